@@ -22,9 +22,9 @@ ament_export_dependencies(rosidl_default_runtime)
 # ament_python_install_package would clash with rosidl, which owns the package's folder and its
 # __init__.py. Our modules go into that folder.
 ament_get_python_install_dir(python_dir)
-install(DIRECTORY
-  ers_bridge/cli ers_bridge/ers ers_bridge/protocol ers_bridge/report ers_bridge/ros
-  ers_bridge/sources ers_bridge/vehicles
+file(GLOB packages CONFIGURE_DEPENDS ers_bridge/*/__init__.py)
+list(TRANSFORM packages REPLACE "/__init__.py$" "")
+install(DIRECTORY ${packages}
   DESTINATION ${python_dir}/${PROJECT_NAME}
   PATTERN "*.pyc" EXCLUDE
   PATTERN "__pycache__" EXCLUDE)

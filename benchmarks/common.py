@@ -11,8 +11,8 @@ from contextlib import contextmanager, suppress
 import numpy as np
 import orjson
 
-from ers_bridge.protocol._frames import json_frame
-from ers_bridge.vehicles._snapshot import Snapshot, texts
+from ers_bridge.core import Snapshot, texts
+from ers_bridge.protocol import json_frame
 
 STEP_NS = 100_000_000
 

@@ -22,17 +22,10 @@ from typing import Any, TypeVar
 
 from common import Reader, print_table, traffic
 
-from ers_bridge.protocol._frames import framed, json_frame
-from ers_bridge.protocol._server import Server
-from ers_bridge.protocol._session import Session, State
-from ers_bridge.sources._cdr import write_poses
-from ers_bridge.sources._clock import RosClock
-from ers_bridge.sources._live_feed import LatestFeed, Live
-from ers_bridge.sources._packet_port import PacketPort
-from ers_bridge.sources._slots import Slots
-from ers_bridge.vehicles._collector import relax_collector
-from ers_bridge.vehicles._problems import log
-from ers_bridge.vehicles._run import Setup
+from ers_bridge.core import log, tune_gc, write_poses
+from ers_bridge.protocol import Server, Session, State, framed, json_frame
+from ers_bridge.sources.live import LatestFeed, Live, PacketQueue, RosClock, Slots
+from ers_bridge.vehicles import Setup
 
 BEACONS = ("ers_bridge.vehicles:AwarenessBeacon",)
 WARM_UP, STEPS = 15, 30
@@ -45,9 +38,9 @@ _spawning = multiprocessing.get_context("spawn")
 def _bridge(behaviours: Sequence[str] = ()) -> tuple[Setup, Callable[[bytes], None]]:
     """Return a bridge's set-up, and the function that puts a message into its slot."""
     log.disabled = True
-    relax_collector()
+    tune_gc()
     slots = Slots(["/vehicle_poses"], RosClock(simulated=False))
-    live = Live(slots, PacketPort(slots, lambda stamp_ns, receptions: {}))
+    live = Live(slots, PacketQueue(slots, lambda stamp_ns, receptions: {}))
     setup = Setup(partial(LatestFeed, live), behaviours=behaviours)
     return setup, partial(slots.put, "/vehicle_poses")
 

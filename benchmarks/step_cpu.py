@@ -13,9 +13,9 @@ from typing import Any
 import rclpy
 from common import Reader, cpu_seconds, print_table, server, traffic
 
+from ers_bridge.core import write_poses
 from ers_bridge.msg import VehiclePoseArray
-from ers_bridge.ros._demo import installed
-from ers_bridge.sources._cdr import write_poses
+from ers_bridge.ros.demo import installed
 
 ROUNDS = 3
 WARM_UP, STEPS = 25, 40  # DDS announces a new process for its first seconds

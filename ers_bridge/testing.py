@@ -8,10 +8,8 @@ from typing import Any
 
 import pytest
 
-from .sources._options import SourceOptions
-from .sources._replay import open_replay
-from .sources._verify import verify
-from .vehicles._problems import BridgeError
+from .core import BridgeError, SourceOptions
+from .recording import open_replay, verify
 
 __all__ = ["verify_replay"]
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import click
 
-from ers_bridge.ros import _demo
+from ers_bridge.ros import demo
 
 _PLATOON_SECONDS = 12.0
 
@@ -23,14 +23,14 @@ _PLATOON_SECONDS = 12.0
 @click.option("--tx-power", default=20.0, help="With --veins: the transmit power in mW.")
 @click.option("--seed", default=0, type=click.IntRange(0), help="Seeds the traffic or the radio.")
 @click.option("--duration", default=8.0, help="Without --veins: the seconds to simulate.")
-def demo(veins: bool, tx_power: float, seed: int, duration: float) -> None:
+def run_demo(veins: bool, tx_power: float, seed: int, duration: float) -> None:
     """Drive vehicles from a ROS 2 publisher, through DDS and the bridge, into OMNeT++."""
     # A domain of its own keeps the demo's /clock and poses away from other ROS programs.
     os.environ.setdefault("ROS_DOMAIN_ID", str(10 + os.getpid() % 90))
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
     os.environ["RCUTILS_CONSOLE_OUTPUT_FORMAT"] = "[{name}] {message}"
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    port = _demo.free_port()
+    port = demo.free_port()
     if veins:
         _platoon(port, tx_power, seed)
     else:
@@ -38,23 +38,23 @@ def demo(veins: bool, tx_power: float, seed: int, duration: float) -> None:
 
 
 def _traffic(port: int, duration: float, seed: int) -> None:
-    if _demo.has_omnetpp():
-        simulator = _demo.omnetpp_command("plain", "RealTime", port, duration)
+    if demo.has_omnetpp():
+        simulator = demo.omnetpp_command("plain", "RealTime", port, duration)
     else:
-        click.echo(_demo.NO_OMNETPP)
-        simulator = _demo.probe_command(port, duration)
+        click.echo(demo.NO_OMNETPP)
+        simulator = demo.probe_command(port, duration)
     nodes = [_node("toy_publisher", seed=seed), _node("bridge_node", port=port, wait_for_data=True)]
     _run(simulator, nodes, quiet=False)
 
 
 def _platoon(port: int, tx_power: float, seed: int) -> None:
-    if not _demo.has_veins():
+    if not demo.has_veins():
         raise click.ClickException(
             "--veins needs OMNeT++ 6 and Veins 5.3 (https://veins.car2x.org/tutorial/). Build them,"
             " and name them in ~/.config/ers_bridge/env as docs/install.md shows"
         )
     click.echo(f"6 cars at 25 m/s, 10 m apart, send at {tx_power:g} mW. At 3 s the leader brakes.")
-    simulator = _demo.omnetpp_command("veins", "Road", port, _PLATOON_SECONDS)
+    simulator = demo.omnetpp_command("veins", "Road", port, _PLATOON_SECONDS)
     simulator += [f"--**.mac1609_4.txPower={tx_power}mW", f"--seed-set={seed}"]
     bridge = _node(
         "bridge_node", port=port, time_mode="lockstep", lockstep_nodes="platoon", wait_for_data=True
@@ -65,7 +65,7 @@ def _platoon(port: int, tx_power: float, seed: int) -> None:
 
 def _node(name: str, **parameters: object) -> list[str]:
     words = [word for key, value in parameters.items() for word in ("-p", f"{key}:={value}")]
-    return [str(_demo.installed("lib/ers_bridge", name)), "--ros-args", *words]
+    return [str(demo.installed("lib/ers_bridge", name)), "--ros-args", *words]
 
 
 def _run(simulator: list[str], nodes: Sequence[list[str]], *, quiet: bool) -> None:
@@ -98,4 +98,4 @@ def _started(
 
 
 if __name__ == "__main__":
-    demo(prog_name="scripts/demo")
+    run_demo(prog_name="scripts/demo")

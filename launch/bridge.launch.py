@@ -3,7 +3,7 @@
 from launch import LaunchDescription
 from launch.actions import OpaqueFunction
 
-from ers_bridge.ros._launch import bridge_arguments, bridge_node
+from ers_bridge.ros.launching import bridge_arguments, bridge_node
 
 
 def generate_launch_description() -> LaunchDescription:

@@ -6,8 +6,8 @@ from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, ExecuteProcess, LogInfo, OpaqueFunction
 from launch_ros.actions import Node
 
-from ers_bridge.ros import _demo
-from ers_bridge.ros._launch import ending
+from ers_bridge.ros import demo
+from ers_bridge.ros.launching import ending
 
 
 def generate_launch_description() -> LaunchDescription:
@@ -28,16 +28,16 @@ def generate_launch_description() -> LaunchDescription:
 
 def _start(context: LaunchContext) -> list[Any]:
     given = context.launch_configurations
-    port, duration = int(given["port"]) or _demo.free_port(), float(given["duration"])
+    port, duration = int(given["port"]) or demo.free_port(), float(given["duration"])
     actions = []
-    if given["simulator"] != "probe" and _demo.has_omnetpp():
-        name, command = "omnetpp", _demo.omnetpp_command("plain", "RealTime", port, duration)
+    if given["simulator"] != "probe" and demo.has_omnetpp():
+        name, command = "omnetpp", demo.omnetpp_command("plain", "RealTime", port, duration)
     elif given["simulator"] == "omnetpp":
         raise RuntimeError("the package was built without OMNeT++; see docs/install.md")
     else:
-        name, command = "probe", _demo.probe_command(port, duration)
+        name, command = "probe", demo.probe_command(port, duration)
         if given["simulator"] == "auto":
-            actions.append(LogInfo(msg=_demo.NO_OMNETPP))
+            actions.append(LogInfo(msg=demo.NO_OMNETPP))
 
     for executable, parameters in (
         ("toy_publisher", {"vehicles": int(given["vehicles"]), "seed": int(given["seed"])}),

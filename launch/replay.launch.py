@@ -6,7 +6,7 @@ from typing import Any
 from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, TimerAction
 
-from ers_bridge.ros._launch import bridge_arguments, bridge_node, ending
+from ers_bridge.ros.launching import bridge_arguments, bridge_node, ending
 
 # The paused player tells the bag's first time on /clock, which is then simulated time 0.
 _DEFAULTS = {"time_mode": "follow", "use_sim_time": True}

@@ -1,5 +1,5 @@
 // The module ers_bridge._scan: a quicker way through a well-formed, little-endian VehiclePoseArray.
-// ers_bridge/sources/_cdr.py reads all else, names what is wrong, and is the oracle in the tests.
+// ers_bridge/core/_cdr.py reads all else, names what is wrong, and is the oracle in the tests.
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
@@ -37,6 +37,8 @@ public:
         at_ += kPoseBytes + kSizeBytes;
         return true;
     }
+
+    std::size_t offset() const { return at_; }
 
 private:
     bool text(Text& found)
@@ -94,13 +96,13 @@ PyObject* columns(PyObject*, PyObject* arguments)
         std::memcpy(types + row * typeWidth, vehicle.type.start, vehicle.type.length);
         std::memcpy(sizes + row * kSizeBytes, vehicle.numbers + kPoseBytes, kSizeBytes);
     }
-    return Py_BuildValue("Nnn", block, static_cast<Py_ssize_t>(idWidth), static_cast<Py_ssize_t>(typeWidth));
+    return Py_BuildValue("nNnn", static_cast<Py_ssize_t>(cursor.offset()), block, static_cast<Py_ssize_t>(idWidth), static_cast<Py_ssize_t>(typeWidth));
 }
 
 PyMethodDef methods[] = {
     {"columns", columns, METH_VARARGS,
-     "columns(message, first, count): the poses, ids, types and sizes of the vehicles from the offset "
-     "`first` on as one block, with the widths of an id and a type; or None."},
+     "columns(message, first, count): reads the vehicles from the offset `first` on. Returns the offset "
+     "after them, their poses, ids, types and sizes as one block, and the widths of an id and a type; or None."},
     {nullptr, nullptr, 0, nullptr},
 };
 

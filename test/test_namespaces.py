@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 
-from ers_bridge.sources._toy_traffic import ToyTraffic
+from ers_bridge.sources import ToyTraffic
 from support.parts import executable, missing, require
 from support.processes import ros_arguments, wait_for
 from support.simulator import Simulator

@@ -9,8 +9,7 @@ from typing import Any
 import click
 from tqdm.contrib.logging import logging_redirect_tqdm
 
-from ..vehicles._collector import relax_collector
-from ..vehicles._problems import BridgeError, log
+from ..core import BridgeError, log, tune_gc
 
 __all__ = ["main"]
 
@@ -35,7 +34,7 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         logging.basicConfig(format="%(levelname)s: %(message)s")
         log.setLevel(logging.INFO)
-        relax_collector()
+        tune_gc()
         try:
             with logging_redirect_tqdm():
                 return super().invoke(ctx)

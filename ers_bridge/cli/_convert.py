@@ -5,10 +5,9 @@ from pathlib import Path
 
 import click
 
-from ..sources._bag_writer import BagWriter
-from ..sources._cdr import POSE_ARRAY_TYPE, write_poses
-from ..sources._open import SourceOptions, open_source
-from ..sources._progress import counted
+from ..bags import BagWriter
+from ..core import POSE_ARRAY_TYPE, SourceOptions, with_progress, write_poses
+from ..sources.formats import open_source
 from ._source_options import source_options
 
 
@@ -21,7 +20,7 @@ def convert(path: Path, options: SourceOptions, bag: Path) -> None:
     try:
         with writer:
             source = open_source(path, options)
-            for snapshot in counted(source.snapshots(), "writing", "messages"):
+            for snapshot in with_progress(source.snapshots(), "writing", "messages"):
                 # A bag's record times cannot be negative, though stamps can.
                 record_ns = max(0, snapshot.stamp_ns)
                 writer.write("/vehicle_poses", POSE_ARRAY_TYPE, record_ns, write_poses(snapshot))

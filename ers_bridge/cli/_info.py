@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
-from ..sources._bag import Bag
-from ..sources._bag_choice import ChoiceNeeded, usable_topics
-from ..sources._open import SourceOptions, bag_at, open_source
-from ..sources._survey import Survey
+from ..bags import Bag, bag_at
+from ..core import SourceOptions
+from ..sources.formats import ChoiceNeeded, open_source, usable_topics
+from ..sources.timeline import SourceSummary
 from ._source_options import source_options
 
 
@@ -24,18 +24,20 @@ def info(path: Path, options: SourceOptions) -> None:
     except ChoiceNeeded as choice:
         click.echo(f"\n{choice}")
         return
-    survey = Survey.of(source)
+    summary = SourceSummary.of(source)
     for label, text in source.contents.facts:
         _show(label, text)
-    _show("frame", survey.frame or "not named")
-    _show("vehicles", f"{survey.vehicles} in all, {survey.most_at_once} at most at once")
+    _show("frame", summary.frame or "not named")
+    _show("vehicles", f"{summary.vehicles} in all, {summary.most_at_once} at most at once")
     _show("start", f"{source.start_ns / 1e9:.3f} s")
     _show("duration", f"{source.duration_ns / 1e9:.3f} s")
-    rates = [1e9 / layer.interval_ns for layer in source.contents.layers if layer.interval_ns]
+    rates = [
+        1e9 / timeline.interval_ns for timeline in source.contents.timelines if timeline.interval_ns
+    ]
     _show("rate", ", ".join(f"{rate:.4g} Hz" for rate in rates) or "one moment only")
-    for axis, low, high in zip("xyz", survey.low, survey.high, strict=True):
+    for axis, low, high in zip("xyz", summary.low, summary.high, strict=True):
         _show(axis, f"{low:.2f} to {high:.2f} m")
-    click.echo("\n".join(["", "# omnetpp.ini", *survey.ini_lines()]))
+    click.echo("\n".join(["", "# omnetpp.ini", *summary.ini_lines()]))
 
 
 def _show(label: str, text: str) -> None:

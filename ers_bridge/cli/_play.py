@@ -7,7 +7,8 @@ from pathlib import Path
 
 import click
 
-from ..sources._open import SourceOptions, open_source
+from ..core import SourceOptions
+from ..sources.formats import open_source
 from ._source_options import source_options
 
 
@@ -31,7 +32,7 @@ def play(
             "play needs ROS 2 and the package built with colcon: source their setup files."
             " `ers-bridge replay` needs neither"
         )
-    from ..ros._player import publish
+    from ..ros import publish
 
     with suppress(KeyboardInterrupt):
         publish(open_source(path, options), output_topic, rate=rate, loop=loop, clock=clock)

@@ -8,8 +8,7 @@ from typing import IO, Any
 import click
 import orjson
 
-from ..protocol import StepClient
-from ..protocol._server import read_token
+from ..protocol import StepClient, read_token
 
 _IDS_LISTED = 5
 

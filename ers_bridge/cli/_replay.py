@@ -10,9 +10,8 @@ from pathlib import Path
 
 import click
 
-from ..protocol._server import Server, read_token
-from ..sources._outputs import file_observers
-from ..sources._replay import Replay
+from ..protocol import Server, read_token
+from ..recording import Replay, file_observers
 from ._run_options import Progress, run_options
 
 

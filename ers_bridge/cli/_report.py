@@ -4,9 +4,8 @@ from pathlib import Path
 
 import click
 
-from ..report._file import check_free, save
-from ..report._findings import examine
-from ..sources._open import bag_at
+from ..bags import bag_at
+from ..report import write_report
 
 
 @click.command()
@@ -19,12 +18,6 @@ from ..sources._open import bag_at
 )
 def report(recording: Path, output: Path | None) -> None:
     """Write one self-contained HTML page on a recording: map, timing and packet delivery."""
-    try:
-        from ..report._page import page  # not at the top, where --help would wait for bokeh
-    except ImportError as error:
-        raise click.ClickException(f"report needs `pip install bokeh`: {error}") from None
-
     output = output or Path(f"{(bag_at(recording) or recording).resolve().name}.html")
-    check_free(output)
-    save(output, page(examine(recording)))
+    write_report(recording, output)
     click.echo(f"wrote {click.format_filename(output)}")

@@ -13,10 +13,10 @@ from typing import Any
 import click
 from tqdm import tqdm
 
-from ..sources._options import SourceOptions
-from ..sources._replay import open_replay
-from ..vehicles._radio import Reception
-from ..vehicles._run import Observer, Run, Step
+from ..core import SourceOptions
+from ..radio import Reception
+from ..recording import open_replay
+from ..vehicles import Observer, Run, Step
 from ._source_options import source_options
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from ..sources._options import SourceOptions
+from ..core import SourceOptions
 
 _PARAMETERS = (
     click.argument("path", metavar="SOURCE", type=click.Path(exists=True, path_type=Path)),

@@ -6,9 +6,7 @@ from pathlib import Path
 
 import click
 
-from ..sources import _verify
-from ..sources._outputs import file_observers
-from ..sources._replay import Replay
+from ..recording import Replay, file_observers, verify as run_and_check
 from ._run_options import Progress, run_options
 
 
@@ -28,6 +26,6 @@ def verify(
     opened = open_it()
     observers = file_observers(event_log=event_log)
     observers.append(partial(Progress, opened.duration_ns))
-    run = _verify.verify(opened, golden, update=update, observers=observers)
+    run = run_and_check(opened, golden, update=update, observers=observers)
     outcome = f"wrote {golden}" if update else f"matches {golden or 'its record'}"
     click.echo(f"{outcome}: {run.steps} steps, fingerprint {run.fingerprint}")

@@ -2,10 +2,10 @@ from __future__ import annotations
 
 import click
 
-from ..sources._share import shared
+from ..core import share_folder
 
 
 @click.command()
 def where() -> None:
     """Print the folder of the OMNeT++ sources, NED files and examples."""
-    click.echo(shared("omnetpp"))
+    click.echo(share_folder("omnetpp"))

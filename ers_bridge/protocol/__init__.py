@@ -1,6 +1,9 @@
 """The wire protocol: frames and sessions with no I/O, and the TCP server and client on top."""
 
-from ..vehicles._problems import BridgeError
+from ..core import BridgeError
 from ._client import StepClient
+from ._frames import framed as framed, json_frame as json_frame
+from ._server import Server as Server, read_token as read_token
+from ._session import Session as Session, State as State
 
 __all__ = ["BridgeError", "StepClient"]

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
-from ..vehicles._problems import BridgeError
+from ..core import BridgeError
 from ._frames import MAX_RESPONSE_BYTES, FrameReader, json_frame, parse, shown
 from ._responses import POSE_KEYS, read_packed
 from ._server import read_token

@@ -6,7 +6,7 @@ from typing import Any
 
 import orjson
 
-from ..vehicles._problems import BridgeError
+from ..core import BridgeError
 
 PROTOCOL = 1
 FEATURES = ("packed", "keepalive", "summary", "packets")

@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from ..vehicles._problems import BridgeError
-from ..vehicles._radio import Report
+from ..core import BridgeError
+from ..radio import RadioReport
 from ._frames import FEATURES, shown
 
 MAX_SIM_TIME = 9e9
@@ -65,7 +65,7 @@ def to_nanoseconds(sim_time: float, timestep: float) -> int:
     return whole * 1_000_000_000 + round((sim_time - whole) * 1e9)
 
 
-def read_report(message: dict[str, Any]) -> Report:
+def read_report(message: dict[str, Any]) -> RadioReport:
     receptions = []
     for entry in _list(message, "receptions"):
         if not (
@@ -93,7 +93,7 @@ def read_report(message: dict[str, Any]) -> Report:
                 f"an unsent packet needs an id and one of the reasons {', '.join(_UNSENT_REASONS)}",
             )
         unsent.append((entry["id"], entry["reason"]))
-    return Report(receptions, unsent)
+    return RadioReport(receptions, unsent)
 
 
 def _list(message: dict[str, Any], key: str) -> list[Any]:

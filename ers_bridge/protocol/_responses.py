@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 import orjson
 
-from ..vehicles._problems import BridgeError
-from ..vehicles._run import Step
-from ..vehicles._snapshot import YAW_RATE, Snapshot
+from ..core import YAW_RATE, BridgeError, Snapshot
+from ..vehicles import Step
 from ._frames import framed
 
 POSE_KEYS = ("x", "y", "z", "yaw", "speed_mps")

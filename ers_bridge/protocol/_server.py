@@ -13,8 +13,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from ..vehicles._problems import BridgeError, log
-from ..vehicles._run import Setup
+from ..core import BridgeError, log
+from ..vehicles import Setup
 from ._frames import TOKEN_VARIABLE, json_frame
 from ._session import Session, State
 

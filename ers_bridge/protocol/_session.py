@@ -9,9 +9,9 @@ from collections.abc import Callable
 from enum import Enum, auto
 from typing import Any
 
-from ..vehicles._problems import BridgeError, log
-from ..vehicles._radio import Report
-from ..vehicles._run import Run, Setup
+from ..core import BridgeError, log
+from ..radio import RadioReport
+from ..vehicles import Run, Setup
 from . import _requests
 from ._frames import (
     FEATURES,
@@ -146,8 +146,8 @@ class Session:
         self._end(self._report(message))
         self._send(json_frame({"type": "SUMMARY", **self.run.summary()}))
 
-    def _report(self, message: dict[str, Any]) -> Report:
-        return _requests.read_report(message) if "packets" in self._features else Report()
+    def _report(self, message: dict[str, Any]) -> RadioReport:
+        return _requests.read_report(message) if "packets" in self._features else RadioReport()
 
     def _waiting(self, reason: str) -> None:
         self._check_peer()
@@ -156,7 +156,7 @@ class Session:
             self._last_word += since
             self._send(json_frame({"type": "WAIT", "reason": reason}))
 
-    def _end(self, report: Report | None, *, failed: bool = False) -> None:
+    def _end(self, report: RadioReport | None, *, failed: bool = False) -> None:
         was_stepping, self.state = self.state is State.STEPPING, State.CLOSED
         if was_stepping and self.run is not None:
             self.run.close(report, failed=failed)

@@ -8,9 +8,9 @@ import numpy as np
 from bokeh import plotting
 from bokeh.models import ColumnDataSource, HoverTool, Range1d
 
-from ..vehicles._snapshot import Floats
+from ..core import Floats
 from ._delivery import Curve
-from ._film import spread
+from ._frames import spread
 
 BLUE, ORANGE, GREY = "#1f5fa8", "#d9730d", "#6b7480"
 MOST_POINTS = 2_000

@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..sources._recording import RecordedStep
-from ..vehicles._radio import KEEP_NS
-from ..vehicles._snapshot import EMPTY, Floats, Snapshot
+from ..core import EMPTY, Floats, Snapshot
+from ..radio import KEEP_NS
+from ..recording import RecordedStep
 
 Counts = NDArray[np.int64]
 
@@ -26,7 +26,7 @@ _WIDTHS_M = [digit * 10**power for power in range(4) for digit in (1, 2, 5)]
 
 
 @dataclass(slots=True)
-class _Flight:
+class _SentPacket:
     sender: str
     receiver: str
     made_ns: int
@@ -60,7 +60,7 @@ class Delivery:
         self._chances: Counts = np.zeros(FARTHEST_M + 1, np.int64)
         self._received: Counts = np.zeros(FARTHEST_M + 1, np.int64)
         self._unsent = unsent
-        self._flights: dict[int, _Flight] = {}
+        self._flights: dict[int, _SentPacket] = {}
         self._waiting: list[tuple[int, int]] = []
         self._aired: deque[tuple[int, Snapshot, list[int]]] = deque()
         self._snapshot = EMPTY
@@ -82,7 +82,7 @@ class Delivery:
             if sent.packet_id in self._unsent:
                 self.packets["unsent"] += 1
                 continue
-            flight = _Flight(sent.sender, sent.receiver, sent.made_ns, sent.air_ns)
+            flight = _SentPacket(sent.sender, sent.receiver, sent.made_ns, sent.air_ns)
             self._flights[sent.packet_id] = flight
             heappush(self._waiting, (sent.air_ns, sent.packet_id))
 
@@ -119,7 +119,7 @@ class Delivery:
             int(self._received[end:].sum()),
         )
 
-    def _settle(self, snapshot: Snapshot, flights: Iterable[_Flight]) -> None:
+    def _settle(self, snapshot: Snapshot, flights: Iterable[_SentPacket]) -> None:
         rows = rows_by_id(snapshot)
         broadcasters: list[int] = []
         unicasts: list[tuple[int, int]] = []
@@ -154,7 +154,7 @@ class Delivery:
             _count(self._chances, places[broadcasters[start : start + batch], None], places)
         self._chances[0] -= len(broadcasters)  # each was paired with itself too
 
-    def _note_arrivals(self, flight: _Flight) -> Collection[str]:
+    def _note_arrivals(self, flight: _SentPacket) -> Collection[str]:
         """Book the latency of the first arrival at each receiver, and return the receivers."""
         first: dict[str, int] = {}
         for name, time_ns in flight.arrivals:

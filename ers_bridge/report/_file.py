@@ -2,35 +2,32 @@
 
 from __future__ import annotations
 
-import os
 from pathlib import Path
 
-from ..sources._outputs import writing
-from ..vehicles._problems import BridgeError
+from ..core import BridgeError, replacing, require_package, writing
+from ._data import read_report_data
 
 OPENING = "<!DOCTYPE html>\n<!-- Written by ers-bridge report, which may replace it. -->"
 
 
-def check_free(path: Path) -> None:
+def write_report(recording: Path, path: Path) -> None:
+    require_package("report", "bokeh")
+    from ._page import render_page
+
+    _check_free(path)
+    html = render_page(read_report_data(recording))
+    _check_free(path)
+    with replacing("report", path) as file:
+        # A folder's name may hold bytes that are not UTF-8.
+        file.write(html.encode(errors="replace"))
+
+
+def _check_free(path: Path) -> None:
     with writing("report", path):
         if path.exists() and not _is_ours(path):
             raise BridgeError(
                 "output", f"{path} exists and is no report, so it is kept; name another with -o"
             )
-
-
-def save(path: Path, html: str) -> None:
-    check_free(path)
-    target = path.resolve()
-    draft = target.with_name(f".ers-bridge-{os.getpid()}.part")
-    with writing("report", path):
-        target.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            # A folder's name may hold bytes that are not UTF-8.
-            draft.write_bytes(html.encode(errors="replace"))
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
 
 
 def _is_ours(path: Path) -> bool:

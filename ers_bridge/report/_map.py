@@ -11,9 +11,9 @@ from bokeh.models import ColumnDataSource, CustomJS, CustomJSTickFormatter, Hove
 from bokeh.models.annotations.geometry import Span
 from bokeh.models.widgets.sliders import Slider
 
-from ..vehicles._snapshot import SPEED, YAW, Floats, X, Y
+from ..core import SPEED, YAW, Floats, X, Y
 from ._charts import BLUE, GREY, ORANGE, figure
-from ._film import Frame
+from ._frames import Frame
 
 _MOST_TRACE_POINTS = 15_000
 

@@ -10,8 +10,8 @@ from bokeh.embed import components
 from bokeh.resources import Resources
 
 from . import _charts, _text
+from ._data import ReportData
 from ._file import OPENING
-from ._findings import Findings
 from ._map import map_with_slider
 
 # The browser itself then refuses any request.
@@ -38,13 +38,13 @@ td:first-child, th:first-child { padding-left: 0; text-align: left; color: #5660
 """
 
 
-def page(found: Findings) -> str:
+def render_page(found: ReportData) -> str:
     series = _series(found)
     plots = {
         name: _charts.over_time(name, label, found.times_s, values)
         for name, (_, label, values, _) in series.items()
     }
-    plots["map"] = map_with_slider(found.film.frames, list(plots.values()))
+    plots["map"] = map_with_slider(found.map_frames.frames, list(plots.values()))
     plots |= _radio_plots(found)
     script, places = components(plots)
 
@@ -78,7 +78,7 @@ def page(found: Findings) -> str:
 """
 
 
-def _series(found: Findings) -> dict[str, tuple[str, str, Any, str]]:
+def _series(found: ReportData) -> dict[str, tuple[str, str, Any, str]]:
     """Return the heading, axis label, values and note of each series that has a value."""
     age = "From the snapshot's stamp to the step, on the source's clock."
     lag = "How far the ROS clock had passed the step."
@@ -94,7 +94,7 @@ def _series(found: Findings) -> dict[str, tuple[str, str, Any, str]]:
     }
 
 
-def _radio_plots(found: Findings) -> dict[str, Any]:
+def _radio_plots(found: ReportData) -> dict[str, Any]:
     delivery, plots = found.delivery, {}
     if delivery.packets.total():
         plots["delivery"] = _charts.against_distance(delivery.curve())
@@ -107,7 +107,7 @@ def _radio_plots(found: Findings) -> dict[str, Any]:
     return plots
 
 
-def _radio_rows(found: Findings, places: dict[str, str]) -> str:
+def _radio_rows(found: ReportData, places: dict[str, str]) -> str:
     if "delivery" not in places:
         return ""
     figures = _text.bins(found.delivery.curve())

@@ -7,11 +7,11 @@ from html import escape
 
 import numpy as np
 
-from ..vehicles._snapshot import Floats
+from ..core import Floats
 from ._charts import MOST_POINTS
+from ._data import ReportData
 from ._delivery import Curve, Delivery
-from ._film import MOST_LINKS, MOST_VEHICLES
-from ._findings import Findings
+from ._frames import MOST_LINKS, MOST_VEHICLES
 
 DEFINITION = (
     "The delivery ratio at a distance is the receptions, divided by the vehicles that were present"
@@ -41,7 +41,7 @@ def paragraph(text: str, kind: str = "note") -> str:
     return f'<p class="{kind}">{escape(text)}</p>'
 
 
-def warnings(found: Findings) -> str:
+def warnings(found: ReportData) -> str:
     summary, texts = found.recording.summary, []
     if summary is None:
         texts.append("The recording was cut off. This page covers the steps that it holds whole.")
@@ -52,7 +52,7 @@ def warnings(found: Findings) -> str:
     return "".join(paragraph(text, "warning") for text in texts)
 
 
-def settings(found: Findings) -> str:
+def settings(found: ReportData) -> str:
     recording, times = found.recording, found.times_s
     rows = [
         ("Fingerprint", found.fingerprint),
@@ -68,7 +68,7 @@ def settings(found: Findings) -> str:
     return _table("settings", (), rows)
 
 
-def bridge_counts(found: Findings) -> str:
+def bridge_counts(found: ReportData) -> str:
     summary = found.recording.summary
     if summary is None or not summary["packets"]["offered"]:
         return ""
@@ -83,20 +83,20 @@ def bridge_counts(found: Findings) -> str:
     return "<h2>Packets</h2>" + _table("counts", (), rows)
 
 
-def map_note(found: Findings) -> str:
-    film = found.film
+def map_note(found: ReportData) -> str:
+    map_frames = found.map_frames
     text = "A dot is a vehicle, and its line points ahead. Grey marks where vehicles have been."
-    if any(frame.all_links for frame in film.frames):
+    if any(frame.all_links for frame in map_frames.frames):
         text += (
             " A link joins two vehicles between which a packet arrived since the step before."
             " It is drawn if both are on the map."
         )
     cuts = []
-    if len(film.frames) < len(found.times_s):
-        cuts.append(f"one step in {film.stride:,}")
-    if any(frame.all_vehicles > MOST_VEHICLES for frame in film.frames):
+    if len(map_frames.frames) < len(found.times_s):
+        cuts.append(f"one step in {map_frames.stride:,}")
+    if any(frame.all_vehicles > MOST_VEHICLES for frame in map_frames.frames):
         cuts.append(f"at most {MOST_VEHICLES:,} vehicles a step")
-    if any(frame.all_links > MOST_LINKS for frame in film.frames):
+    if any(frame.all_links > MOST_LINKS for frame in map_frames.frames):
         cuts.append(f"at most {MOST_LINKS:,} links a step")
     if cuts:
         text += f" The map is thinned to {' and '.join(cuts)}. The statistics use everything."
@@ -113,7 +113,7 @@ def series_note(values: Floats, unit: str, meaning: str) -> str:
     return paragraph(text)
 
 
-def fates(found: Findings) -> str:
+def fates(found: ReportData) -> str:
     packets, receptions = found.delivery.packets, found.delivery.receptions.copy()
     if summary := found.recording.summary:
         # Those that came after the last step.

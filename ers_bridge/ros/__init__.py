@@ -2,5 +2,6 @@
 
 from ._lockstep_driver import LockstepDriver
 from ._lockstep_radio import LockstepRadio
+from ._player import publish as publish
 
 __all__ = ["LockstepDriver", "LockstepRadio"]

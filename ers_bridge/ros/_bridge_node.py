@@ -11,27 +11,22 @@ from rclpy.duration import Duration
 
 from ers_bridge.msg import NeighbourArray
 
-from ..protocol._server import Server, read_token
-from ..sources._clock import RosClock
-from ..sources._live_feed import FollowFeed, LatestFeed, Live
-from ..sources._lockstep import LockstepFeed
-from ..sources._outputs import file_observers
-from ..sources._patterns import ID
-from ..sources._slots import Slots
-from ..vehicles._collector import relax_collector
-from ..vehicles._feed import Feed
-from ..vehicles._problems import BridgeError
-from ..vehicles._run import Observer, Run, Setup
+from ..core import BridgeError, tune_gc
+from ..protocol import Server, read_token
+from ..recording import file_observers
+from ..sources.live import FollowFeed, LatestFeed, Live, LockstepFeed, RosClock, Slots
+from ..sources.poses import ID
+from ..vehicles import Feed, Observer, Run, Setup
 from ._bridge_parameters import BRIDGE_PARAMETERS
 from ._conventions import NEIGHBOURS
 from ._diagnostics import Diagnostics
-from ._intake import Intake
 from ._lockstep_topics import lead_lockstep
 from ._main import run_node
 from ._markers import Markers
 from ._neighbours import NeighbourPublisher
 from ._packet_topics import PacketTopics
 from ._parameters import ConfiguredNode
+from ._poller import Poller
 from ._source_parameters import make_slots
 from ._subscriptions import Subscriptions
 
@@ -45,7 +40,7 @@ _SECONDS_BETWEEN_CLOCKS = 0.004
 class BridgeNode(ConfiguredNode):
     def __init__(self) -> None:
         super().__init__("bridge_node", BRIDGE_PARAMETERS)
-        self.intake = Intake(self)
+        self.poller = Poller(self)
         settings = self.settings
         lockstep = settings["time_mode"] == "lockstep"
         for name in ("step_topic", "lockstep_nodes"):
@@ -104,7 +99,7 @@ class BridgeNode(ConfiguredNode):
         counts = [(slot, slot.received) for slot in self._slots.slots.values()]
         until = time.monotonic() + _SECONDS_BETWEEN_REFRESHES
         while (left := until - time.monotonic()) > 0:
-            self.intake.take(left)
+            self.poller.take(left)
         self._markers.refresh()
         self._rounds += 1
         steady = counts and all(slot.received > count for slot, count in counts)
@@ -134,5 +129,5 @@ class BridgeNode(ConfiguredNode):
 
 
 def main() -> None:
-    relax_collector()
+    tune_gc()
     run_node(BridgeNode, "bridge_node", work=BridgeNode.work)

@@ -10,10 +10,9 @@ from typing import Any
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
-from ..protocol._session import Session
-from ..sources._packet_port import PacketPort
-from ..sources._slots import Slot, Slots
-from ..vehicles._problems import log
+from ..core import log
+from ..protocol import Session
+from ..sources.live import PacketQueue, Slot, Slots
 from ._subscriptions import Subscriptions
 
 _SECONDS_BETWEEN_REPORTS = 1.0
@@ -28,7 +27,7 @@ class Diagnostics:
         node: Node,
         slots: Slots,
         subscriptions: Subscriptions,
-        port: PacketPort,
+        port: PacketQueue,
         sessions: Callable[[], list[Session]],
         *,
         on_demand: bool,
@@ -74,7 +73,7 @@ class Diagnostics:
             report.status = [
                 *(self._source(slot, rates[name]) for name, slot in slots.items()),
                 *(self._client(session, elapsed) for session in sessions),
-                self._status("packets", "", _prefixed("refused_", self._port.tally.counts())),
+                self._status("packets", "", _prefixed("refused_", self._port.counters.counts())),
             ]
             self._publisher.publish(report)
         self._sim_times = sim_times
@@ -93,7 +92,7 @@ class Diagnostics:
 
     def _source(self, slot: Slot, rate: float) -> DiagnosticStatus:
         message, now_ns = slot.message, self._slots.clock.read()[0]
-        problems = slot.tally.counts()
+        problems = slot.counters.counts()
         values = {
             "rate_hz": f"{rate:.1f}",
             "age_s": f"{(now_ns - message.stamp_ns) / 1e9:.3f}" if message and now_ns else "",

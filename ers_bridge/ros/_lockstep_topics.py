@@ -10,8 +10,7 @@ from rosgraph_msgs.msg import Clock
 
 from ers_bridge.msg import StepMark
 
-from ..sources._live_feed import Live
-from ..sources._lockstep import Lockstep
+from ..sources.live import Live, Lockstep
 from ._conventions import (
     QUEUE_QOS,
     STEP_BEGIN,

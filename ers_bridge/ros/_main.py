@@ -16,7 +16,7 @@ from rclpy.logging import get_logger
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
-from ..vehicles._problems import BridgeError, log
+from ..core import BridgeError, log
 
 _SECONDS_TO_NOTICE_A_SIGNAL = 0.1
 

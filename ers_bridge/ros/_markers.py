@@ -13,10 +13,9 @@ from rclpy.node import Node
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
-from ..sources._slots import Slots
-from ..vehicles._problems import SourceError
-from ..vehicles._run import Observer, Step
-from ..vehicles._snapshot import Snapshot
+from ..core import Snapshot, SourceError
+from ..sources.live import Slots
+from ..vehicles import Observer, Step
 from ._conventions import MARKERS
 
 # Beyond this, a marker for each would keep the node from its messages.

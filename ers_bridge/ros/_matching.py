@@ -36,7 +36,7 @@ def why_no_publisher(node: Node, types: Collection[str]) -> str:
 
 
 class MatchedSubscription:
-    """Hands over serialized messages, through the node's `intake`. Call refresh() now and then.
+    """Hands over serialized messages, through the node's `poller`. Call refresh() now and then.
 
     A best-effort subscriber loses large messages, and a reliable one does not hear a best-effort
     publisher. So it is reliable unless a publisher is not, and transient-local if all are.
@@ -79,7 +79,7 @@ class MatchedSubscription:
         )
         # rclpy's default would warn that no message will come, just before we adapt.
         quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
-        new = self._node.intake.subscribe(
+        new = self._node.poller.subscribe(
             self._type, self.topic, self._callback, qos, event_callbacks=quiet
         )
         self.close()
@@ -88,7 +88,7 @@ class MatchedSubscription:
     def close(self) -> None:
         if (old := self._subscription) is not None:
             self._subscription = None
-            self._node.intake.unsubscribe(old)
+            self._node.poller.unsubscribe(old)
 
     def likely_cause(self) -> str:
         """Return why nothing arrives."""

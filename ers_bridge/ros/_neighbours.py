@@ -6,8 +6,7 @@ from typing import Any
 
 from ers_bridge.msg import Neighbour, NeighbourArray
 
-from ..vehicles import NeighbourTable
-from ..vehicles._run import Observer, Run, Step
+from ..vehicles import NeighbourTable, Observer, Run, Step
 
 
 class NeighbourPublisher(Observer):

@@ -11,9 +11,8 @@ from rclpy.serialization import deserialize_message
 
 from ers_bridge import msg
 
-from ..sources._packet_port import PacketPort
-from ..sources._slots import Slots
-from ..vehicles._radio import Packet, Reception
+from ..radio import Packet, Reception
+from ..sources.live import PacketQueue, Slots
 from ._conventions import PACKETS, RECEPTIONS, RECEPTIONS_QOS, from_stamp, to_stamp
 from ._matching import MatchedSubscription
 from ._relay import Relay
@@ -23,7 +22,7 @@ class PacketTopics:
     """With `awaited`, nodes in lockstep count on the receptions, even before discovery."""
 
     def __init__(self, node: Node, slots: Slots, relays: Sequence[str], *, awaited: bool) -> None:
-        self.port = PacketPort(slots, self._deliver)
+        self.port = PacketQueue(slots, self._deliver)
         self._awaited = awaited
         self._relays = {
             relay.channel: relay for relay in (Relay(node, text, self.port) for text in relays)
@@ -42,7 +41,7 @@ class PacketTopics:
         try:
             packet = deserialize_message(data, msg.Packet)
         except (RuntimeError, UnicodeDecodeError) as error:
-            self.port.tally.add("rejected_message", f"a packet cannot be read: {error}")
+            self.port.counters.add("rejected_message", f"a packet cannot be read: {error}")
             return
         stamp_ns, payload = from_stamp(packet.stamp), bytes(packet.payload)
         self.port.put(

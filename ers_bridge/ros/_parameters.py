@@ -12,7 +12,7 @@ from typing import Any
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
 from rclpy.node import Node
 
-from ..vehicles._problems import BridgeError, log
+from ..core import BridgeError, log
 
 _KINDS = {
     bool: "true or false",

@@ -15,9 +15,8 @@ from rosgraph_msgs.msg import Clock
 
 from ers_bridge.msg import VehiclePoseArray
 
-from ..sources._cdr import write_poses
-from ..sources._source import Source
-from ..vehicles._problems import SourceError, log
+from ..core import SourceError, log, write_poses
+from ..sources.timeline import Source
 
 _SECONDS_BETWEEN_CLOCKS = 0.01
 # The subscriber learns of the match a moment after the publisher does.

@@ -10,9 +10,9 @@ from typing import Any
 
 from rclpy.node import Node
 
-from ..sources._packet_port import PacketPort
-from ..vehicles._problems import BridgeError, Tally
-from ..vehicles._radio import Packet, Reception
+from ..core import BridgeError, Counters
+from ..radio import Packet, Reception
+from ..sources.live import PacketQueue
 from ._conventions import QUEUE_QOS
 from ._matching import MatchedSubscription
 
@@ -26,7 +26,7 @@ class Relay:
     So the number of its topics is that of the users' nodes, however many vehicles there are.
     """
 
-    def __init__(self, node: Node, text: str, port: PacketPort) -> None:
+    def __init__(self, node: Node, text: str, port: PacketQueue) -> None:
         match = _RELAY.fullmatch(text)
         if not match or match[1] == match[2]:
             raise BridgeError(
@@ -38,7 +38,7 @@ class Relay:
         self._out, self._in = (re.compile(one.replace("{id}", r"(\w+)")) for one in match.groups())
         self._node = node
         self._port = port
-        self._tally = Tally(f"relay {self.channel}")
+        self._counters = Counters(f"relay {self.channel}")
         self._type_name: str | None = None
         self._subscriptions: dict[str, MatchedSubscription] = {}
         self._publishers: dict[str, Any] = {}
@@ -88,13 +88,15 @@ class Relay:
     def _message_type(self, topic: str, name: str) -> Any:
         """Return the class of a topic's type, if it is the one that this relay carries."""
         if self._type_name not in (None, name):
-            self._tally.add("other_type", f"{topic} is left out: {name} is not {self._type_name}")
+            self._counters.add(
+                "other_type", f"{topic} is left out: {name} is not {self._type_name}"
+            )
             return None
         module, _, kind = name.replace("/", ".").rpartition(".")
         try:
             found = getattr(importlib.import_module(module), kind)
         except (ImportError, AttributeError):
-            self._tally.add("unknown_type", f"{topic} is left out: source the package of {name}")
+            self._counters.add("unknown_type", f"{topic} is left out: source the package of {name}")
             return None
         self._type_name = name
         return found

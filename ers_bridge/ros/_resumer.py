@@ -11,7 +11,7 @@ from rclpy.qos import qos_profile_sensor_data
 from rosbag2_interfaces.srv import Resume
 from rosgraph_msgs.msg import Clock
 
-from ..vehicles._problems import log
+from ..core import log
 from ._main import run_node
 
 # The bridge reports once a second, which leaves it and the player time to match their topics.

@@ -8,10 +8,8 @@ from rclpy.exceptions import InvalidTopicNameException
 from rclpy.node import Node
 from rclpy.validate_topic_name import validate_topic_name
 
-from ..sources._clock import RosClock
-from ..sources._live_world import LiveWorld
-from ..sources._patterns import ID
-from ..sources._slots import Slots
+from ..sources.live import LiveFrames, RosClock, Slots
+from ..sources.poses import ID
 from ._parameters import Parameter
 
 # ROS takes braces for a substitution of its own.
@@ -67,7 +65,7 @@ def make_slots(node: Node, settings: dict[str, Any], clock: RosClock) -> Slots:
         clock,
         stale_timeout=settings["stale_timeout"],
         dead_reckoning=settings["dead_reckoning"],
-        world=LiveWorld(
+        world=LiveFrames(
             frame=settings["frame"],
             child_frames=settings["child_frames"],
             origin=settings["origin"],

@@ -10,12 +10,17 @@ from typing import Any
 from rclpy.node import Node
 from rclpy.serialization import deserialize_message
 
-from ..sources._adapters import ADAPTERS
-from ..sources._cdr import POSE_ARRAY_TYPE
-from ..sources._frames import TF_TYPES, is_static, tf_namespace
-from ..sources._patterns import DEFAULT_CHILD_FRAMES, first_id_in, id_in
-from ..sources._slots import Slots
-from ..vehicles._problems import SourceError, Tally, log
+from ..core import POSE_ARRAY_TYPE, Counters, SourceError, log
+from ..sources.live import Slots
+from ..sources.poses import (
+    ADAPTERS,
+    DEFAULT_CHILD_FRAMES,
+    TF_TYPES,
+    first_id_in,
+    id_in,
+    is_static,
+    tf_namespace,
+)
 from ._matching import MatchedSubscription, published_types, type_name, why_no_publisher
 
 _TYPES = (POSE_ARRAY_TYPE, *ADAPTERS, *TF_TYPES)
@@ -54,7 +59,7 @@ class Subscriptions:
 
     def likely_cause(self, topic: str) -> str:
         """Return why nothing arrives for one of the names in Slots.stamps()."""
-        if (slot := self._slots.slots.get(topic)) and slot.reader.placer.child_frame:
+        if (slot := self._slots.slots.get(topic)) and slot.reader.transformer.child_frame:
             return "the frame's transform is no longer published; stale_timeout lets it leave"
         for name, reason in self._refused.items():
             if id_in(topic, name) is not None:
@@ -108,7 +113,7 @@ class Subscriptions:
         deserialize = partial(_deserialize, message_type)
         if is_tf:
             slots.open_tf(topic)
-            callback = partial(self._on_transforms, topic, deserialize, Tally(topic))
+            callback = partial(self._on_transforms, topic, deserialize, Counters(topic))
         else:
             slots.open(topic, kind, deserialize)
             callback = partial(slots.put, topic)
@@ -122,11 +127,11 @@ class Subscriptions:
         else:
             self._types[topic] = kind
 
-    def _on_transforms(self, topic: str, deserialize: Any, tally: Tally, data: bytes) -> None:
+    def _on_transforms(self, topic: str, deserialize: Any, counters: Counters, data: bytes) -> None:
         try:
             self._slots.put_transforms(topic, deserialize(data))
         except SourceError as error:
-            tally.add("rejected_message", str(error))
+            counters.add("rejected_message", str(error))
 
     def _check_names(self) -> None:
         """A misspelt name would leave a vehicle at the wrong place."""
@@ -136,8 +141,8 @@ class Subscriptions:
                 self._check_names_at = now + _SECONDS_TO_FIND_A_NAME
         elif now > self._check_names_at:
             self._check_names_at = float("inf")
-            if complaint := self._slots.world.adjustments.complaint():
-                log.warning("so far, %s", complaint)
+            if problem := self._slots.world.adjustments.problem():
+                log.warning("so far, %s", problem)
 
 
 def _deserialize(message_type: Any, data: bytes) -> Any:

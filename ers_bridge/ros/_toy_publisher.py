@@ -9,9 +9,8 @@ from rosgraph_msgs.msg import Clock
 
 from ers_bridge.msg import VehiclePoseArray
 
-from ..sources._cdr import write_poses
-from ..sources._toy_traffic import ToyTraffic
-from ..vehicles._snapshot import MAX_VEHICLES
+from ..core import MAX_VEHICLES, write_poses
+from ..sources import ToyTraffic
 from ._bridge_parameters import TIME_MODE, TIMESTEP
 from ._conventions import CLOCK_QOS, from_stamp
 from ._main import run_node

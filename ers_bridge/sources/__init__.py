@@ -1,1 +1,3 @@
-"""Where vehicles come from: live slots, bags and traces. Nothing in here is public."""
+"""Where vehicles come from. Each subpackage is entered through its own `__init__`."""
+
+from ._toy_traffic import ToyTraffic as ToyTraffic

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from ..vehicles._snapshot import Snapshot, wrapped
+from ..core import Snapshot, wrapped
 
 _TYPES = ("car", "car", "car", "car", "bus")
 _SIZES = {"car": (4.5, 1.8, 1.5), "bus": (12.0, 2.5, 3.0)}

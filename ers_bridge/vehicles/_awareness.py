@@ -7,6 +7,7 @@ import struct
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ..core import Pose
 from ..ers import (
     EventKey,
     LocalEvent,
@@ -16,9 +17,8 @@ from ..ers import (
     schedule_local_event,
     seconds,
 )
+from ..radio import Reception
 from ._behaviour import Behaviour
-from ._radio import Reception
-from ._snapshot import Pose
 
 _CHANNEL = "ers/awareness"
 _VERSION = 1

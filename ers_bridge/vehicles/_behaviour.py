@@ -7,10 +7,9 @@ import math
 from random import Random
 from typing import TYPE_CHECKING, TypeVar
 
+from ..core import BridgeError, Pose
 from ..ers import EventKey, SyncEvent, current_submodel, now
-from ._problems import BridgeError
-from ._radio import Packet, Reception
-from ._snapshot import Pose
+from ..radio import Packet, Reception
 
 if TYPE_CHECKING:
     from ._vehicle import Vehicle

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ._snapshot import Rows, Snapshot
+from ..core import Rows, Snapshot
 
 
 class Delta(NamedTuple):

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from ._radio import Packet, Reception
-from ._snapshot import Snapshot
+from ..core import Snapshot
+from ..radio import Packet, Reception
 
 # Called with a reason, several times a second, during anything that takes long. It keeps the
 # client informed, and raises if the client or the bridge is gone.
@@ -15,7 +15,7 @@ Waiting = Callable[[str], None]
 
 
 @dataclass(frozen=True)
-class Tick:
+class StepInput:
     """The input of one step."""
 
     snapshot: Snapshot | None  # screened; the same object as last time if nothing changed
@@ -29,7 +29,7 @@ class Tick:
 class Feed(Protocol):
     """One session's view of the source."""
 
-    def step(self, time_ns: int, receptions: Sequence[Reception], waiting: Waiting) -> Tick:
+    def step(self, time_ns: int, receptions: Sequence[Reception], waiting: Waiting) -> StepInput:
         """Pass on the receptions, and return the input for a time that never goes back."""
 
     def close(self, receptions: Sequence[Reception]) -> None:

@@ -12,11 +12,10 @@ from typing import Any
 import numpy as np
 import orjson
 
+from ..core import EMPTY, BridgeError, Counters, Rows, Snapshot
+from ..radio import RadioInterface, RadioReport, Reception, Transmission
 from ._behaviour import load_behaviour
-from ._feed import Feed, Tick, Waiting
-from ._problems import BridgeError, Tally
-from ._radio import Radio, Reception, Report, Transmission
-from ._snapshot import EMPTY, Rows, Snapshot
+from ._feed import Feed, StepInput, Waiting
 from ._vehicle import Vehicle
 from ._world import EventRecord, World
 
@@ -26,12 +25,12 @@ class Step:
     """What one step used and what came of it."""
 
     time_ns: int
-    tick: Tick
+    tick: StepInput
     snapshot: Snapshot  # the vehicles present
     handles: Rows
     spawned: list[Vehicle]
     despawned: list[str]
-    report: Report
+    report: RadioReport
     receptions: list[Reception]
     transmissions: list[Transmission]
 
@@ -82,12 +81,12 @@ class Run:
         self.slack_ns = 0 if whole else min(1000, self.timestep_ns // 100)
         self.steps = 0
         self.time_ns: int | None = None
-        self.radio = Radio(
+        self.radio = RadioInterface(
             seed=self.seed,
             timestep_ns=self.timestep_ns,
             slack_ns=self.slack_ns,
             connected=packets,
-            tally=Tally(name),
+            counters=Counters(name),
         )
         self.world = World(
             seed=self.seed,
@@ -115,10 +114,13 @@ class Run:
         return self._hash.hexdigest()[:16]
 
     def step(
-        self, time_ns: int, report: Report | None = None, waiting: Waiting = lambda reason: None
+        self,
+        time_ns: int,
+        report: RadioReport | None = None,
+        waiting: Waiting = lambda reason: None,
     ) -> Step:
         """Run to a time that is not before the last one."""
-        report = report or Report()
+        report = report or RadioReport()
         last_ns = time_ns if self.time_ns is None else self.time_ns
         # A nanosecond is allowed for timesteps such as 1/30 s.
         if self.packets and time_ns - last_ns > self.timestep_ns + 1:
@@ -158,7 +160,7 @@ class Run:
             observer.on_step(step)
         return step
 
-    def close(self, report: Report | None = None, *, failed: bool = False) -> None:
+    def close(self, report: RadioReport | None = None, *, failed: bool = False) -> None:
         """End the run. `report` is None if the client left without a last word."""
         with self._opened:
             last_ns = self.time_ns or 0

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from ..core import Pose
 from ..ers import (
     EventKey,
     Simulator,
@@ -14,9 +15,8 @@ from ..ers import (
     schedule_sync_event,
     send_entity,
 )
+from ..radio import Reception
 from ._behaviour import Behaviours
-from ._radio import Reception
-from ._snapshot import Pose
 
 if TYPE_CHECKING:
     from ._world import World

@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from ._snapshot import SPEED, YAW, Floats, Pose, Rows, X, Y, Z, wrapped
+from ..core import SPEED, YAW, Floats, Pose, Rows, X, Y, Z, wrapped
 
 _Table = TypeVar("_Table", bound=NDArray[Any])
 

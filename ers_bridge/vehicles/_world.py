@@ -9,19 +9,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..ers import (
-    LocalEvent,
-    Model,
-    Simulator,
-    SyncEvent,
-    schedule_local_event,
-    schedule_sync_event,
-)
+from ..core import EMPTY, BridgeError, Rows, Snapshot
+from ..ers import LocalEvent, Model, Simulator, SyncEvent, schedule_local_event, schedule_sync_event
+from ..radio import RadioInterface, Reception
 from ._behaviour import Behaviour, Behaviours
 from ._delta import Delta, compare
-from ._problems import BridgeError
-from ._radio import Radio, Reception
-from ._snapshot import EMPTY, Rows, Snapshot
 from ._vehicle import Arrivals, Despawn, Move, Receive, Spawn, Vehicle
 from ._watch import Watch, with_room
 
@@ -63,7 +55,7 @@ class World:
         *,
         seed: int,
         behaviours: Sequence[type[Behaviour]],
-        radio: Radio,
+        radio: RadioInterface,
         on_events: Callable[[list[EventRecord]], None],
     ) -> None:
         self.behaviours = behaviours

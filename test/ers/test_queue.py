@@ -5,8 +5,7 @@ import itertools
 import tracemalloc
 from dataclasses import dataclass
 
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from ers_bridge import ers
 

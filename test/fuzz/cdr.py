@@ -8,8 +8,8 @@ import atheris
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 with atheris.instrument_imports(include=["ers_bridge.sources", "ers_bridge.vehicles"]):
-    from ers_bridge.sources._cdr import write_poses
-    from ers_bridge.sources._toy_traffic import ToyTraffic
+    from ers_bridge.core import write_poses
+    from ers_bridge.sources import ToyTraffic
     from support.oracle import check_reader
 
 if __name__ == "__main__":

@@ -8,8 +8,8 @@ import atheris
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 with atheris.instrument_imports(include=["ers_bridge"]):
-    from ers_bridge.protocol._session import Session
-    from ers_bridge.vehicles._radio import Packet
+    from ers_bridge.protocol import Session
+    from ers_bridge.radio import Packet
     from support.frames import ACK, step
     from support.scripted import setup
     from support.wire import frame

@@ -3,8 +3,8 @@
 import itertools
 import math
 
+from ers_bridge.radio import Packet
 from ers_bridge.vehicles import AwarenessBeacon
-from ers_bridge.vehicles._radio import Packet
 from support.scripted import name_of, serve
 
 MS = 1_000_000

@@ -7,9 +7,8 @@ import threading
 
 import pytest
 
-from ers_bridge.vehicles import Behaviour
-from ers_bridge.vehicles._feed import Tick
-from ers_bridge.vehicles._radio import Packet
+from ers_bridge.radio import Packet
+from ers_bridge.vehicles import Behaviour, StepInput
 from support.parts import require
 from support.processes import free_port, wait_for
 from support.scripted import name_of, serve, snapshot
@@ -111,7 +110,7 @@ def test_reconnecting_brings_the_modules_into_line(plain):
     def restarted(t):
         asked.append(t)
         # A bridge that has just started has heard no publisher yet.
-        return Tick(None) if len(asked) < 4 else snapshot(after, t, types={"rebuilt": "bus"})
+        return StepInput(None) if len(asked) < 4 else snapshot(after, t, types={"rebuilt": "bus"})
 
     with (
         bridge_that_is_lost(plain, lambda t: before) as (run, port),

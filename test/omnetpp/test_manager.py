@@ -9,9 +9,8 @@ import time
 
 import pytest
 
-from ers_bridge.protocol._server import Server
-from ers_bridge.vehicles._feed import Tick
-from ers_bridge.vehicles._run import Setup
+from ers_bridge.protocol import Server
+from ers_bridge.vehicles import Setup, StepInput
 from support.processes import free_port, wait_for
 from support.scripted import ScriptedFeed, serve, snapshot
 
@@ -85,7 +84,7 @@ def test_a_timestep_of_no_whole_nanoseconds_does_not_drift(plain):
 
 def test_an_id_that_starts_afresh_gets_a_new_module(plain):
     def script(t):
-        return Tick(snapshot({"a": (t, 0, 0)}, t), 0, afresh=t == 0.2)
+        return StepInput(snapshot({"a": (t, 0, 0)}, t), 0, afresh=t == 0.2)
 
     with serve(script) as server:
         run = plain.run(server.port, "--sim-time-limit=0.3s")
@@ -94,7 +93,7 @@ def test_an_id_that_starts_afresh_gets_a_new_module(plain):
 
 
 def test_steps_before_any_snapshot_have_no_stamp(plain):
-    with serve(lambda t: Tick(None) if t < 0.15 else {"a": (1, 2, 3)}, until=0.2) as server:
+    with serve(lambda t: StepInput(None) if t < 0.15 else {"a": (1, 2, 3)}, until=0.2) as server:
         run = plain.run(server.port)
     assert run.stamps == {"0": None, "0.1": None, "0.2": 200_000_000}
     assert [len(step) for step in run.steps.values()] == [0, 0, 1]
@@ -103,7 +102,7 @@ def test_steps_before_any_snapshot_have_no_stamp(plain):
 def test_statistics_over_time(plain):
     def script(t):
         cars = snapshot({str(k): (k, 0) for k in range(round(t * 10))}, t)
-        return Tick(cars, round(t * 1e9) - 50_000_000, lag_ns=round(t * 2e9))
+        return StepInput(cars, round(t * 1e9) - 50_000_000, lag_ns=round(t * 2e9))
 
     with serve(script) as server:
         run = plain.run(server.port, "--sim-time-limit=0.2s")

@@ -2,7 +2,7 @@
 
 import math
 
-from ers_bridge.vehicles._radio import Packet
+from ers_bridge.radio import Packet
 from support.scripted import serve, snapshot
 
 MS = 1_000_000

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from ers_bridge.vehicles._radio import Packet
+from ers_bridge.radio import Packet
 from support.processes import free_port
 from support.scripted import serve, snapshot
 

@@ -3,7 +3,8 @@ import threading
 
 import pytest
 
-from ers_bridge.protocol import BridgeError, StepClient, _server
+from ers_bridge.core import BridgeError
+from ers_bridge.protocol import StepClient, _server
 from support import scripted
 from support.processes import ERS_BRIDGE, free_port, wait_for
 from support.wire import BaseClient, frame

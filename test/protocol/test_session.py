@@ -5,13 +5,12 @@ import json
 import struct
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
+from ers_bridge.protocol import Session, State
 from ers_bridge.protocol._frames import FrameReader
 from ers_bridge.protocol._requests import to_nanoseconds
-from ers_bridge.protocol._session import Session, State
-from ers_bridge.vehicles._feed import Tick
+from ers_bridge.vehicles import StepInput
 from support.frames import ACK, BAD_FRAMES, step
 from support.scripted import setup, snapshot
 from support.wire import frame
@@ -32,7 +31,7 @@ def talk(*messages, script=lambda time: {"a": (time,)}, piece=1 << 20, token="")
 def test_the_base_protocol_has_one_frame_for_each_request(piece):
     def script(time):
         if not time:
-            return Tick(None)
+            return StepInput(None)
         return snapshot({"a": (1, 2, 0, 0.5, 3)}, 7, types={"a": "bus"}, sizes={"a": (4.7, 2, 1)})
 
     messages = [ACK | {"new": 1}, step(0), step(0.1, new=[]), step(0.1)]

@@ -3,8 +3,8 @@ import math
 import numpy as np
 import pytest
 
-from ers_bridge.report._findings import examine
-from ers_bridge.sources._outputs import file_observers
+from ers_bridge.recording import file_observers
+from ers_bridge.report._data import read_report_data
 from support.recordings import MS, packet, record
 from support.scripted import serve
 from support.simulator import Simulator
@@ -14,7 +14,7 @@ ROW = {"a": (0,), "b": (10,), "c": (20,)}
 
 @pytest.fixture
 def delivery(tmp_path):
-    return lambda *run, **radio: examine(record(tmp_path / "run", *run, **radio)).delivery
+    return lambda *run, **radio: read_report_data(record(tmp_path / "run", *run, **radio)).delivery
 
 
 def bins(delivery):
@@ -54,7 +54,7 @@ def test_a_packet_that_goes_on_air_with_a_step_has_that_steps_poses(tmp_path, mo
     monkeypatch.setattr("ers_bridge.vehicles._radio.Radio._offset", lambda self, sender: 0)
     script = lambda time: {"a": (), "b": (round(100 * time),)}  # noqa: E731
     path = record(tmp_path / "run", script, 5, [packet(100, "a")], [(1, "b", 201)])
-    assert bins(examine(path).delivery) == {20: (1, 1)}
+    assert bins(read_report_data(path).delivery) == {20: (1, 1)}
 
 
 @pytest.mark.parametrize("step", [2, 150])
@@ -101,7 +101,7 @@ def test_it_finds_the_range_and_the_loss_of_the_range_medium(processes, tmp_path
         simulator = Simulator(processes, config="Radio")
         simulation = simulator.run(server.port, *(f"--*.medium.{one}" for one in medium))
 
-    found = examine(tmp_path / "run")
+    found = read_report_data(tmp_path / "run")
     assert found.fingerprint == simulation.bridge_fingerprint
     assert set(found.delivery.radio_ns) == {250 * MS}
     assert found.delivery.packets.total() - found.delivery.packets["unsent"] >= simulation.scalar(

@@ -6,9 +6,9 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from ers_bridge.report._findings import examine
-from ers_bridge.sources._toy_traffic import ToyTraffic
-from ers_bridge.vehicles._feed import Tick
+from ers_bridge.report._data import read_report_data
+from ers_bridge.sources import ToyTraffic
+from ers_bridge.vehicles import StepInput
 from support.browser import Browser
 from support.parts import ROOT
 from support.processes import Processes, wait_for
@@ -70,7 +70,7 @@ def test_the_slider_moves_the_map_and_the_tables_hold_the_figures(browser, show,
     def script(time):
         scene = {"a": (691_000.125 + 10 * time, 5_335_000.01, 0, 1.5), "b": (691_011, 5_335_000.01)}
         scene = {"c": (691_000, 5_335_030)} | scene if time > 0.25 else scene
-        return Tick(snapshot(scene), 7 * MS, round(time * 10) * MS, packets=due.pop(time, ()))
+        return StepInput(snapshot(scene), 7 * MS, round(time * 10) * MS, packets=due.pop(time, ()))
 
     due = {0.1: [packet(10, "a"), packet(20, "b")]}
     heard = [(1, "b", 113), (1, "rsu", 115)]
@@ -102,7 +102,7 @@ def test_the_slider_moves_the_map_and_the_tables_hold_the_figures(browser, show,
     assert table(browser, "latencies")["Mean"] == ["4", "100", "104"]
     assert column(browser, "radio", "share") == [0, 0.5, 1]
     assert table(browser, "counts")["Sent, and heard by nobody"] == ["1"]
-    assert table(browser, "settings")["Fingerprint"][0] == examine(path).fingerprint
+    assert table(browser, "settings")["Fingerprint"][0] == read_report_data(path).fingerprint
     assert "thinned" not in browser.run(DEEP_TEXT)
 
 
@@ -120,7 +120,7 @@ def test_markup_in_ids_and_names_stays_text(browser, show, tmp_path):
 
 
 def test_a_run_of_one_step_with_no_snapshot_has_a_page(browser, show, tmp_path):
-    show(record(tmp_path / "run", lambda time: Tick(None), 1))
+    show(record(tmp_path / "run", lambda time: StepInput(None), 1))
     text = browser.run(DEEP_TEXT)
     assert "0 s · 0 vehicles" in text
     assert "Snapshot age" not in text
@@ -159,8 +159,10 @@ def test_a_long_run_is_thinned_on_the_map_but_not_in_the_figures(browser, show, 
 def test_a_crowded_step_is_thinned(tmp_path):
     scene = snapshot({f"v{n}": (n,) for n in range(10_500)})
     heard = [(1, f"v{n}", 150) for n in range(1, 3000)]
-    found = examine(record(tmp_path / "run", lambda time: scene, 4, [packet(10, "v0")], heard))
-    frame = found.film.frames[2]
+    found = read_report_data(
+        record(tmp_path / "run", lambda time: scene, 4, [packet(10, "v0")], heard)
+    )
+    frame = found.map_frames.frames[2]
     assert (len(frame.snapshot), frame.all_vehicles) == (10_000, 10_500)
     assert (len(frame.links), frame.all_links) == (1000, 2999)
     assert found.delivery.receptions["counted"] == 2999

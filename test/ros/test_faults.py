@@ -9,7 +9,7 @@ from support.wire import BaseClient, frame
 
 require("ros")
 
-from ers_bridge.sources._cdr import write_poses
+from ers_bridge.core import write_poses
 from support.peer import places, poses, step_until
 from support.scripted import snapshot
 

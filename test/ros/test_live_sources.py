@@ -20,7 +20,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 from rclpy.serialization import serialize_message
 from sensor_msgs.msg import NavSatFix
 
-from ers_bridge.sources._known_types import known_types
+from ers_bridge.bags._types import known_types
 from support.peer import places, poses, stamp, step_until
 
 KEPT = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)

@@ -6,7 +6,8 @@ import time
 import numpy as np
 import pytest
 
-from ers_bridge.protocol import BridgeError, StepClient
+from ers_bridge.core import BridgeError
+from ers_bridge.protocol import StepClient
 from support.parts import missing, require
 from support.processes import wait_for
 from support.simulator import Simulator
@@ -19,7 +20,7 @@ from rosgraph_msgs.msg import Clock
 from ers_bridge.msg import VehiclePoseArray
 from ers_bridge.ros import LockstepDriver
 from ers_bridge.ros._conventions import from_stamp
-from ers_bridge.sources._toy_traffic import ToyTraffic
+from ers_bridge.sources import ToyTraffic
 from support.peer import places, poses, stamp
 
 STEP = 100_000_000

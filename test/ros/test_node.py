@@ -19,10 +19,10 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from std_msgs.msg import String
 from visualization_msgs.msg import MarkerArray
 
+from ers_bridge.core import write_poses
 from ers_bridge.msg import VehiclePose, VehiclePoseArray
 from ers_bridge.ros._bridge_parameters import BRIDGE_PARAMETERS
-from ers_bridge.sources._cdr import write_poses
-from ers_bridge.sources._toy_traffic import ToyTraffic
+from ers_bridge.sources import ToyTraffic
 from support.peer import places, poses, step_until
 
 QOS = {

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from ers_bridge.protocol import BridgeError
+from ers_bridge.core import BridgeError
 from support.parts import require
 from support.processes import wait_for
 from support.radio import IdealRadio

@@ -5,7 +5,8 @@ import time
 
 import pytest
 
-from ers_bridge.protocol import BridgeError, StepClient
+from ers_bridge.core import BridgeError
+from ers_bridge.protocol import StepClient
 from support.parts import require
 from support.processes import wait_for
 from support.wire import BaseClient

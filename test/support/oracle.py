@@ -3,11 +3,8 @@
 import numpy as np
 from rclpy.serialization import deserialize_message
 
+from ers_bridge.core import Counters, Snapshot, SourceError, _cdr, screened
 from ers_bridge.msg import VehiclePoseArray
-from ers_bridge.sources import _cdr
-from ers_bridge.vehicles._problems import SourceError, Tally
-from ers_bridge.vehicles._screening import screened
-from ers_bridge.vehicles._snapshot import Snapshot
 
 
 def read_with_rclpy(data):
@@ -46,7 +43,7 @@ def check_reader(data):
         _cdr._compiled = compiled
     if ours is None:
         return False
-    screened(ours, Tally("fuzzed"))
+    screened(ours, Counters("fuzzed"))
     _, theirs = read_with_rclpy(data)
     assert (ours.stamp_ns, len(ours)) == (theirs.stamp_ns, len(theirs))
     assert np.array_equal(ours.poses, theirs.poses, equal_nan=True)

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 
-from ers_bridge.sources._outputs import file_observers
-from ers_bridge.vehicles._radio import Packet, Report
+from ers_bridge.radio import Packet, RadioReport
+from ers_bridge.recording import file_observers
 
 from .scripted import run
 
@@ -17,7 +17,7 @@ def packet(made_ms, sender, receiver=""):
 
 def record(path, script, steps, packets=(), heard=(), unsent=()):
     """`heard` has packet id, receiver and time in ms. `unsent` has packet id and step."""
-    reports = defaultdict(lambda: Report([], []))
+    reports = defaultdict(lambda: RadioReport([], []))
     for number, receiver, time_ms in heard:
         reports[-(-time_ms // 100)].receptions.append((number, receiver, time_ms * MS, -70.0))
     for number, step in unsent:

@@ -1,11 +1,8 @@
 """The real session and server, on vehicles and packets that a test writes down."""
 
-from ers_bridge.protocol._server import Server
-from ers_bridge.vehicles._feed import Tick
-from ers_bridge.vehicles._problems import Tally
-from ers_bridge.vehicles._run import Run, Setup
-from ers_bridge.vehicles._screening import screened
-from ers_bridge.vehicles._snapshot import Snapshot
+from ers_bridge.core import Counters, Snapshot, screened
+from ers_bridge.protocol import Server
+from ers_bridge.vehicles import Run, Setup, StepInput
 
 
 def snapshot(vehicles, stamp=0.0, frame="map", types=None, sizes=None):
@@ -32,13 +29,13 @@ class ScriptedFeed:
         finished = self._until is not None and time_ns > round(self._until * 1e9)
         time = self._until if finished else time_ns / 1e9
         scene = self._script(time)
-        if isinstance(scene, Tick):
+        if isinstance(scene, StepInput):
             return scene
         if isinstance(scene, dict):
             scene = snapshot(scene, time)
         due = [packet for packet in self._packets if packet.made_ns <= time_ns]
         del self._packets[: len(due)]
-        return Tick(screened(scene, Tally("script")), 0, finished=finished, packets=due)
+        return StepInput(screened(scene, Counters("script")), 0, finished=finished, packets=due)
 
     def close(self, receptions):
         self._received.extend(receptions)

@@ -8,9 +8,9 @@ import numpy as np
 from rosbags import rosbag2
 from rosbags.interfaces import Nodetype
 
-from ers_bridge.sources._messages import typestore
-from ers_bridge.sources._open import SourceOptions, open_source
-from ers_bridge.vehicles._snapshot import Pose
+from ers_bridge.bags import typestore
+from ers_bridge.core import Pose, SourceOptions
+from ers_bridge.sources.formats import open_source
 
 ODOMETRY = "nav_msgs/msg/Odometry"
 TF = "tf2_msgs/msg/TFMessage"

@@ -6,8 +6,8 @@ from collections import Counter
 
 import pytest
 
+from ers_bridge.radio import RadioReport
 from ers_bridge.vehicles import NeighbourTable
-from ers_bridge.vehicles._radio import Report
 from support.scripted import run
 
 STEP = 100_000_000
@@ -88,7 +88,7 @@ def test_a_neighbour_expires_three_seconds_after_its_last_beacon():
     for time_ns in range(0, 70 * STEP, STEP):
         landed = [(n, "b", air_ns + 1000, -70.0) for n, air_ns in flying if air_ns < time_ns - 1000]
         del flying[: len(landed)]
-        for one in session.step(time_ns, Report(landed)).transmissions:
+        for one in session.step(time_ns, RadioReport(landed)).transmissions:
             if one.sender == "a" and time_ns < 25 * STEP:
                 flying.append((one.packet_id, one.air_ns))
                 last_ns = one.air_ns + 1000

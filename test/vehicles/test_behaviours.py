@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import pytest
 
 from ers_bridge import ers
-from ers_bridge.protocol import BridgeError
-from ers_bridge.sources._outputs import file_observers
+from ers_bridge.core import BridgeError
+from ers_bridge.recording import file_observers
 from ers_bridge.vehicles import Behaviour
 from support.scripted import run, snapshot
 

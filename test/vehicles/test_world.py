@@ -2,14 +2,10 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
-from ers_bridge.vehicles import _ids
-from ers_bridge.vehicles._feed import Tick
-from ers_bridge.vehicles._problems import SourceError, Tally
-from ers_bridge.vehicles._screening import merged, screened
-from ers_bridge.vehicles._snapshot import Snapshot, wrapped
+from ers_bridge.core import Counters, Snapshot, SourceError, _ids, merged, screened, wrapped
+from ers_bridge.vehicles import StepInput
 from support.scripted import run, snapshot
 
 STEP = 100_000_000
@@ -55,7 +51,7 @@ def test_ids_whose_hashes_collide_are_told_apart(scenes):
 
 def test_after_a_jump_everyone_leaves_and_joins():
     scene = snapshot({"a": (1,)})
-    session = run(lambda time: Tick(scene, afresh=time > 0))
+    session = run(lambda time: StepInput(scene, afresh=time > 0))
     session.step(0)
     step = session.step(STEP)
     assert (step.despawned, [one.id for one in step.spawned]) == (["a"], ["a"])
@@ -64,25 +60,25 @@ def test_after_a_jump_everyone_leaves_and_joins():
 def test_bad_vehicles_are_counted_and_the_rest_is_served(caplog):
     ids = ["a", "", "a", "x" * 256, "b", "c"]
     poses = [(x, 0, 0, 0, 0, 0) for x in (1, 2, 3, 4, math.inf, 6)]
-    tally = Tally("/poses")
+    counters = Counters("/poses")
     for _ in range(50):
-        clean = screened(Snapshot.of(0, "map", ids, poses), tally)
-    assert present(run(lambda time: Tick(clean)).step(0)) == {"a": 1, "c": 6}
+        clean = screened(Snapshot.of(0, "map", ids, poses), counters)
+    assert present(run(lambda time: StepInput(clean)).step(0)) == {"a": 1, "c": 6}
     kinds = ("empty_id", "bad_text", "duplicate_id", "non_finite")
-    assert tally.counts() == dict.fromkeys(kinds, 50)
+    assert counters.counts() == dict.fromkeys(kinds, 50)
     assert len(caplog.records) == len(kinds)
 
 
 def test_of_an_id_on_two_sources_the_first_wins(caplog):
     first, second = snapshot({"a": (1,)}, 5), snapshot({"longer_name": (2,), "a": (3,)}, 4)
-    whole = merged([(first, Tally("/one")), (second, Tally("/two"))])
+    whole = merged([(first, Counters("/one")), (second, Counters("/two"))])
     assert whole.ids.tolist() == [b"a", b"longer_name"]
     assert (whole.poses[:, 0].tolist(), whole.stamp_ns) == ([1, 2], 4 * 10**9)
     assert "/two: vehicle 'a' is on /one too" in caplog.text
 
 
 def test_frames_are_never_mixed():
-    parts = [(snapshot({name: ()}, frame=name), Tally(f"/{name}")) for name in ("map", "odom")]
+    parts = [(snapshot({name: ()}, frame=name), Counters(f"/{name}")) for name in ("map", "odom")]
     with pytest.raises(SourceError, match="/map is in 'map', /odom is in 'odom'"):
         merged(parts)
 

@@ -1,0 +1,61 @@
+"""SQLite files. rosbags refuses one that is cut off, or has a definition of unknown encoding."""
+
+import shutil
+import sqlite3
+from collections.abc import Callable, Collection, Iterator
+from contextlib import closing, suppress
+from functools import partial
+from pathlib import Path
+
+from ._storage import BagMessage, Storage
+
+
+def open_sqlite(path: Path, scratch: Callable[[], Path]) -> Storage:
+    """`scratch` makes a temporary folder."""
+    with path.open("rb") as file:
+        head, size = file.read(100), path.stat().st_size
+    if not size:
+        return Storage([], lambda topics: iter(()), whole=False)
+    page_size, pages = int.from_bytes(head[16:18], "big"), int.from_bytes(head[28:32], "big")
+    logs = [one for one in (Path(f"{path}-wal"), Path(f"{path}-journal")) if one.exists()]
+    whole = not head.startswith(b"SQLite format 3\0") or not (
+        size < (65536 if page_size == 1 else page_size) * pages
+        or any(one.stat().st_size for one in logs)
+    )
+    if not whole:
+        # SQLite repairs what it opens, so it gets a copy.
+        folder = scratch()
+        for one in (path, *logs):
+            shutil.copyfile(one, folder / one.name)
+        path = folder / path.name
+    with _connect(path, whole) as database:
+        definitions = {}
+        with suppress(sqlite3.DatabaseError):  # bags from before Iron have no such table
+            query = "SELECT topic_type, encoded_message_definition FROM message_definitions"
+            definitions = dict(database.execute(f"{query} WHERE encoding = 'ros2msg'"))
+        listed = database.execute("SELECT name, type FROM topics ORDER BY id")
+        topics = [(name, kind, definitions.get(kind, "")) for name, kind in listed]
+    return Storage(topics, partial(_messages, path, whole), whole)
+
+
+def _messages(path: Path, whole: bool, topics: Collection[str]) -> Iterator[BagMessage]:
+    with _connect(path, whole) as database:
+        names = dict(database.execute("SELECT id, name FROM topics"))
+        chosen = ",".join(f"{number:d}" for number, name in names.items() if name in topics)
+        # A file that is cut off is read in the table's own order, up to the first missing page.
+        query = (
+            f"SELECT topic_id, timestamp, data FROM messages WHERE topic_id IN ({chosen})"
+            f" ORDER BY {'timestamp' if whole else 'id'}"
+        )
+        with suppress(*([] if whole else [sqlite3.DatabaseError])):
+            for number, time_ns, data in database.execute(query):
+                yield names[number], time_ns, data
+
+
+def _connect(path: Path, whole: bool) -> closing[sqlite3.Connection]:
+    uri = path.absolute().as_uri() + "?immutable=1" * whole
+    database = sqlite3.connect(uri, uri=True, check_same_thread=False)
+    if not whole:
+        # With this, SQLite opens a file that is shorter than its header says.
+        database.execute("PRAGMA writable_schema = ON")
+    return closing(database)

@@ -1,0 +1,123 @@
+"""Writes an ordinary ROS 2 bag that stays readable when its writer is killed."""
+
+from __future__ import annotations
+
+import errno
+import threading
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, cast
+
+from ..core import SourceError, require_package
+from ._types import typestore
+
+_SECONDS_TO_FLUSH = 1.0
+
+
+class BagWriter:
+    """Makes a new folder with a compressed MCAP file that has checksums. Threads may share it.
+
+    A message is in the file within a second. After an OSError the bag is left as it is, and each
+    further write raises that error again.
+    """
+
+    def __init__(self, path: str | Path) -> None:
+        require_package("writing a bag", "rosbags")
+        from rosbags import rosbag2
+
+        self.path = Path(path)
+        try:
+            self._writer = rosbag2.Writer(
+                self.path, version=8, storage_plugin=rosbag2.StoragePlugin.MCAP
+            )
+            self._writer.set_compression(
+                rosbag2.CompressionMode.STORAGE, rosbag2.CompressionFormat.ZSTD
+            )
+            self._writer.open()  # creates the folder, so of two writers only one gets the name
+        except (rosbag2.WriterError, FileExistsError):
+            raise FileExistsError(
+                f"{path} exists, and is not overwritten; give a new name"
+            ) from None
+        self._storage = cast(Any, self._writer.storage)
+        self._close_plain_chunk = self._storage.close_chunk
+        self._storage.close_chunk = self._close_chunk
+        self._connections: dict[str, Any] = {}
+        self._lock = threading.Lock()
+        self._timer: threading.Timer | None = None
+        self._error: OSError | None = None
+        self._error_told = False
+
+    def __enter__(self) -> BagWriter:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def write(self, topic: str, type_name: str, time_ns: int, data: bytes | memoryview) -> None:
+        """Add a serialized message of a type that typestore() has."""
+        if not 0 <= time_ns < 2**63:
+            raise SourceError(f"a bag cannot hold the record time {time_ns} ns")
+        with self._lock:
+            with self._noting_errors():
+                if self._writer.storage is not None:
+                    self._writer.write(self._connection(topic, type_name), time_ns, data)
+                    self._flush_soon()
+                    return
+            self._error_told = True
+            raise self._error or OSError(errno.EBADF, "the bag is closed", str(self.path))
+
+    def close(self) -> None:
+        """Finish the bag. It raises an OSError that no write has raised yet."""
+        from ._mcap import set_file_checksums
+
+        with self._lock:
+            if self._timer is not None:
+                self._timer.cancel()
+            with self._noting_errors():
+                if self._writer.storage is not None:
+                    self._writer.close()
+                    set_file_checksums(self._storage.path)
+            if self._error and not self._error_told:
+                self._error_told = True
+                raise self._error
+
+    def _connection(self, topic: str, type_name: str) -> Any:
+        if topic not in self._connections:
+            self._connections[topic] = self._writer.add_connection(
+                topic, type_name, typestore=typestore()
+            )
+        return self._connections[topic]
+
+    def _flush_soon(self) -> None:
+        if self._timer is None:
+            self._timer = threading.Timer(_SECONDS_TO_FLUSH, self._flush)
+            self._timer.daemon = True
+            self._timer.start()
+
+    def _flush(self) -> None:
+        with self._lock, self._noting_errors():
+            self._timer = None
+            if self._writer.storage is not None and self._storage.chunk.bio.tell():
+                self._close_chunk()
+
+    def _close_chunk(self) -> None:
+        """Write the pending chunk with its checksum, which rosbags leaves at zero."""
+        from ._mcap import set_chunk_checksum
+
+        file = self._storage.bio
+        at, checksum = file.tell(), zlib.crc32(self._storage.chunk.bio.getvalue())
+        self._close_plain_chunk()
+        set_chunk_checksum(file, at, checksum)
+        file.flush()
+
+    @contextmanager
+    def _noting_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            self._error = OSError(error.errno, error.strerror, str(self.path))
+            # Nothing may follow a half-written record.
+            with suppress(OSError):
+                self._writer.abort()

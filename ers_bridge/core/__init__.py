@@ -1,0 +1,40 @@
+"""What all other packages build on: snapshots, errors, counters and the table of settings."""
+
+from ._cdr import (
+    POSE_ARRAY_TYPE as POSE_ARRAY_TYPE,
+    is_empty_list as is_empty_list,
+    read_frame as read_frame,
+    read_poses as read_poses,
+    read_stamp as read_stamp,
+    write_poses as write_poses,
+)
+from ._counters import Counters as Counters
+from ._errors import (
+    BridgeError as BridgeError,
+    SourceError as SourceError,
+    log as log,
+    require_package as require_package,
+)
+from ._gc import tune_gc as tune_gc
+from ._outputs import claim as claim, replacing as replacing, writing as writing
+from ._progress import with_progress as with_progress
+from ._screening import merged as merged, screened as screened
+from ._settings import SourceOptions as SourceOptions
+from ._share import share_folder as share_folder
+from ._snapshot import (
+    EMPTY as EMPTY,
+    MAX_TEXT_BYTES as MAX_TEXT_BYTES,
+    MAX_VEHICLES as MAX_VEHICLES,
+    SPEED as SPEED,
+    YAW as YAW,
+    YAW_RATE as YAW_RATE,
+    Floats as Floats,
+    Pose as Pose,
+    Rows as Rows,
+    Snapshot as Snapshot,
+    X as X,
+    Y as Y,
+    Z as Z,
+    texts as texts,
+    wrapped as wrapped,
+)

@@ -1,0 +1,37 @@
+"""The log, and the errors that end a session or a command."""
+
+from __future__ import annotations
+
+import importlib
+import logging
+
+log = logging.getLogger("ers_bridge")
+
+
+class BridgeError(Exception):
+    """Ends a session or a command. `code` is one of the protocol's error codes."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(code, message)
+        self.code = code
+        self.message = message
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class SourceError(BridgeError):
+    """The input cannot be used. The message names the cause and, if there is one, the remedy."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__("source", message)
+
+
+def require_package(purpose: str, package: str) -> None:
+    """Raise if a package that a live node runs without is needed now, and is not installed."""
+    try:
+        importlib.import_module(package)
+    except ImportError as error:
+        raise BridgeError(
+            "source", f"{purpose} needs `pip install {package}` ({error}); see docs/install.md"
+        ) from None

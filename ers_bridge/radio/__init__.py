@@ -1,0 +1,10 @@
+"""The seam between a run and the radio that carries its packets."""
+
+from ._interface import KEEP_NS as KEEP_NS, RadioInterface as RadioInterface
+from ._packets import (
+    Packet as Packet,
+    RadioReport as RadioReport,
+    Reception as Reception,
+    Transmission as Transmission,
+    overflow as overflow,
+)

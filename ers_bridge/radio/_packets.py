@@ -1,0 +1,64 @@
+"""Packets on their way to the radio and back, and their limits."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+MAX_PAYLOAD_BYTES = 65_535
+MAX_QUEUED_PACKETS = 100_000
+MAX_QUEUED_BYTES = 64 << 20
+_MAX_TEXTS_LENGTH = 1024
+
+
+class Packet(NamedTuple):
+    made_ns: int
+    sender: str
+    receiver: str
+    channel: str
+    payload: bytes
+
+    @property
+    def weight(self) -> int:
+        """What it counts for in a queue. Its texts are the user's too, and may be long."""
+        return len(self.payload) + len(self.sender) + len(self.receiver) + len(self.channel)
+
+
+def overflow(packet: Packet, queued: int, queued_bytes: int) -> str | None:
+    """Return why a queue must refuse the packet, or None."""
+    weight = packet.weight
+    if len(packet.payload) > MAX_PAYLOAD_BYTES or weight - len(packet.payload) > _MAX_TEXTS_LENGTH:
+        return "too_large"
+    if queued >= MAX_QUEUED_PACKETS or queued_bytes + weight > MAX_QUEUED_BYTES:
+        return "queue_full"
+    return None
+
+
+class Transmission(NamedTuple):
+    packet_id: int
+    sender: str
+    receiver: str
+    channel: str
+    payload: bytes
+    made_ns: int
+    air_ns: int
+    from_behaviour: bool
+
+
+class Reception(NamedTuple):
+    """A packet that arrived. The three times are simulated nanoseconds."""
+
+    packet_id: int
+    sender: str
+    receiver: str
+    channel: str
+    payload: bytes
+    made_ns: int
+    air_ns: int
+    arrived_ns: int
+    rssi_dbm: float  # NaN when the radio model gives none
+
+
+class RadioReport(NamedTuple):
+    """What the simulator tells of the time since its last request."""
+
+    receptions: Iterable[tuple[int, str, int, float]] = ()  # packet id, receiver, time, strength
+    unsent: Iterable[tuple[int, str]] = ()  # packet id, reason

@@ -1,0 +1,99 @@
+"""The lines of a golden file, and how two of them differ. docs/recording.md has the format."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+import orjson
+
+from ..core import Pose
+from ..vehicles import EventRecord, Observer, Run, Step
+
+FORMAT = "ers_bridge.golden"
+VERSION = 1
+
+# A digest only has to point at the vehicle. Whether steps differ is told by the fingerprint.
+_DIGEST_BYTES = 3
+_DIGEST_LETTERS = 4
+
+Line = dict[str, Any]
+
+
+def head(run: Run) -> Line:
+    return {
+        "format": FORMAT,
+        "version": VERSION,
+        "seed": run.seed,
+        "timestep": run.setup.timestep,
+        "behaviours": list(run.setup.behaviours),
+    }
+
+
+class Digests(Observer):
+    """After each step, `line` stands for it."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._doings: defaultdict[str, list[Any]] = defaultdict(list)
+        self._poses: dict[str, bytes] = {}
+        self.line: Line = {}
+
+    def on_events(self, events: list[EventRecord]) -> None:
+        for time_ns, simulator, event, target in events:
+            self._doings[(target or simulator).name].append((time_ns, type(event).__name__))
+
+    def on_step(self, step: Step) -> None:
+        for sent in step.transmissions:
+            self._doings[sent.sender].append((sent.air_ns, *sent[2:4], sent.payload.hex()))
+        rows = map(bytes, np.ascontiguousarray(step.snapshot.poses, "<f8"))
+        self._poses = dict(sorted(zip(map(bytes.decode, step.snapshot.ids), rows, strict=True)))
+        self.line = {
+            "time_ns": step.time_ns,
+            "fingerprint": self._run.fingerprint,
+            "despawned": sorted(step.despawned),
+            "spawned": {one.id: [one.type, *one.size] for one in step.spawned},
+            "poses": _digests(list(self._poses.values())),
+        }
+        if step.transmissions or self._run.setup.behaviours:
+            self.line["events"] = _digests([orjson.dumps(self._doings[n]) for n in self._poses])
+        self._doings.clear()
+
+    def difference(self, golden: Line) -> str | None:
+        """Return how the step differs from a golden line, given that all before it agreed."""
+        line = self.line
+        if golden["time_ns"] != line["time_ns"]:
+            return f"the golden file's step is at {golden['time_ns'] / 1e9} s"
+        for key, verb in (("despawned", "leaves"), ("spawned", "joins")):
+            for name in sorted(set(line[key]) ^ set(golden[key])):
+                if name in line[key]:
+                    return f"vehicle {name!r} {verb}, but not in the golden file"
+                return f"vehicle {name!r} {verb} in the golden file, but not here"
+        for name, details in line["spawned"].items():
+            if details != (expected := golden["spawned"][name]):
+                return f"vehicle {name!r} has the type and size {details}, not {expected}"
+        if (other := self._first_other(line["poses"], golden["poses"])) is not None:
+            pose = Pose(*np.frombuffer(self._poses[other], "<f8").tolist())
+            return f"vehicle {other!r} has another pose; here it is {pose}"
+        idle = _digests([b"[]"]) * len(self._poses)
+        other = self._first_other(line.get("events", idle), golden.get("events", idle))
+        if other is not None:
+            return f"vehicle {other!r} has other events or packets"
+        if line["fingerprint"] != golden["fingerprint"]:
+            return "the order of vehicles or events differs, or the events of a vehicle that leaves"
+        return None
+
+    def _first_other(self, ours: str, theirs: str) -> str | None:
+        for number, name in enumerate(self._poses if ours != theirs else ()):
+            place = slice(number * _DIGEST_LETTERS, (number + 1) * _DIGEST_LETTERS)
+            if ours[place] != theirs[place]:
+                return name
+        return None
+
+
+def _digests(values: list[bytes]) -> str:
+    digests = [hashlib.blake2b(value, digest_size=_DIGEST_BYTES).digest() for value in values]
+    return base64.b64encode(b"".join(digests)).decode()

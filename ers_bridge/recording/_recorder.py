@@ -1,0 +1,91 @@
+"""Records a session as an ordinary bag. docs/recording.md describes the format."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import orjson
+
+from ..bags import BagWriter, typestore
+from ..core import Snapshot, claim, log, write_poses, writing
+from ..radio import Reception, Transmission
+from ..vehicles import Observer, Run, Step
+from . import _recording as layout
+
+
+class Recorder(Observer):
+    def __init__(self, path: str | Path, run: Run) -> None:
+        self._run = run
+        self._snapshot: Snapshot | None = None
+        self._record_ns = -1
+        self._stamp_ns = 0
+        with writing("recording", path):
+            self._bag = BagWriter(claim(path))
+        log.info("%s: recording to %s", run.name, self._bag.path)
+        about = {
+            "format": layout.FORMAT,
+            "version": layout.VERSION,
+            "seed": run.seed,
+            "timestep": run.setup.timestep,
+            "behaviours": list(run.setup.behaviours),
+            "packets": run.packets,
+        }
+        with writing("recording", self._bag.path):
+            self._write_json(layout.SESSION, about)
+
+    def on_step(self, step: Step) -> None:
+        tick = step.tick
+        self._record_ns = max(self._record_ns, step.time_ns - 1)
+        if tick.snapshot is not None:
+            self._stamp_ns = tick.snapshot.stamp_ns + (tick.age_ns or 0)
+        with writing("recording", self._bag.path):
+            self._write_receptions(step.receptions)
+            # Past a replay's end there is news only if its last snapshot fell between two steps.
+            if tick.finished and step.snapshot is self._snapshot:
+                return
+            if tick.snapshot is not None and step.snapshot is not self._snapshot:
+                self._snapshot = step.snapshot
+                self._write(layout.POSES, write_poses(step.snapshot))
+            for transmission in step.transmissions:
+                self._write_packet(layout.TRANSMISSIONS, transmission)
+            # Last, so that a step that is in the bag is there whole.
+            entry = {
+                "time_ns": step.time_ns,
+                "has_snapshot": tick.snapshot is not None,
+                "age_ns": tick.age_ns,
+                "lag_ns": tick.lag_ns,
+                "afresh": tick.afresh,
+                "finished": tick.finished,
+                "unsent": list(step.report.unsent),
+                "fingerprint": self._run.fingerprint,
+            }
+            self._write_json(layout.STEPS, entry)
+
+    def close(self, receptions: Sequence[Reception]) -> None:
+        with writing("recording", self._bag.path), self._bag:
+            self._write_receptions(receptions)
+            self._write_json(layout.SUMMARY, self._run.summary())
+
+    def _write_receptions(self, receptions: Sequence[Reception]) -> None:
+        stamp = typestore().types["builtin_interfaces/msg/Time"](*divmod(self._stamp_ns, 10**9))
+        for reception in receptions:
+            self._write_packet(layout.RECEPTIONS, reception, stamp=stamp)
+
+    def _write_packet(self, topic: str, packet: Reception | Transmission, **more: Any) -> None:
+        more["payload"] = np.frombuffer(packet.payload, np.uint8)
+        self._write_fields(topic, packet._asdict() | more)
+
+    def _write_json(self, topic: str, value: dict[str, Any]) -> None:
+        self._write_fields(topic, {"data": orjson.dumps(value).decode()})
+
+    def _write_fields(self, topic: str, fields: dict[str, Any]) -> None:
+        store, kind = typestore(), layout.TYPES[topic]
+        self._write(topic, store.serialize_cdr(store.types[kind](**fields), kind))
+
+    def _write(self, topic: str, data: bytes | memoryview) -> None:
+        # Every reader of bags keeps the order of messages whose record times differ.
+        self._record_ns += 1
+        self._bag.write(topic, layout.TYPES[topic], self._record_ns, data)

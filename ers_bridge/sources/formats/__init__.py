@@ -1,0 +1,4 @@
+"""The readers of bags, SUMO's floating-car data and CSV."""
+
+from ._bag_choice import ChoiceNeeded as ChoiceNeeded, usable_topics as usable_topics
+from ._open import open_source as open_source

@@ -1,0 +1,215 @@
+"""The time mode `lockstep`: the bridge names a time, and waits until everyone has reached it."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+
+from ...core import BridgeError, log
+from ...radio import Reception
+from ...vehicles import Run, StepInput, Waiting
+from ._clock import FOREIGN_NS
+from ._feeds import Live, LiveFeed
+
+_SECONDS_BETWEEN_REPEATS = 0.1
+# Each such question makes the clock's owner tick once.
+_SECONDS_BETWEEN_QUESTIONS = 0.5
+_SECONDS_FOR_TRANSFORMS = 1.0
+
+
+class Lockstep:
+    """What outlives a session.
+
+    `announce` publishes a target and the step's message counts; with None for those, it only asks
+    the clock's owner for its time.
+    """
+
+    def __init__(
+        self,
+        live: Live,
+        announce: Callable[[int, Mapping[str, int] | None], None],
+        *,
+        owns_clock: bool,
+        nodes: Sequence[str] = (),
+        timeout: float = 10.0,
+    ) -> None:
+        self.live = live
+        self.announce = announce
+        self.owns_clock = owns_clock
+        self.nodes = nodes
+        self.timeout = timeout or math.inf
+        self.holder: str | None = None
+        self.next_start_ns = 0
+        self.done: dict[str, tuple[int, Mapping[str, int]]] = {}
+
+    def mark_done(self, node: str, stamp_ns: int, counts: Mapping[str, int]) -> None:
+        """A node has published this many packets, by topic, for the step with this stamp."""
+        if node in self.nodes:
+            with self.live.slots.changed:
+                self.done[node] = (stamp_ns, counts)
+                self.live.slots.changed.notify_all()
+
+
+class LockstepFeed(LiveFeed):
+    def __init__(self, lockstep: Lockstep, run: Run) -> None:
+        with lockstep.live.slots.changed:
+            if lockstep.holder is not None:
+                raise BridgeError(
+                    "busy", f"{lockstep.holder} holds the clock; in lockstep only one client can"
+                )
+            super().__init__(lockstep.live, run)
+            lockstep.holder = run.name
+        self._lockstep = lockstep
+        self._timestep_ns = run.timestep_ns
+        # A simulator's tick that is a little early must do, or it would make one more.
+        self._slack_ns = 0 if lockstep.owns_clock else run.slack_ns
+        self._origin_ns = 0  # the target at simulated time 0
+        self._slow_links: set[str] = set()
+        self._topics: set[str] | None = None
+        self._target_ns: int | None = None
+        self._undelivered: list[Reception] = []
+
+    def step(self, time_ns: int, receptions: Sequence[Reception], waiting: Waiting) -> StepInput:
+        lockstep = self._lockstep
+        if self._first_ns is None:
+            self._origin_ns = self._start(waiting) - time_ns - self._slack_ns
+        # The nodes have had their turn at a time that repeats, so these wait for the next.
+        self._undelivered += receptions
+        if (target_ns := max(0, self._origin_ns + time_ns)) != self._target_ns:
+            self._target_ns = target_ns
+            lockstep.next_start_ns = target_ns + self._timestep_ns
+            with self._slots.changed:
+                self._clock.set(target_ns)
+                self._live.port.arrived.clear()
+            counts = self._live.port.deliver(target_ns, self._undelivered)
+            self._undelivered = []
+            self._demand(target_ns, counts, self._lacking, waiting, _SECONDS_BETWEEN_REPEATS)
+            self._await_links(target_ns, waiting)
+            self._check_topics(time_ns)
+        self._first_ns = time_ns if self._first_ns is None else self._first_ns
+
+        if self._was_reset():
+            target_ns = self._target_ns = self._newest_stamp()
+            self._origin_ns = target_ns - time_ns - self._slack_ns
+        return self._tick(time_ns, target_ns)
+
+    def close(self, receptions: Sequence[Reception]) -> None:
+        try:
+            # Nodes that count their messages would take these for those of the next session.
+            super().close([] if self._lockstep.nodes else [*self._undelivered, *receptions])
+        finally:
+            self._lockstep.holder = None
+
+    def _start(self, waiting: Waiting) -> int:
+        """Return the first target."""
+        if self._lockstep.owns_clock:
+            # What is in the slots may be stamped ahead, by a clock that ran before ours.
+            self._slots.clear()
+            return self._lockstep.next_start_ns
+        self._demand(0, None, self._lacking_any, waiting, _SECONDS_BETWEEN_QUESTIONS)
+        return self._newest_stamp()
+
+    def _demand(
+        self,
+        target_ns: int,
+        counts: Mapping[str, int] | None,
+        lacking: Callable[[], str],
+        waiting: Waiting,
+        interval: float,
+    ) -> None:
+        """Announce the target again and again, until nothing is lacking."""
+        timeout = self._lockstep.timeout
+        if self._first_ns is None and self._live.wait_for_data:
+            timeout = math.inf
+        started = announced = time.monotonic()
+
+        def repeat(reason: str) -> None:
+            nonlocal announced
+            waiting(reason)
+            now = time.monotonic()
+            if now - announced < interval or not (reason := lacking()):
+                return
+            if now - started > timeout:
+                raise BridgeError(
+                    "timeout",
+                    f"no answer within lockstep_timeout ({timeout:g} s) to the target time"
+                    f" {target_ns / 1e9} s: {reason}",
+                )
+            self._lockstep.announce(target_ns, counts)
+            announced = now
+
+        # Time 0 on a step topic is a question, which is not put when the answer is known.
+        if counts is not None or lacking():
+            self._lockstep.announce(target_ns, counts)
+        self._wait(lacking, repeat)
+
+    def _await_links(self, target_ns: int, waiting: Waiting) -> None:
+        """Wait for the transforms that kept up until the last step. Others have their own rate."""
+        deadline = time.monotonic() + _SECONDS_FOR_TRANSFORMS
+        last_ns = target_ns - self._timestep_ns - 1
+
+        def lacking() -> str:
+            links = self._slots.links().items()
+            late = {name for name, stamp_ns in links if last_ns <= stamp_ns < target_ns}
+            late -= self._slow_links
+            if time.monotonic() < deadline:
+                return "; ".join(f"{name} is behind" for name in sorted(late))
+            for name in late:
+                log.warning(
+                    "%s does not come with every step, so it is not waited for, and positions can"
+                    " differ from run to run",
+                    name,
+                )
+            self._slow_links |= late
+            return ""
+
+        self._wait(lacking, waiting)
+
+    def _check_topics(self, time_ns: int) -> None:
+        topics = {slot.reader.transformer.topic for slot in self._slots.slots.values()}
+        for topic in sorted(topics - self._topics) if self._topics is not None else ():
+            log.warning(
+                "%s is found at %g s. Discovery takes wall-clock time, so its vehicles may have"
+                " missed steps, and the run does not repeat exactly",
+                *(topic, time_ns / 1e9),
+            )
+        self._topics = topics
+
+    def _lacking_any(self) -> str:
+        stamps = self._slots.stamps().items()
+        return "; ".join(f"{topic} is silent" for topic, stamp in stamps if stamp is None)
+
+    def _lacking(self) -> str:
+        if self._was_reset():
+            return self._lacking_any()
+        target_ns = self._target_ns or 0
+        reasons = []
+        for topic, stamp_ns in self._slots.stamps().items():
+            if stamp_ns is None:
+                reasons.append(f"{topic} is silent")
+            elif stamp_ns < target_ns:
+                reasons.append(f"{topic} is silent since its stamp {stamp_ns / 1e9} s")
+            elif stamp_ns > target_ns + FOREIGN_NS:
+                reasons.append(
+                    f"{topic} is stamped {stamp_ns / 1e9} s, so its publisher does not follow the"
+                    " target; does it have use_sim_time?"
+                )
+        expected: Counter[str] = Counter()
+        for node in self._lockstep.nodes:
+            stamp_ns, counts = self._lockstep.done.get(node, (None, {}))
+            if stamp_ns == target_ns:
+                expected.update(counts)
+            else:
+                reasons.append(f"the node {node} has not finished the step")
+        for topic, count in (expected - self._live.port.arrived).items():
+            reasons.append(f"{count} of the step's packets on {topic} have not arrived")
+        return "; ".join(reasons)
+
+    def _was_reset(self) -> bool:
+        """Tell whether the clock's owner has jumped back since the last step."""
+        return not self._lockstep.owns_clock and self._restarts not in (None, self._slots.restarts)
+
+    def _newest_stamp(self) -> int:
+        return max((stamp or 0 for stamp in self._slots.stamps().values()), default=0)

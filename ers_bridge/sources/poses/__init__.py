@@ -1,0 +1,50 @@
+"""The rules on poses that live topics and files share: frames, motion, order and age."""
+
+from ._adapters import (
+    ADAPTERS as ADAPTERS,
+    Adapter as Adapter,
+    Observation as Observation,
+    frame_itself as frame_itself,
+)
+from ._adjustments import Adjustment as Adjustment, Adjustments as Adjustments
+from ._geodesy import EnuFrame as EnuFrame
+from ._motion import (
+    MotionEstimator as MotionEstimator,
+    MotionTracker as MotionTracker,
+    PoseValues as PoseValues,
+    Row as Row,
+    has_position as has_position,
+    is_incomplete as is_incomplete,
+    snapshot_of as snapshot_of,
+    yaw_of as yaw_of,
+)
+from ._patterns import (
+    DEFAULT_CHILD_FRAMES as DEFAULT_CHILD_FRAMES,
+    ID as ID,
+    first_id_in as first_id_in,
+    frame_vehicle as frame_vehicle,
+    id_in as id_in,
+    topic_vehicle as topic_vehicle,
+)
+from ._plausibility import Plausibility as Plausibility
+from ._rules import dead_reckoned as dead_reckoned
+from ._tf import (
+    MAP as MAP,
+    TF_TYPES as TF_TYPES,
+    StampedTransform as StampedTransform,
+    TransformTree as TransformTree,
+    frame_name as frame_name,
+    frame_source as frame_source,
+    is_static as is_static,
+    likely_world as likely_world,
+    stamp_of as stamp_of,
+    tf_namespace as tf_namespace,
+    tree_for as tree_for,
+)
+from ._transformer import (
+    Framed as Framed,
+    PoseTransformer as PoseTransformer,
+    frame_warnings as frame_warnings,
+    published_frame as published_frame,
+    unreachable as unreachable,
+)

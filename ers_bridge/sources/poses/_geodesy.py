@@ -1,0 +1,42 @@
+"""Turns latitudes and longitudes into metres."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ...core import SourceError
+from ._adjustments import Numbers, parse_numbers
+
+
+class EnuFrame:
+    """Turns WGS 84 into metres east, north and up of an origin: the given one, or the first fix."""
+
+    def __init__(self, origin: str = "") -> None:
+        self.given = bool(origin)
+        self.origin: Numbers = ()
+        if origin:
+            self.origin = parse_numbers(origin, "origin", "latitude,longitude[,altitude]", (2, 3))
+            if not (abs(self.origin[0]) <= 90 and abs(self.origin[1]) <= 360):
+                raise SourceError(f"the origin {origin!r} is not latitude,longitude in degrees")
+
+    def settle(self, latitude: float, longitude: float, altitude: float) -> None:
+        """Take from the first fix what the origin lacks."""
+        fix = (latitude, longitude, altitude)
+        # A fix with no altitude leaves it to the first that has one.
+        self.origin += fix[len(self.origin) : 3 if math.isfinite(altitude) else 2]
+
+    def local(self, latitude: Any, longitude: Any, altitude: Any) -> tuple[Any, Any, Any]:
+        """Convert numbers or columns. Where the altitude is unknown, z is 0."""
+        # Not at the top: a live node on VehiclePoseArray runs without it.
+        import pymap3d
+
+        origin = (*self.origin, 0.0)[:3]
+        known = np.isfinite(altitude)
+        east, north, up = pymap3d.geodetic2enu(
+            latitude, longitude, np.where(known, altitude, origin[2]), *origin
+        )
+        return east, north, np.where(known, up, 0.0)
+
+    def __str__(self) -> str:
+        return ",".join(map(repr, self.origin))

@@ -1,0 +1,174 @@
+"""Brings one source's vehicles into the world frame, the same for a bag and for a live topic."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...core import Counters, Snapshot, wrapped
+from ._adapters import ObjectState, Observation
+from ._adjustments import Adjustment
+from ._geodesy import EnuFrame
+from ._geometry import IDENTITY, Transform, rotated
+from ._motion import PoseValues, Row
+from ._tf import MAP, TransformTree, frame_name, tree_for
+
+# Fixes with no given origin are in a frame that no other source can be in.
+FIRST_FIX = "the first fix"
+
+
+def published_frame(world: str) -> str:
+    return MAP if world == FIRST_FIX else world
+
+
+@dataclass
+class PoseTransformer:
+    topic: str
+    counters: Counters
+    adjustment: Adjustment
+    trees: Mapping[str, TransformTree]  # by namespace
+    vehicle: str = ""  # the id, where the source is one vehicle
+    enu: EnuFrame | None = None  # where the positions are geodetic
+    child_frame: str = ""  # where the vehicle is a TF frame
+    # Many publishers leave the twist at zero. Until one is not, speeds are derived.
+    has_twist: bool = False
+
+    def own_frame(self, frame: str) -> str:
+        """Return the frame that the source's positions count from, before any start pose."""
+        if self.enu:
+            return "" if self.enu.given else FIRST_FIX
+        return self._above(frame) if self.child_frame else frame
+
+    def top(self, frame: str) -> str:
+        """Return the world frame that this source would have alone, or "" if it fits any."""
+        return "" if self.adjustment.start else self._above(self.own_frame(frame))
+
+    def reaches(self, frame: str, world: str) -> bool:
+        if self.top(frame) in ("", world) or frame == world:
+            return True
+        tree = tree_for(self.topic, self.trees)
+        return tree is not None and tree.connects(frame, world)
+
+    def rows(self, stamp_ns: int, observation: Observation, world: str) -> list[Row] | None:
+        """Return the rows, with nothing derived or adjusted; or None if TF cannot place them."""
+        bodies = observation.bodies
+        if self.enu:
+            places = (map(float, self.enu.local(*body.position)) for body in bodies)
+            bodies = [ObjectState((x, y, z)) for x, y, z in places]
+        transform = self._transform(observation.frame, world, stamp_ns) if bodies else IDENTITY
+        if transform is None:
+            return None
+        return [
+            Row(self._pose(body, transform), self.vehicle or body.id, body.type, body.size)
+            for body in bodies
+        ]
+
+    def snapshot(self, snapshot: Snapshot, world: str) -> Snapshot | None:
+        """Return a VehiclePoseArray's vehicles placed and adjusted, or None as rows() does."""
+        frame = frame_name(snapshot.frame_id)
+        transform = self._transform(frame, world, snapshot.stamp_ns) if len(snapshot) else IDENTITY
+        if transform is None:
+            return None
+        if transform != IDENTITY:
+            x, y, z, yaw, speed, rate = snapshot.poses.T
+            with np.errstate(over="ignore", invalid="ignore"):
+                east, north, _ = rotated(transform.turn, (np.cos(yaw), np.sin(yaw), 0.0))
+                yaw = wrapped(np.arctan2(north, east))
+                rate = rotated(transform.turn, (0.0, 0.0, rate))[2]
+                poses = np.column_stack((*transform.apply((x, y, z)), yaw, speed, rate))
+            snapshot = snapshot.with_poses(poses)
+        return replace(self.adjustment.snapshot(snapshot), frame_id=published_frame(world))
+
+    def _above(self, frame: str) -> str:
+        tree = tree_for(self.topic, self.trees)
+        return tree.top(frame) if tree else frame
+
+    def _transform(self, frame: str, world: str, stamp_ns: int) -> Transform | None:
+        if self.adjustment.start:
+            world = self.own_frame(frame)
+        frame = self.own_frame(frame) if self.enu else frame
+        if frame in ("", world):
+            return IDENTITY
+        tree = tree_for(self.topic, self.trees)
+        transform = tree.between(frame, world, stamp_ns) if tree else None
+        if transform is None:
+            self.counters.add(
+                "no_transform",
+                f"there is no transform from {frame!r} to {world!r} at {stamp_ns / 1e9:.3f} s,"
+                " so the pose is left out",
+            )
+        return transform
+
+    def _pose(self, body: ObjectState, transform: Transform) -> PoseValues:
+        position, forward, speed, spin = body[:4]
+        if not self.has_twist:
+            speed = spin = None
+        if transform != IDENTITY:
+            position = transform.apply(position)
+            forward = forward and rotated(transform.turn, forward)
+            spin = spin and rotated(transform.turn, spin)
+        yaw = math.atan2(forward[1], forward[0]) if forward else math.nan
+        return (
+            *position,
+            math.pi if yaw == -math.pi else yaw,
+            math.nan if speed is None else speed,
+            spin[2] if spin else math.nan,
+        )
+
+
+Framed = Sequence[tuple[PoseTransformer, str]]  # each source with the frame of its messages
+
+
+def unreachable(sources: Framed, world: str, remedies: Sequence[str]) -> str:
+    """Return what to say of sources with no way into the world frame, if there are any.
+
+    `remedies` are the names of the settings for a start pose and for the origin.
+    """
+    lost = [
+        (transformer, frame)
+        for transformer, frame in sources
+        if not transformer.reaches(frame, world)
+    ]
+    if not lost:
+        return ""
+    held = [pair for pair in sources if pair[0].top(pair[1]) == world][:1]
+    places = [
+        f"{transformer.counters.source} is in {transformer.own_frame(frame)!r}"
+        for transformer, frame in held + lost
+    ]
+    remedy = f"Provide it in TF, or give each source's zero with {remedies[0]}"
+    if any(transformer.enu for transformer, _ in held + lost):
+        remedy = f"Give the latitude and longitude of the world's zero with {remedies[1]}"
+    return (
+        f"the sources are in different frames, with no transform into {world!r}:"
+        f" {_listed(places)}. {remedy}"
+    )
+
+
+def frame_warnings(sources: Framed, world: str, start_pose: str) -> list[str]:
+    """Return warnings of frames that look like one fixed world, but seldom are."""
+    found = []
+    sharing = {
+        transformer.counters.source: None
+        for transformer, frame in sources
+        if transformer.own_frame(frame) == "odom" and not transformer.adjustment.start
+    }
+    if len(sharing) > 1:
+        found.append(
+            f"{_listed(sharing)} share the frame 'odom', but each robot's odom usually starts at"
+            f" its own zero. If so, give each robot's start with {start_pose}"
+        )
+    if world.endswith(("base_link", "base_footprint")):
+        found.append(
+            f"the world frame is {world!r}, which moves with a vehicle, so positions are relative"
+            " to it. For a fixed frame, TF must lead from there to one"
+        )
+    return found
+
+
+def _listed(names: Collection[str]) -> str:
+    more = f" and {len(names) - 6} more" if len(names) > 6 else ""
+    return ", ".join(list(names)[:6]) + more

@@ -1,0 +1,123 @@
+"""An opened bag or trace, and each client's way through it."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+
+from ...core import Snapshot, SourceError, SourceOptions, merged
+from ...radio import Packet, Reception
+from ...vehicles import Feed, StepInput, Waiting
+from ._timeline import Timeline
+
+Packets = Generator[Packet, None, None]
+
+
+def _no_packets() -> Packets:
+    yield from ()
+
+
+@dataclass
+class Contents:
+    """What a reader found in a file."""
+
+    timelines: list[Timeline]
+    facts: list[tuple[str, str]] = field(default_factory=list)  # for `ers-bridge info`
+    packets: Callable[[], Packets] = _no_packets  # by stamp, on the poses' clock
+
+
+class Source:
+    """Shared by all clients. `start_ns` is the stamp that simulated time 0 stands for."""
+
+    def __init__(self, contents: Contents, options: SourceOptions) -> None:
+        self.contents = contents
+        self.interpolate = options.interpolate
+        first_ns = min(timeline.first_ns for timeline in contents.timelines)
+        last_ns = max(timeline.last_ns for timeline in contents.timelines)
+        self.start_ns = first_ns + round(options.start_offset * 1e9)
+        if self.start_ns > last_ns:
+            raise SourceError(
+                f"--start-offset {options.start_offset:g} is past the end: the source lasts"
+                f" {(last_ns - first_ns) / 1e9:g} s"
+            )
+        self.duration_ns = last_ns - self.start_ns
+        if options.duration is not None:
+            self.duration_ns = min(self.duration_ns, round(options.duration * 1e9))
+
+    def feed(self, packets: bool, slack_ns: int = 0) -> Feed:
+        """Return a cursor of its own, at time 0. With `packets`, it gives the bag's too.
+
+        A sample that is at most `slack_ns` after a step counts as that step's.
+        """
+        return _Feed(self, self.contents.packets() if packets else _no_packets(), slack_ns)
+
+    def snapshots(self) -> Generator[Snapshot, None, None]:
+        """Yield all vehicles at the start and at each later stamp, stamped with that time."""
+        time_ns: int | None = self.start_ns
+        with closing(_Cursors(self)) as cursors:
+            while time_ns is not None and time_ns <= self.start_ns + self.duration_ns:
+                if (snapshot := cursors.at(time_ns, lambda reason: None)) is not None:
+                    yield replace(snapshot, stamp_ns=time_ns)
+                time_ns = cursors.next_ns
+
+
+class _Cursors:
+    """Walks through all timelines as one."""
+
+    def __init__(self, source: Source) -> None:
+        self._timelines = source.contents.timelines
+        self._cursors = [timeline.cursor(source.interpolate) for timeline in self._timelines]
+        self._parts: list[Snapshot | None] = [None] * len(self._timelines)
+        self._whole: Snapshot | None = None
+
+    @property
+    def next_ns(self) -> int | None:
+        stamps = [cursor.next_ns for cursor in self._cursors]
+        return min((stamp for stamp in stamps if stamp is not None), default=None)
+
+    def at(self, time_ns: int, waiting: Waiting) -> Snapshot | None:
+        parts = [cursor.at(time_ns, waiting) for cursor in self._cursors]
+        if any(map(operator.is_not, parts, self._parts)):
+            self._parts = parts
+            pairs = zip(parts, self._timelines, strict=True)
+            begun = [(part, timeline.counters) for part, timeline in pairs if part is not None]
+            # A timeline with nobody in it must not make the others look old.
+            self._whole = merged([pair for pair in begun if len(pair[0])] or begun)
+        return self._whole
+
+    def close(self) -> None:
+        for cursor in self._cursors:
+            cursor.close()
+
+
+class _Feed:
+    def __init__(self, source: Source, packets: Packets, slack_ns: int) -> None:
+        self._slack_ns = slack_ns
+        self._ahead_ns = 0 if source.interpolate else slack_ns
+        self._start_ns = source.start_ns
+        self._duration_ns = source.duration_ns
+        self._cursors = _Cursors(source)
+        self._packets = packets
+        self._packet = next(packets, None)
+
+    def step(self, time_ns: int, receptions: Sequence[Reception], waiting: Waiting) -> StepInput:
+        stamp_ns = self._start_ns + min(time_ns, self._duration_ns)
+        sample_ns = self._start_ns + min(time_ns + self._ahead_ns, self._duration_ns)
+        snapshot = self._cursors.at(sample_ns, waiting)
+        due = []
+        while self._packet is not None and self._packet.made_ns <= stamp_ns:
+            if (made_ns := self._packet.made_ns - self._start_ns) >= 0:
+                due.append(self._packet._replace(made_ns=made_ns))
+            self._packet = next(self._packets, None)
+        return StepInput(
+            snapshot,
+            None if snapshot is None else self._start_ns + time_ns - snapshot.stamp_ns,
+            finished=time_ns > self._duration_ns + self._slack_ns,
+            packets=due,
+        )
+
+    def close(self, receptions: Sequence[Reception]) -> None:
+        self._cursors.close()
+        self._packets.close()
