@@ -61,4 +61,4 @@ if(BUILD_TESTING)
       PYTHONPATH=${CMAKE_INSTALL_PREFIX}/${python_dir})
 endif()
 
-ament_package()
+ament_package(CONFIG_EXTRAS cmake/client-extras.cmake)

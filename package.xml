@@ -11,9 +11,11 @@
   <buildtool_depend>rosidl_default_generators</buildtool_depend>
 
   <build_depend>nlohmann-json-dev</build_depend>
+  <build_depend>python3-dev</build_depend>
   <depend>builtin_interfaces</depend>
   <depend>std_msgs</depend>
 
+  <!-- No key here needs pip. Reading bags and writing reports take two more: see docs/install.md. -->
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
@@ -23,10 +25,7 @@
   <exec_depend>python3-click</exec_depend>
   <exec_depend>python3-dateutil</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
-  <exec_depend>python3-orjson</exec_depend>
-  <exec_depend>python3-bokeh-pip</exec_depend>
   <exec_depend>python3-pymap3d</exec_depend>
-  <exec_depend>python3-rosbags-pip</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
@@ -36,6 +35,7 @@
   <exec_depend>ros2run</exec_depend>
   <exec_depend>rosbag2_interfaces</exec_depend>
   <exec_depend>rosbag2_storage_default_plugins</exec_depend>
+  <exec_depend>rosbag2_storage_mcap</exec_depend>
   <exec_depend>rosgraph_msgs</exec_depend>
   <exec_depend>rosidl_default_runtime</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>

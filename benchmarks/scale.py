@@ -22,9 +22,9 @@ from typing import Any, TypeVar
 
 from common import Reader, print_table, traffic
 
-from ers_bridge.core import log, tune_gc, write_poses
+from ers_bridge.core import Settings, log, tune_gc, write_poses
 from ers_bridge.protocol import Server, Session, State, framed, json_frame
-from ers_bridge.sources.live import LatestFeed, Live, PacketQueue, RosClock, Slots
+from ers_bridge.sources.live import LatestFeed, PacketQueue, RosClock, Slots
 from ers_bridge.vehicles import Setup
 
 BEACONS = ("ers_bridge.vehicles:AwarenessBeacon",)
@@ -39,9 +39,10 @@ def _bridge(behaviours: Sequence[str] = ()) -> tuple[Setup, Callable[[bytes], No
     """Return a bridge's set-up, and the function that puts a message into its slot."""
     log.disabled = True
     tune_gc()
-    slots = Slots(["/vehicle_poses"], RosClock(simulated=False))
-    live = Live(slots, PacketQueue(slots, lambda stamp_ns, receptions: {}))
-    setup = Setup(partial(LatestFeed, live), behaviours=behaviours)
+    settings = Settings(topics=["/vehicle_poses"], behaviours=behaviours, port=0)
+    slots = Slots(settings, RosClock(simulated=False))
+    queue = PacketQueue(slots, lambda stamp_ns, receptions: {})
+    setup = Setup(partial(LatestFeed, slots, queue), settings)
     return setup, partial(slots.put, "/vehicle_poses")
 
 
@@ -99,7 +100,7 @@ def _most_in_real_time(behaviours: Sequence[str], count: int) -> str:
 def _serve(pipe: Connection) -> None:
     """Put each message from the pipe into the slot, and say when it is there."""
     setup, put = _bridge()
-    with Server(setup, port=0) as server:
+    with Server(setup) as server:
         pipe.send(server.port)
         while message := pipe.recv():
             put(message)

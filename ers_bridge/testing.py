@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-from .core import BridgeError, SourceOptions
+from .core import BridgeError
 from .recording import open_replay, verify
 
 __all__ = ["verify_replay"]
@@ -38,13 +39,10 @@ def verify_replay(request: pytest.FixtureRequest) -> Callable[..., str]:
     ) -> str:
         folder = Path(request.node.fspath).parent
         try:
-            replay = open_replay(
-                folder / source,
-                SourceOptions(**options),
-                timestep=timestep,
-                seed=seed,
-                behaviours=behaviours,
-            )
+            given = options | {"timestep": timestep, "seed": seed, "behaviours": behaviours}
+            replay = open_replay(folder / source, given)
+            if ending := replay.setup.early_end:
+                warnings.warn(f"{source}: {ending}", stacklevel=2)
             update = request.config.getoption("--update-golden")
             return verify(replay, folder / golden if golden else None, update=update).fingerprint
         except BridgeError as error:

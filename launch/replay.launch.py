@@ -1,8 +1,10 @@
 """`ros2 bag play --clock`, and a bridge that follows it. The launch ends when the bag does."""
 
 import sys
+from pathlib import Path
 from typing import Any
 
+import yaml
 from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, TimerAction
 
@@ -34,6 +36,7 @@ def _start(context: LaunchContext) -> list[Any]:
     command = ["ros2", "bag", "play", given["bag"], "--start-paused", "--rate", given["rate"]]
     command += ["--clock", str(_CLOCK_HZ), "--disable-keyboard-controls"]
     command += ["--loop"] if given["loop"] == "true" else []
+    command += _topics_but_the_clock(Path(given["bag"]))
 
     def on_exit(event: Any, context: LaunchContext) -> list[Any]:
         last = ending("ros2 bag play")(event, context)
@@ -47,3 +50,13 @@ def _start(context: LaunchContext) -> list[Any]:
         resume = [sys.executable, "-m", "ers_bridge.ros._resumer"]
         actions.append(ExecuteProcess(cmd=resume, name="resumer", output="screen"))
     return actions
+
+
+def _topics_but_the_clock(bag: Path) -> list[str]:
+    """Humble's player would publish a recorded /clock beside its own, and cannot exclude one."""
+    metadata = bag / "metadata.yaml"
+    if not metadata.is_file():
+        return []
+    info = yaml.safe_load(metadata.read_bytes())["rosbag2_bagfile_information"]
+    names = {one["topic_metadata"]["name"] for one in info["topics_with_message_count"]}
+    return ["--topics", *sorted(names - {"/clock"})] if names > {"/clock"} else []

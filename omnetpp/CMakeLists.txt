@@ -33,7 +33,7 @@ function(ers_bridge_library name folder)
   file(GLOB sources CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/*.cc")
   add_library(${name} SHARED ${sources})
   set_target_properties(${name} PROPERTIES OUTPUT_NAME "${name}${OMNETPP_SUFFIX}")
-  install(TARGETS ${name} LIBRARY DESTINATION lib)
+  install(TARGETS ${name} ${ARGN} LIBRARY DESTINATION lib)
 endfunction()
 
 # The wrapper finds its libraries and NED files through these two, which may use its folder, $here.
@@ -41,8 +41,19 @@ function(ers_bridge_wrapper path WRAPPER_LIBRARIES WRAPPER_SOURCES)
   configure_file(cmake/run_omnetpp.in "${path}" @ONLY)
 endfunction()
 
-ers_bridge_library(ers_bridge_client client)
+# Other projects link to it as ers_bridge::client, after find_package(ers_bridge) or add_subdirectory().
+ers_bridge_library(ers_bridge_client client EXPORT client)
+add_library(ers_bridge::client ALIAS ers_bridge_client)
+set_target_properties(ers_bridge_client PROPERTIES EXPORT_NAME client)
 target_link_libraries(ers_bridge_client PRIVATE nlohmann_json::nlohmann_json)
+target_compile_features(ers_bridge_client PUBLIC cxx_std_17)
+target_include_directories(ers_bridge_client INTERFACE
+  "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>" $<INSTALL_INTERFACE:share/ers_bridge/omnetpp>)
+set(config ers_bridgeConfig.cmake)
+if(CMAKE_PROJECT_NAME STREQUAL "ers_bridge")
+  set(config client.cmake)  # in the ROS package, ament writes the config, which includes this
+endif()
+install(EXPORT client NAMESPACE ers_bridge:: FILE ${config} DESTINATION share/ers_bridge/cmake)
 
 add_executable(step_client tools/step_client.cc)
 target_link_libraries(step_client PRIVATE ers_bridge_client)
@@ -59,7 +70,7 @@ endif()
 
 if(TARGET Veins::veins)
   ers_bridge_library(ers_bridge_veins veins)
-  target_link_libraries(ers_bridge_veins PUBLIC ers_bridge_omnetpp Veins::veins)
+  target_link_libraries(ers_bridge_veins PUBLIC ers_bridge_omnetpp Veins::veins PRIVATE ${CMAKE_DL_LIBS})
 endif()
 
 install(FILES "${CMAKE_CURRENT_SOURCE_DIR}/CMakeLists.txt" DESTINATION share/ers_bridge/omnetpp)

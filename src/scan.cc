@@ -59,7 +59,10 @@ private:
     std::size_t size_, at_;
 };
 
-std::size_t padded(std::size_t length) { return (length + 7) & ~std::size_t{7}; }
+std::size_t padded(std::size_t length)
+{
+    return (length + 7) & ~std::size_t{7};
+}
 
 PyObject* columns(PyObject*, PyObject* arguments)
 {
@@ -96,7 +99,8 @@ PyObject* columns(PyObject*, PyObject* arguments)
         std::memcpy(types + row * typeWidth, vehicle.type.start, vehicle.type.length);
         std::memcpy(sizes + row * kSizeBytes, vehicle.numbers + kPoseBytes, kSizeBytes);
     }
-    return Py_BuildValue("nNnn", static_cast<Py_ssize_t>(cursor.offset()), block, static_cast<Py_ssize_t>(idWidth), static_cast<Py_ssize_t>(typeWidth));
+    return Py_BuildValue("nNnn", static_cast<Py_ssize_t>(cursor.offset()), block, static_cast<Py_ssize_t>(idWidth),
+                         static_cast<Py_ssize_t>(typeWidth));
 }
 
 PyMethodDef methods[] = {
@@ -108,6 +112,9 @@ PyMethodDef methods[] = {
 
 PyModuleDef module = {PyModuleDef_HEAD_INIT, "_scan", nullptr, 0, methods, nullptr, nullptr, nullptr, nullptr};
 
-} // namespace
+}  // namespace
 
-PyMODINIT_FUNC PyInit__scan() { return PyModule_Create(&module); }
+PyMODINIT_FUNC PyInit__scan()
+{
+    return PyModule_Create(&module);
+}

@@ -15,8 +15,13 @@ def platoon(processes, *arguments):
 
 
 def test_vehicles_join_move_and_leave(processes):
-    output = demo(processes, "--duration", 3)
-    assert all(word in output for word in ("joined", "left", "ended after 31 steps"))
+    output = demo(processes)
+    assert "ended after 81 steps" in output
+    joined, left = map(
+        int, re.search(r"(?:joined: |steps: (?=\d+ v))(\d+)\D+(\d+)", output).groups()
+    )
+    assert (joined - left, left > 0) == (10, True)
+    assert len(set(re.findall(r"vehicles\W+\S+ at (\(.*?\))", output))) > 5
     assert ("OMNeT++ Discrete Event Simulation" in output) == bool(find("omnetpp"))
     assert ("the probe stands in" in output) != bool(find("omnetpp"))
 

@@ -1,5 +1,6 @@
 """The docs' examples run, their links lead somewhere, and their tables are complete."""
 
+import importlib
 import re
 import sys
 
@@ -54,11 +55,9 @@ def test_every_public_name_of_the_kernel_is_described():
     assert [name for name in ers.__all__ if name not in page("events.md")] == []
 
 
-def test_every_parameter_is_described():
-    require("ros")
-    from ers_bridge.ros._bridge_parameters import BRIDGE_PARAMETERS
-
-    assert [p.name for p in BRIDGE_PARAMETERS if f"`{p.name}`" not in page("parameters.md")] == []
+def test_the_table_of_settings_is_current(processes):
+    assert "`max_events_at_once`" in page("parameters.md")
+    processes.run(sys.executable, ROOT / "scripts/docs.py", "--check")
 
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
@@ -71,3 +70,20 @@ def test_links_lead_somewhere(path):
             assert anchor in [
                 re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in titles
             ]
+
+
+def test_the_api_page_lists_exactly_what_is_public():
+    require("ros")
+    rows = re.findall(r"^\| `(ers_bridge\.\w+)` \| (.*?) \|", page("api.md"), re.M)
+    listed = {module: set(re.findall(r"`(\w+)`", names)) for module, names in rows}
+    files = [
+        path for path in (ROOT / "ers_bridge").rglob("*.py") if "__all__" in path.read_text("utf-8")
+    ]
+    assert len(listed) == len(files)
+    assert listed == {module: set(importlib.import_module(module).__all__) for module in listed}
+
+
+def test_the_way_of_a_pose_has_at_most_ten_files():
+    files = re.findall(r"^\| \d+ \| `(\S+)`", page("architecture.md"), re.M)
+    assert 5 < len(files) == len(set(files)) <= 10
+    assert all((ROOT / name).is_file() for name in files)

@@ -1,6 +1,7 @@
 """Installs from a clone, as a user would, and runs what was installed away from the checkout."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -8,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from support.parts import ROOT, find, missing, prefix, require
+from support.parts import ROOT, STORED, find, missing, prefix, require
 from support.processes import Processes, free_port
 from support.scripted import serve
 
@@ -182,3 +183,27 @@ def test_the_wheels_sources_build_with_cmake(pip_installed, processes, tmp_path)
             options = ["-u", "Cmdenv", f"--*.manager.bridgePort={server.port}"]
             output = processes.run("build/run_omnetpp", *example, *options, env=env)
             assert "poses applied: 2" in output
+
+
+def test_the_oldest_libraries_that_we_allow(venv, processes, tmp_path):
+    """These are about the versions of Ubuntu 22.04, on which ROS 2 Humble runs."""
+    venv.pip(processes, "install", "--no-compile", clone(processes, tmp_path / "clone"))
+    oldest = re.findall(
+        r"^    (click|pymap3d|python-dateutil|tqdm)>=([\d.]+)",
+        (ROOT / "setup.cfg").read_text(),
+        re.M,
+    )
+    venv.pip(
+        processes, "install", "--no-compile", *(f"{name}=={version}" for name, version in oldest)
+    )
+    (tmp_path / "trace.csv").write_text(
+        "time,id,lat,lon\n2024-05-01T10:00:00Z,a,48,11\n2024-05-01T10:00:01Z,a,48,11.0001\n"
+    )
+
+    def run(*arguments):
+        return venv.start(processes, "ers-bridge", *arguments).finish()
+
+    assert len(oldest) == 4
+    assert "wrote 2 messages" in run("convert", "trace.csv", "bag")
+    assert "11 steps" in run("verify", "bag", "golden", "--update", "--event-log", "events.jsonl")
+    assert "wrote run.html" in run("report", STORED / "0cee00b/run")

@@ -4,10 +4,14 @@ from __future__ import annotations
 
 import importlib
 import logging
+import signal
+import sys
+import threading
+from contextlib import suppress
 from typing import Any
 
 import click
-from tqdm.contrib.logging import logging_redirect_tqdm
+from tqdm import tqdm
 
 from ..core import BridgeError, log, tune_gc
 
@@ -15,6 +19,14 @@ __all__ = ["main"]
 
 # Each is the function of that name in the module _NAME.
 _COMMANDS = ("convert", "info", "play", "replay", "probe", "report", "verify", "where")
+
+
+class _AboveBars(logging.Handler):
+    """Logs to standard error, and keeps the progress bars below the log."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        with suppress(OSError):
+            tqdm.write(self.format(record), sys.stderr)
 
 
 class _Commands(click.Group):
@@ -32,12 +44,16 @@ class _Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
-        logging.basicConfig(format="%(levelname)s: %(message)s")
+        logging.basicConfig(format="%(levelname)s: %(message)s", handlers=[_AboveBars()])
         log.setLevel(logging.INFO)
         tune_gc()
+        # A shell starts background jobs with SIGINT ignored, and a job scheduler sends SIGTERM.
+        # Each raises KeyboardInterrupt, so that a command finishes or removes what it writes.
+        if threading.current_thread() is threading.main_thread():
+            for number in (signal.SIGINT, signal.SIGTERM):
+                signal.signal(number, signal.default_int_handler)
         try:
-            with logging_redirect_tqdm():
-                return super().invoke(ctx)
+            return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly on it
         except (BridgeError, OSError) as error:

@@ -2,24 +2,25 @@ from __future__ import annotations
 
 import shutil
 from pathlib import Path
+from typing import Any
 
 import click
 
 from ..bags import BagWriter
-from ..core import POSE_ARRAY_TYPE, SourceOptions, with_progress, write_poses
+from ..core import POSE_ARRAY_TYPE, Settings, with_progress, write_poses
 from ..sources.formats import open_source
-from ._source_options import source_options
+from ._flags import with_settings
 
 
 @click.command()
-@source_options
+@with_settings("source")
 @click.argument("bag", type=click.Path(path_type=Path))
-def convert(path: Path, options: SourceOptions, bag: Path) -> None:
+def convert(path: Path, given: dict[str, Any], bag: Path) -> None:
     """Write a bag or a trace as a new bag of VehiclePoseArray on /vehicle_poses."""
     writer, count = BagWriter(bag), 0
     try:
         with writer:
-            source = open_source(path, options)
+            source = open_source(path, Settings(**given))
             for snapshot in with_progress(source.snapshots(), "writing", "messages"):
                 # A bag's record times cannot be negative, though stamps can.
                 record_ns = max(0, snapshot.stamp_ns)

@@ -1,26 +1,27 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 from ..bags import Bag, bag_at
-from ..core import SourceOptions
+from ..core import Settings
 from ..sources.formats import ChoiceNeeded, open_source, usable_topics
 from ..sources.timeline import SourceSummary
-from ._source_options import source_options
+from ._flags import with_settings
 
 
 @click.command()
-@source_options
-def info(path: Path, options: SourceOptions) -> None:
+@with_settings("source")
+def info(path: Path, given: dict[str, Any]) -> None:
     """Show what a bag or a trace holds, and the omnetpp.ini lines that fit it."""
     bag = Bag(folder) if (folder := bag_at(path)) else None
     if bag:
         for number, topic in enumerate(usable_topics(bag)):
             _show("" if number else "topics", f"{topic} ({bag.topics[topic]})")
     try:
-        source = open_source(bag or path, options)
+        source = open_source(bag or path, Settings(**given))
     except ChoiceNeeded as choice:
         click.echo(f"\n{choice}")
         return

@@ -4,22 +4,23 @@ import importlib.util
 import math
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import click
 
-from ..core import SourceOptions
+from ..core import Settings
 from ..sources.formats import open_source
-from ._source_options import source_options
+from ._flags import with_settings
 
 
 @click.command()
-@source_options
+@with_settings("source")
 @click.option("--rate", default=1.0, help="Play at this multiple of real time.")
 @click.option("--loop", is_flag=True, help="Start again at the end; the stamps jump back.")
 @click.option("--clock", is_flag=True, help="Publish the source's time on /clock.")
 @click.option("--output-topic", default="/vehicle_poses", help="Publish on this topic.")
 def play(
-    path: Path, options: SourceOptions, rate: float, loop: bool, clock: bool, output_topic: str
+    path: Path, given: dict[str, Any], rate: float, loop: bool, clock: bool, output_topic: str
 ) -> None:
     """Publish a bag or a trace as VehiclePoseArray, in real time. It needs ROS.
 
@@ -35,4 +36,5 @@ def play(
     from ..ros import publish
 
     with suppress(KeyboardInterrupt):
-        publish(open_source(path, options), output_topic, rate=rate, loop=loop, clock=clock)
+        source = open_source(path, Settings(**given))
+        publish(source, output_topic, rate=rate, loop=loop, clock=clock)

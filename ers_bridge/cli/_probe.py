@@ -1,14 +1,16 @@
 from __future__ import annotations
 
 import itertools
+import os
 import time
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import click
-import orjson
 
+from ..core import dump_json, log
 from ..protocol import StepClient, read_token
+from ..radio import packet_warnings
 
 _IDS_LISTED = 5
 
@@ -23,9 +25,10 @@ _IDS_LISTED = 5
 @click.option(
     "--output",
     "-o",
-    type=click.File("wb", lazy=True),
+    type=click.Path(dir_okay=False, allow_dash=True),
     help="Save the responses as JSON Lines; - prints them.",
 )
+@click.option("--force", is_flag=True, help="Overwrite the file of --output.")
 @click.option("--wait", default=30.0, help="Seconds to wait for a bridge that is still starting.")
 @click.option("--token-file", type=Path, help="Take the token from here, not ERS_BRIDGE_TOKEN.")
 def probe(
@@ -35,7 +38,8 @@ def probe(
     duration: float | None,
     realtime: bool,
     seed: int | None,
-    output: IO[bytes] | None,
+    output: str | None,
+    force: bool,
     wait: float,
     token_file: Path | None,
 ) -> None:
@@ -44,8 +48,13 @@ def probe(
     It runs until a replay is finished, a limit is reached or Ctrl-C is pressed.
     """
     answered = spawned = despawned = present = 0
+    if output and not force and os.path.isfile(output) and os.path.getsize(output):
+        raise click.ClickException(f"{output} exists, and is kept; name another, or give --force")
     token = read_token(token_file)
-    with StepClient(host, port, seed=seed, token=token, connect_timeout=wait) as client:
+    with (
+        StepClient(host, port, seed=seed, token=token, connect_timeout=wait) as client,
+        click.open_file(output or os.devnull, "wb") as file,
+    ):
         started = time.monotonic()
         try:
             for step in itertools.islice(itertools.count(), steps):
@@ -60,7 +69,7 @@ def probe(
                 if output is None:
                     click.echo(_line(response))
                 else:
-                    output.write(orjson.dumps(response) + b"\n")
+                    file.write(dump_json(response) + b"\n")
                 answered += 1
                 spawned += len(response["spawned"])
                 despawned += len(response["despawned"])
@@ -69,9 +78,11 @@ def probe(
                     break
         except KeyboardInterrupt:
             # A request may be under way, so the bridge cannot be asked.
-            summary = {"steps": answered, "fingerprint": "in the bridge's log"}
+            summary: dict[str, Any] = {"steps": answered, "fingerprint": "in the bridge's log"}
         else:
             summary = client.finish()
+            for warning in packet_warnings(summary["packets"]):
+                log.warning("%s", warning)
     click.echo(
         f"{summary['steps']} steps: {spawned} vehicles joined, {despawned} left, {present} are"
         f" there at the end; fingerprint {summary['fingerprint']}",

@@ -1,31 +1,30 @@
-from __future__ import annotations
-
-from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import click
 
-from ..recording import Replay, file_observers, verify as run_and_check
-from ._run_options import Progress, run_options
+from ..recording import open_replay, verify as run_and_check
+from ._flags import with_settings
+from ._progress import Progress
 
 
 @click.command()
-@run_options
+@with_settings("source", "run")
 @click.argument("golden", required=False, type=click.Path(dir_okay=False, path_type=Path))
 @click.option("--update", is_flag=True, help="Write GOLDEN from this run.")
-def verify(
-    open_it: Callable[[], Replay], event_log: Path | None, golden: Path | None, update: bool
-) -> None:
+def verify(path: Path, given: dict[str, Any], golden: Path | None, update: bool) -> None:
     """Replay SOURCE with no simulator, and check every step against the file GOLDEN.
 
     Without GOLDEN, a recording is checked against the fingerprints that it was recorded with.
     """
     if update and golden is None:
         raise click.UsageError("--update needs the name of a golden file")
-    opened = open_it()
-    observers = file_observers(event_log=event_log)
-    observers.append(partial(Progress, opened.duration_ns))
-    run = run_and_check(opened, golden, update=update, observers=observers)
+    opened = open_replay(path, given)
+    setup = opened.setup.observed_by(partial(Progress, opened.duration_ns))
+    run = run_and_check(replace(opened, setup=setup), golden, update=update)
     outcome = f"wrote {golden}" if update else f"matches {golden or 'its record'}"
+    if setup.early_end:
+        outcome += ", as far as the incomplete run got"
     click.echo(f"{outcome}: {run.steps} steps, fingerprint {run.fingerprint}")

@@ -16,10 +16,22 @@ from ._errors import (
     require_package as require_package,
 )
 from ._gc import tune_gc as tune_gc
-from ._outputs import claim as claim, replacing as replacing, writing as writing
+from ._json import dump_json as dump_json, load_json as load_json
+from ._outputs import (
+    claim as claim,
+    create_file as create_file,
+    replacing as replacing,
+    writing as writing,
+)
 from ._progress import with_progress as with_progress
 from ._screening import merged as merged, screened as screened
-from ._settings import SourceOptions as SourceOptions
+from ._setting import Setting as Setting
+from ._settings import (
+    NODE_SETTINGS as NODE_SETTINGS,
+    SETTINGS as SETTINGS,
+    Settings as Settings,
+    settings_in as settings_in,
+)
 from ._share import share_folder as share_folder
 from ._snapshot import (
     EMPTY as EMPTY,

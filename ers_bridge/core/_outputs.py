@@ -2,35 +2,54 @@
 
 from __future__ import annotations
 
-import itertools
 import os
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
 from ._errors import BridgeError
 
-_lock = threading.Lock()
-_taken: set[Path] = set()
+_Made = TypeVar("_Made")
 
 
-def claim(path: str | Path) -> Path:
-    """Return the path, or if it is in use, the first free one of name.2.ext, name.3.ext."""
+def claim(path: str | Path, label: str, create: Callable[[Path], _Made]) -> _Made:
+    """Return what `create` makes under the first name that does not raise FileExistsError.
+
+    For events.jsonl, the names are events.jsonl, events.2.jsonl and so on. A label comes before the
+    number. Creating is what claims a name, so two processes never get the same one.
+    """
     path = Path(path).expanduser().absolute()
-    numbered = (path.with_name(f"{path.stem}.{n}{path.suffix}") for n in itertools.count(2))
-    with _lock:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        free = next(
-            one for one in itertools.chain([path], numbered) if not (one in _taken or _holds(one))
-        )
-        _taken.add(free)
-    return free
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # The .1 of loss0.1 is a part of the name, and no extension.
+    extension = path.suffix if path.suffix[1:2].isalpha() else ""
+    stem = path.name.removesuffix(extension)
+    if label and (path.is_file() or path.is_dir() or not path.exists()):  # not /dev/stdout
+        stem += "." + re.sub(r"[^\w-]", "_", label, flags=re.ASCII)
+    number = 1
+    while True:
+        with suppress(FileExistsError):
+            return create(path.with_name(stem + f".{number}" * (number > 1) + extension))
+        number += 1
 
 
-def _holds(path: Path) -> bool:
-    return path.is_dir() or (path.is_file() and path.stat().st_size > 0)
+def create_file(path: Path) -> BinaryIO:
+    """Open a file to write, if it is new or empty and no other writer holds it."""
+    import fcntl
+
+    if path.is_dir():
+        raise FileExistsError(path)
+    file = path.open("ab")
+    try:
+        if path.is_file():
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            if path.stat().st_size:
+                raise BlockingIOError
+    except BlockingIOError:
+        file.close()
+        raise FileExistsError(path) from None
+    return file
 
 
 @contextmanager

@@ -47,13 +47,13 @@ def screened(snapshot: Snapshot, counters: Counters) -> Snapshot:
 def merged(parts: Sequence[tuple[Snapshot, Counters]]) -> Snapshot:
     """Join screened snapshots, each with its source's counters. Of a shared id the first stays.
 
-    The stamp is the oldest. An empty frame id fits any frame.
+    The stamp is the oldest of those that list a vehicle, or if none does, the newest. An empty
+    frame id fits any frame.
     """
+    parts = [one for one in parts if len(one[0])] or [max(parts, key=lambda one: one[0].stamp_ns)]
     if len(parts) == 1:
         return parts[0][0]
-    frames = {
-        part.frame_id: counters.source for part, counters in parts if part.frame_id and len(part)
-    }
+    frames = {part.frame_id: counters.source for part, counters in parts if part.frame_id}
     if len(frames) > 1:
         listed = ", ".join(f"{source} is in {frame!r}" for frame, source in frames.items())
         raise SourceError(f"the sources are in different frames, and cannot be mixed: {listed}")

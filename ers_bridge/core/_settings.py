@@ -1,31 +1,171 @@
-"""What a user can say about a source."""
+"""The table of settings. Flags, ROS parameters, launch arguments and the docs come from it.
 
-from __future__ import annotations
+To add one, declare it here, read it where it is needed, and run scripts/docs.py. The groups are:
 
+    source  a flag of every command that reads a file, and a keyword of `verify_replay`
+    run     a flag of `replay` and `verify`, and a keyword of `verify_replay`
+    server  a flag of `replay`
+    node    a parameter of bridge_node, and an argument of its launch files
+"""
+
+import dataclasses
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from ._errors import SourceError
-
-_LONGEST_S = 9e9
+from ._setting import Setting, setting
 
 
 @dataclass(frozen=True)
-class SourceOptions:
-    """Plain values only, so that it can be stored as JSON. Each field is a command-line flag."""
+class Settings:
+    """Checked values. What is not given, or is None, has its default."""
 
-    topics: Sequence[str] = ()
-    start_offset: float = 0.0
-    duration: float | None = None
-    interpolate: bool = False
-    child_frames: Sequence[str] = ()
-    frame: str = ""
-    origin: str = ""
-    start_poses: Sequence[str] = ()
-    offsets: Sequence[str] = ()
-    columns: Sequence[str] = ()
+    topics: Sequence[str] = setting(
+        [],
+        "The topics to take vehicles from, or patterns such as /{id}/odom. Of an id on two, the"
+        " first wins.",
+        "source node",
+        flag="--topic",
+        metavar="NAME",
+        node_default=["/vehicle_poses"],
+    )
+    child_frames: Sequence[str] = setting(
+        [],
+        "The TF frames that are vehicles, or patterns; if none, base_link and {id}/base_link.",
+        "source node",
+        flag="--child-frame",
+        metavar="NAME",
+    )
+    frame: str = setting(
+        "", "The frame to bring all poses into; if empty, map or the top of TF.", "source node"
+    )
+    origin: str = setting(
+        "",
+        "Where the world's zero is on the earth; if empty, at the first fix.",
+        "source node",
+        metavar="LAT,LON[,ALT]",
+    )
+    start_poses: Sequence[str] = setting(
+        [],
+        "Where the zero of a vehicle's or a topic's frame is in the world.",
+        "source node",
+        flag="--start-pose",
+        metavar="[NAME=]X,Y[,Z],YAW",
+    )
+    offsets: Sequence[str] = setting(
+        [],
+        "The metres by which to move a vehicle's or a topic's reference point.",
+        "source node",
+        flag="--offset",
+        metavar="[NAME=]FORWARD,LEFT[,UP]",
+    )
+    columns: Sequence[str] = setting(
+        [],
+        "What a column of a CSV file holds, as in time=t:ms.",
+        "source",
+        flag="--column",
+        metavar="ROLE=NAME[:UNIT]",
+    )
+    start_offset: float = setting(
+        0.0, "Start this far into the source.", "source", unit="seconds", limits=(0, 9e9)
+    )
+    duration: float | None = setting(
+        None, "End after this long.", "source", unit="seconds", limits=(0, 9e9)
+    )
+    interpolate: bool = setting(False, "Interpolate between poses; do not hold the last.", "source")
+    stale_timeout: float = setting(
+        0.0,
+        "The silence after which a source's vehicles leave; 0 for never.",
+        "source node",
+        unit="seconds",
+        limits=(0, 1e6),
+    )
+    dead_reckoning: float = setting(
+        0.0,
+        "How far a pose may be carried from its stamp to the step's time; 0 for not at all.",
+        unit="seconds",
+        limits=(0, 60),
+    )
+
+    timestep: float = setting(
+        0.1,
+        "The time between steps, such as 0.05 or 1/30.",
+        "run node",
+        unit="seconds",
+        limits=(1e-6, 3600),
+    )
+    seed: int = setting(0, "Seeds the vehicles, unless the client sends a seed.", "run node")
+    behaviours: Sequence[str] = setting(
+        [],
+        "The behaviours of each vehicle.",
+        "run node",
+        flag="--behaviour",
+        metavar="MODULE:CLASS",
+    )
+    max_events_at_once: int = setting(
+        1_000_000,
+        "The most events that behaviours may run at one instant. More end the session.",
+        "run node",
+        limits=(1, 10**12),
+    )
+    event_log: str = setting(
+        "", "A file for each session's events, as JSON Lines.", "run node", metavar="PATH"
+    )
+    record: str = setting(
+        "", "A folder to record each session to, as a bag.", "server node", metavar="PATH"
+    )
+
+    host: str = setting(
+        "127.0.0.1", "The address to listen on. Beyond loopback it needs a token.", "server node"
+    )
+    port: int = setting(6666, "The TCP port; 0 takes a free one.", "server node", limits=(0, 65535))
+    token_file: str = setting(
+        "", "A file with the token, in place of ERS_BRIDGE_TOKEN.", "server node", metavar="PATH"
+    )
+    allow_no_token: bool = setting(False, "Listen beyond loopback with no token.", "server node")
+
+    time_mode: str = setting(
+        "latest",
+        "How simulated time relates to the ROS clock.",
+        choices=("latest", "follow", "lockstep"),
+    )
+    use_sim_time: bool = setting(False, "The ROS clock is /clock, and not the wall clock.")
+    wait_for_data: bool = setting(
+        False, "Hold a session's first step until every topic has spoken."
+    )
+    max_lag: float = setting(
+        1.0,
+        "In follow: how far a client may fall behind; 0 only warns.",
+        unit="seconds",
+        limits=(0, 1e6),
+    )
+    step_topic: str = setting("", "In lockstep: where the target times go, if not on /clock.")
+    lockstep_timeout: float = setting(
+        10.0,
+        "In lockstep: the wall-clock time to wait for an answer; 0 for ever.",
+        unit="seconds",
+        limits=(0, 1e6),
+    )
+    lockstep_nodes: Sequence[str] = setting(
+        [], "In lockstep: the nodes whose packets each step waits for."
+    )
+    relays: Sequence[str] = setting(
+        [], "Topics to carry over the radio.", metavar="/{id}/OUT -> /{id}/IN"
+    )
 
     def __post_init__(self) -> None:
-        for flag, seconds in (("--start-offset", self.start_offset), ("--duration", self.duration)):
-            if seconds is not None and not 0 <= seconds < _LONGEST_S:
-                raise SourceError(f"{flag} must be a number of seconds from 0 up, not {seconds}")
+        for name, row in SETTINGS.items():
+            object.__setattr__(self, name, row.checked(getattr(self, name)))
+
+
+SETTINGS: dict[str, Setting] = {
+    one.name: replace(one.metadata["row"], name=one.name) for one in dataclasses.fields(Settings)
+}
+
+
+def settings_in(*groups: str) -> list[Setting]:
+    return [one for one in SETTINGS.values() if set(groups) & set(one.where.split())]
+
+
+NODE_SETTINGS = [
+    replace(one, default=one.node_default or one.default) for one in settings_in("node")
+]

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-import orjson
-
-from ..core import BridgeError
+from ..core import BridgeError, dump_json, load_json
 
 PROTOCOL = 1
 FEATURES = ("packed", "keepalive", "summary", "packets")
@@ -15,6 +13,8 @@ TOKEN_VARIABLE = "ERS_BRIDGE_TOKEN"
 MAX_REQUEST_BYTES = 1 << 20
 MAX_REPORT_BYTES = 64 << 20
 MAX_RESPONSE_BYTES = 1 << 30
+# The most of each that fit in a request of real receptions. Parsing more would take gigabytes.
+_MAX_OBJECTS, _MAX_COMMAS = 2_500_000, 8_000_000
 
 
 def framed(*parts: bytes | memoryview) -> list[bytes | memoryview]:
@@ -23,25 +23,36 @@ def framed(*parts: bytes | memoryview) -> list[bytes | memoryview]:
 
 
 def json_frame(message: dict[str, Any]) -> bytes:
-    return b"".join(framed(orjson.dumps(message)))
+    return b"".join(framed(dump_json(message)))
 
 
 def parse(body: bytes) -> dict[str, Any]:
     """Return a frame's JSON object."""
     try:
-        message = orjson.loads(body)
-    except orjson.JSONDecodeError as error:
+        message = load_json(body)
+    except ValueError as error:
         raise BridgeError("bad_frame", f"a frame is not UTF-8 JSON: {error}") from None
     if not isinstance(message, dict):
         raise BridgeError("bad_frame", f"a frame must be a JSON object, not {shown(message)}")
     return message
 
 
+def parse_request(body: bytes) -> dict[str, Any]:
+    if len(body) > MAX_REQUEST_BYTES and (
+        body.count(b"{") + body.count(b"[") > _MAX_OBJECTS or body.count(b",") > _MAX_COMMAS
+    ):
+        raise BridgeError(
+            "bad_frame",
+            f"a frame has more than {_MAX_OBJECTS:,} objects and arrays, or {_MAX_COMMAS:,} commas",
+        )
+    return parse(body)
+
+
 def shown(value: object) -> str:
     """Quote a peer's value in a message, briefly."""
     if isinstance(value, (list, dict)):
         return "an array" if isinstance(value, list) else "an object"
-    return orjson.dumps(value)[:60].decode(errors="ignore")
+    return dump_json(value)[:60].decode(errors="ignore")
 
 
 class FrameReader:

@@ -39,6 +39,16 @@ def read_seed(message: dict[str, Any]) -> int | None:
     return seed
 
 
+def read_label(message: dict[str, Any]) -> str:
+    """Return what tells this run from the others of the client's campaign, if it has others."""
+    match message.get("run"):
+        case None:
+            return ""
+        case {"config": str(config), "number": int(number), "count": int(count)}:
+            return f"{config[:100]}-{number}" if count > 1 else ""
+    raise BridgeError("bad_frame", "run needs the string config and the integers number and count")
+
+
 def read_sim_time(message: dict[str, Any], last: float) -> float:
     if "sim_time" not in message:
         raise BridgeError("bad_time", "a STEP_REQUEST needs a sim_time")
@@ -56,7 +66,8 @@ def read_sim_time(message: dict[str, Any], last: float) -> float:
 def to_nanoseconds(sim_time: float, timestep: float) -> int:
     """Return the time that the client means.
 
-    Adding 0.1 for an hour falls 2 ns short of 3600, which would pick the snapshot before.
+    A client that adds 0.1 at each step is 2 ns short after an hour, and would get the snapshot
+    before the one that it means. So a time very near a step is taken as that step's.
     """
     on_grid = round(sim_time / timestep) * timestep
     if abs(sim_time - on_grid) <= min(sim_time * 1e-10, 1e-5, timestep * 1e-3):
@@ -93,7 +104,10 @@ def read_report(message: dict[str, Any]) -> RadioReport:
                 f"an unsent packet needs an id and one of the reasons {', '.join(_UNSENT_REASONS)}",
             )
         unsent.append((entry["id"], entry["reason"]))
-    return RadioReport(receptions, unsent)
+    radios = message.get("radios") or {}
+    if type(radios) is not dict or any(type(has) is not bool for has in radios.values()):
+        raise BridgeError("bad_frame", "radios must map vehicles' ids to true or false")
+    return RadioReport(receptions, unsent, radios)
 
 
 def _list(message: dict[str, Any], key: str) -> list[Any]:

@@ -6,9 +6,8 @@ import struct
 from typing import Any
 
 import numpy as np
-import orjson
 
-from ..core import YAW_RATE, BridgeError, Snapshot
+from ..core import YAW_RATE, BridgeError, Snapshot, dump_json
 from ..vehicles import Step
 from ._frames import framed
 
@@ -20,7 +19,7 @@ _VEHICLE = b'{"id":"%b",' + b",".join(b'"%b":%%b' % key.encode() for key in POSE
 
 def write_response(step: Step, sim_time: float, *, packed: bool, packets: bool) -> bytes:
     """Return the response's frame; with `packed`, followed by that of the poses."""
-    tick = step.tick
+    tick = step.given
     head: dict[str, Any] = {
         "type": "STEP_RESPONSE",
         "sim_time": sim_time,
@@ -48,9 +47,12 @@ def write_response(step: Step, sim_time: float, *, packed: bool, packets: bool) 
     if packets:
         head["transmissions"] = [
             {"id": number, "sender": sender, "receiver": to, "size": len(data), "air_ns": air_ns}
-            for number, sender, to, _, data, _, air_ns, _ in step.transmissions
+            for number, sender, to, _, data, _, air_ns, _, _ in step.transmissions
         ]
-    text = orjson.dumps(head, option=orjson.OPT_SERIALIZE_NUMPY)
+        for entry, sent in zip(head["transmissions"], step.transmissions, strict=True):
+            if sent.priority is not None:
+                entry["priority"] = sent.priority
+    text = dump_json(head)
     if not packed:
         return b"".join(framed(text[:-1], b',"vehicles":[', _vehicles(step.snapshot), b"]}"))
     poses = np.ascontiguousarray(step.snapshot.poses, "<f8").reshape(-1).view(np.uint8)
@@ -77,10 +79,10 @@ def _vehicles(snapshot: Snapshot) -> bytes:
         return b""
     ids = snapshot.ids.tolist()
     joined = b"".join(ids)
-    if len(orjson.dumps(joined.decode())) != len(joined) + 2:
-        ids = [orjson.dumps(name.decode())[1:-1] for name in ids]
+    if len(dump_json(joined.decode())) != len(joined) + 2:
+        ids = [dump_json(name.decode())[1:-1] for name in ids]
     values: list[bytes] = [b""] * (6 * count)
     values[0::6] = ids
     for place, column in enumerate(np.ascontiguousarray(snapshot.poses[:, :YAW_RATE].T), 1):
-        values[place::6] = orjson.dumps(column, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1].split(b",")
+        values[place::6] = dump_json(column)[1:-1].split(b",")
     return b",".join([_VEHICLE] * count) % tuple(values)

@@ -6,23 +6,24 @@ import errno
 import ipaddress
 import itertools
 import os
-import select
 import socket
 import threading
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from ..core import BridgeError, log
-from ..vehicles import Setup
+from ..vehicles import CLIENT_LEFT, INTERRUPTED, Setup
 from ._frames import TOKEN_VARIABLE, json_frame
+from ._peer import Peer
 from ._session import Session, State
+from ._watchdog import Abandoned, Watchdog
 
 MAX_CLIENTS = 256
 
 _SECONDS_FOR_TOKEN = 10.0
-_SECONDS_TO_LINGER = 1.0
-_SECONDS_TO_STOP = 0.7
+_SECONDS_BETWEEN_CHECKS = 0.25
 
 
 def read_token(token_file: str | Path | None = None) -> str:
@@ -40,25 +41,22 @@ def read_token(token_file: str | Path | None = None) -> str:
     return token
 
 
+class _Client(NamedTuple):
+    session: Session
+    thread: threading.Thread
+    watchdog: Watchdog
+
+
 class Server:
     """Listens from construction on, and serves between start() and close()."""
 
-    def __init__(
-        self,
-        setup: Setup,
-        *,
-        host: str = "127.0.0.1",
-        port: int = 6666,
-        token: str = "",
-        allow_no_token: bool = False,
-    ) -> None:
-        self._setup = setup
-        self._token = token
-        self._listener = _listen(host, port, loopback_only=not (token or allow_no_token))
+    def __init__(self, setup: Setup) -> None:
+        self._setup, settings = setup, setup.settings
+        self._token = read_token(settings.token_file)
+        loopback_only = not (self._token or settings.allow_no_token)
+        self._listener = _listen(settings.host, settings.port, loopback_only=loopback_only)
         self.port: int = self._listener.getsockname()[1]
-        self._host = host
-        self._clients: dict[socket.socket, threading.Thread] = {}
-        self._sessions: set[Session] = set()
+        self._clients: dict[socket.socket, _Client] = {}
         self._lock = threading.Lock()
         self._closing = threading.Event()
 
@@ -70,15 +68,16 @@ class Server:
         self.close()
 
     def start(self) -> None:
-        threading.Thread(target=self._accept, name="accept", daemon=True).start()
-        log.info("listening on %s:%d", self._host, self.port)
+        for job in (self._accept, self._watch):
+            threading.Thread(target=job, daemon=True).start()
+        log.info("listening on %s:%d", self._setup.settings.host, self.port)
 
     def sessions(self) -> list[Session]:
         with self._lock:
-            return list(self._sessions)
+            return [client.session for client in self._clients.values()]
 
     def close(self) -> None:
-        """End all sessions. It waits briefly for them, so that they finish their files."""
+        """End all sessions, and wait until they have run on_finish and finished their files."""
         with self._lock:
             self._closing.set()
             clients = dict(self._clients)
@@ -86,9 +85,30 @@ class Server:
             with suppress(OSError):
                 connection.shutdown(socket.SHUT_RDWR)
         self._listener.close()
-        deadline = time.monotonic() + _SECONDS_TO_STOP
-        for thread in clients.values():
-            thread.join(max(0.0, deadline - time.monotonic()))
+        try:
+            for turn in itertools.count():
+                if not (busy := [one for one in clients.values() if one.thread.is_alive()]):
+                    return
+                if turn == 2:
+                    log.info("waiting for the sessions to finish; Ctrl-C again abandons their work")
+                for client in busy:
+                    client.watchdog.check(may_give_up=False)
+                busy[0].thread.join(_SECONDS_BETWEEN_CHECKS)
+        except KeyboardInterrupt:
+            raise BridgeError(
+                "interrupted", "abandoned the sessions: their results and files are incomplete"
+            ) from None
+
+    def _watch(self) -> None:
+        while not self._closing.wait(_SECONDS_BETWEEN_CHECKS):
+            for connection, client in self._clients.copy().items():
+                if client.watchdog.check(may_give_up=not self._closing.is_set()):
+                    self._forget(connection)
+
+    def _forget(self, connection: socket.socket) -> None:
+        with self._lock:
+            self._clients.pop(connection, None)
+        connection.close()
 
     def _accept(self) -> None:
         numbers = itertools.count(1)
@@ -101,9 +121,15 @@ class Server:
                 continue
             with self._lock:
                 if len(self._clients) < MAX_CLIENTS and not self._closing.is_set():
-                    name = f"client {next(numbers)}"
-                    self._clients[connection] = thread = threading.Thread(
-                        target=self._serve, args=(connection, name), name=name, daemon=True
+                    name, peer = f"client {next(numbers)}", Peer(connection)
+                    session = Session(
+                        self._setup, peer.send, name=name, token=self._token, check_peer=peer.check
+                    )
+                    thread = threading.Thread(
+                        target=self._serve, args=(connection, peer, session), name=name, daemon=True
+                    )
+                    self._clients[connection] = _Client(
+                        session, thread, Watchdog(session, peer, thread)
                     )
                     thread.start()
                     continue
@@ -111,14 +137,8 @@ class Server:
             with connection, suppress(OSError):
                 connection.send(json_frame({"type": "ERROR", "code": "busy", "message": message}))
 
-    def _serve(self, connection: socket.socket, name: str) -> None:
-        peer = _Peer(connection)
-        session = Session(
-            self._setup, peer.send, name=name, token=self._token, check_peer=peer.check
-        )
-        with self._lock:
-            self._sessions.add(session)
-        # Only a stranger is hurried. A simulator may sit in a debugger for as long as it likes.
+    def _serve(self, connection: socket.socket, peer: Peer, session: Session) -> None:
+        # Only the token has a deadline. Later, a client may sit in a debugger as long as it likes.
         deadline = time.monotonic() + _SECONDS_FOR_TOKEN
         try:
             peer.configure()
@@ -130,66 +150,16 @@ class Server:
                     session.receive(data)
                 else:
                     break
-            session.hang_up()
-            peer.linger()
+            if session.state is State.CLOSED:
+                peer.linger()
+        except Abandoned:
+            pass
         except OSError as error:
             if session.state is not State.CLOSED and not self._closing.is_set():
-                log.warning("%s: the connection is lost: %s", name, error)
+                log.warning("%s: the connection is lost: %s", session.name, error)
         finally:
-            session.hang_up()
-            with self._lock:
-                del self._clients[connection]
-                self._sessions.remove(session)
-            connection.close()
-
-
-class _Peer:
-    """One client's socket."""
-
-    def __init__(self, connection: socket.socket) -> None:
-        self._connection = connection
-
-    def configure(self) -> None:
-        set_option = self._connection.setsockopt
-        set_option(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        # A cut link must not hold the clock for ever. A paused client's kernel answers the probes.
-        set_option(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
-        options = {"TCP_KEEPIDLE": 5, "TCP_KEEPINTVL": 5, "TCP_KEEPCNT": 5}
-        if not ipaddress.ip_address(self._connection.getpeername()[0]).is_loopback:
-            # No probes go out while a frame is unacknowledged, and resending lasts 15 minutes.
-            options["TCP_USER_TIMEOUT"] = 30_000
-        for option, value in options.items():
-            if hasattr(socket, option):
-                set_option(socket.IPPROTO_TCP, getattr(socket, option), value)
-
-    def send(self, data: bytes) -> None:
-        try:
-            self._connection.sendall(data)
-        except OSError as error:
-            raise ConnectionError(str(error)) from error
-
-    def wait(self, deadline: float) -> bool:
-        """Tell whether there is something to read, by a monotonic time."""
-        poll = select.poll()
-        poll.register(self._connection, select.POLLIN)
-        return bool(poll.poll(max(0.0, deadline - time.monotonic()) * 1000))
-
-    def check(self) -> None:
-        try:
-            gone = self.wait(0.0) and not self._connection.recv(1, socket.MSG_PEEK)
-        except OSError as error:
-            raise ConnectionError(str(error)) from error
-        if gone:
-            raise ConnectionError("the client left while it was waiting for a step")
-
-    def linger(self) -> None:
-        """Read on for a moment: closing with unread data would reset, and lose the last frame."""
-        self._connection.shutdown(socket.SHUT_WR)
-        deadline = time.monotonic() + _SECONDS_TO_LINGER
-        while (
-            time.monotonic() < deadline and self.wait(deadline) and self._connection.recv(1 << 16)
-        ):
-            pass
+            session.hang_up(INTERRUPTED if self._closing.is_set() else CLIENT_LEFT)
+            self._forget(connection)
 
 
 def _listen(host: str, port: int, *, loopback_only: bool) -> socket.socket:

@@ -10,8 +10,8 @@ from enum import Enum, auto
 from typing import Any
 
 from ..core import BridgeError, log
-from ..radio import RadioReport
-from ..vehicles import Run, Setup
+from ..radio import RadioReport, packet_warnings
+from ..vehicles import CLIENT_LEFT, COMPLETE, Ending, Run, Setup
 from . import _requests
 from ._frames import (
     FEATURES,
@@ -21,7 +21,7 @@ from ._frames import (
     TOKEN_VARIABLE,
     FrameReader,
     json_frame,
-    parse,
+    parse_request,
     shown,
 )
 from ._responses import write_response
@@ -53,6 +53,7 @@ class Session:
         self.name = name
         self.state = State.GREETED
         self.run: Run | None = None
+        self.has_asked = False  # for a step
         self.latencies: deque[float] = deque(maxlen=100)  # seconds from request to response
         self._setup = setup
         self._send = send
@@ -61,12 +62,12 @@ class Session:
         self._reader = FrameReader(MAX_REQUEST_BYTES)
         self._features: frozenset[str] = frozenset()
         self._sim_time = 0.0
-        self._last_word = 0.0
+        self._last_sent = 0.0
 
     def greet(self) -> None:
         init = {
             "type": "INIT",
-            "timestep": self._setup.timestep,
+            "timestep": self._setup.settings.timestep,
             "protocol": PROTOCOL,
             "features": FEATURES,
         }
@@ -77,7 +78,7 @@ class Session:
         self._reader.feed(data)
         try:
             while self.state is not State.CLOSED and (body := self._reader.next_frame()):
-                message = parse(body)
+                message = parse_request(body)
                 kind = message.get("type")
                 allowed = _HANDLERS[self.state]
                 if not isinstance(kind, str) or kind not in allowed:
@@ -97,15 +98,15 @@ class Session:
     def fail(self, error: BridgeError) -> None:
         """End the session with an ERROR."""
         log.error("%s: %s: %s", self.name, error.code, error.message)
-        self.hang_up(failed=True)
+        self.hang_up(Ending.of(error))
         # A traceback can hold anything, half a surrogate pair too.
         message = error.message.encode(errors="backslashreplace").decode()
         self._send(json_frame({"type": "ERROR", "code": error.code, "message": message}))
 
-    def hang_up(self, *, failed: bool = False) -> None:
+    def hang_up(self, ending: Ending = CLIENT_LEFT) -> None:
         """End the session with no further frame."""
         try:
-            self._end(None, failed=failed)
+            self._end(None, ending)
         except BridgeError as error:
             log.error("%s: %s: %s", self.name, error.code, error.message)
 
@@ -122,18 +123,18 @@ class Session:
         packets = "packets" in self._features
         if packets:
             self._reader.limit = MAX_REPORT_BYTES
-        self.run = Run(
-            self._setup, name=self.name, seed=_requests.read_seed(message), packets=packets
-        )
+        seed, label = _requests.read_seed(message), _requests.read_label(message)
+        self.run = Run(self._setup, name=self.name, seed=seed, packets=packets, label=label)
         self.state = State.STEPPING
         features = ", ".join(sorted(self._features)) or "none"
         log.info("%s: started with seed %d, features: %s", self.name, self.run.seed, features)
 
     def _on_step_request(self, message: dict[str, Any]) -> None:
         assert self.run is not None
-        self._last_word = started = time.monotonic()
+        self._last_sent = started = time.monotonic()
+        self.has_asked = True
         self._sim_time = _requests.read_sim_time(message, self._sim_time)
-        time_ns = _requests.to_nanoseconds(self._sim_time, self._setup.timestep)
+        time_ns = _requests.to_nanoseconds(self._sim_time, self._setup.settings.timestep)
         step = self.run.step(time_ns, self._report(message), self._waiting)
         packed = "packed" in self._features
         self._send(write_response(step, self._sim_time, packed=packed, packets=self.run.packets))
@@ -143,7 +144,7 @@ class Session:
         assert self.run is not None
         if "summary" not in self._features:
             raise BridgeError("unexpected_frame", 'CLOSE needs the feature "summary" in INIT_ACK')
-        self._end(self._report(message))
+        self._end(self._report(message), COMPLETE)
         self._send(json_frame({"type": "SUMMARY", **self.run.summary()}))
 
     def _report(self, message: dict[str, Any]) -> RadioReport:
@@ -151,16 +152,20 @@ class Session:
 
     def _waiting(self, reason: str) -> None:
         self._check_peer()
-        since = time.monotonic() - self._last_word
+        since = time.monotonic() - self._last_sent
         if "keepalive" in self._features and since >= _SECONDS_BETWEEN_WAITS:
-            self._last_word += since
+            self._last_sent += since
             self._send(json_frame({"type": "WAIT", "reason": reason}))
 
-    def _end(self, report: RadioReport | None, *, failed: bool = False) -> None:
+    def _end(self, report: RadioReport | None, ending: Ending) -> None:
         was_stepping, self.state = self.state is State.STEPPING, State.CLOSED
         if was_stepping and self.run is not None:
-            self.run.close(report, failed=failed)
+            self.run.close(report, ending)
             log.info("%s: ended after %s", self.name, self.run.describe())
+            if self.run.ending != COMPLETE and "summary" in self._features:
+                log.warning("%s: %s", self.name, self.run.ending)
+            for warning in packet_warnings(self.run.radio.counts()):
+                log.warning("%s: %s", self.name, warning)
 
 
 # The frames that a client may send in each state, the usual one first.

@@ -8,3 +8,4 @@ from ._packets import (
     Transmission as Transmission,
     overflow as overflow,
 )
+from ._refusals import REFUSALS as REFUSALS, packet_warnings as packet_warnings

@@ -6,7 +6,6 @@ import hashlib
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
-from operator import itemgetter
 from typing import Any
 
 from ..core import BridgeError, Counters
@@ -19,6 +18,7 @@ from ._packets import (
     Transmission,
     overflow,
 )
+from ._refusals import USUAL_REFUSALS
 
 _MAX_KEPT_PACKETS = 4 * MAX_QUEUED_PACKETS
 _MAX_KEPT_BYTES = 4 * MAX_QUEUED_BYTES
@@ -53,6 +53,8 @@ class RadioInterface:
         self._slack_ns = slack_ns
         self._connected = connected
         self._counters = counters
+        self.held_back = 0  # packets that waited for an earlier one of their sender
+        self._last_air_ns: dict[str, int] = {}  # by sender, while that time is still to come
         self._queue: list[tuple[Packet, bool]] = []
         self._queued_bytes = 0
         self._kept: dict[int, Transmission] = {}
@@ -75,7 +77,7 @@ class RadioInterface:
             self._queued_bytes += packet.weight
 
     def count_refused(self, counts: Counter[str]) -> None:
-        """Book packets that were refused on their way here."""
+        """Count packets that were refused on their way here."""
         self._offered += counts.total()
         self._refused += counts
 
@@ -84,10 +86,13 @@ class RadioInterface:
     ) -> list[Transmission]:
         """Empty the queue at the end of a step. `absence` tells why a sender cannot send."""
         step = self._timestep_ns
-        # A timer with a rounded period drifts from the steps, by less than a nanosecond in each.
+        # A packet this near to a step is on its edge. With a timestep such as 1/30 s, a
+        # behaviour's timer drifts from the steps by up to a nanosecond in each.
         near = min(self._slack_ns + now_ns // step, step // 20) if self._slack_ns else 0
-        timed = []
-        for packet, from_behaviour in self._queue:
+        last_air_ns = {name: ns for name, ns in self._last_air_ns.items() if ns > now_ns}
+        queue, timed = self._queue, []
+        for place in sorted(range(len(queue)), key=[one.made_ns for one, _ in queue].__getitem__):
+            packet = queue[place][0]
             if reason := absence(packet.sender):
                 self._refuse(reason, packet.sender)
                 continue
@@ -100,17 +105,22 @@ class RadioInterface:
             if air_ns < now_ns:
                 # It reached the bridge too late. Whole steps keep its place among the others.
                 air_ns += -((air_ns - now_ns) // step) * step
-            timed.append((air_ns, packet, from_behaviour))
-        self._queue.clear()
-        self._queued_bytes = 0
-        timed.sort(key=itemgetter(0))
+            # Neither delay may let a packet overtake an earlier one of the same sender.
+            if air_ns < last_air_ns.get(packet.sender, 0):
+                air_ns = last_air_ns[packet.sender] + 1
+                self.held_back += 1
+            last_air_ns[packet.sender] = air_ns
+            timed.append((air_ns, place))
+        self._queue, self._queued_bytes, self._last_air_ns = [], 0, last_air_ns
 
-        transmissions = [
-            Transmission(number, sender, receiver, channel, payload, made_ns, air_ns, own)
-            for number, (air_ns, (made_ns, sender, receiver, channel, payload), own) in enumerate(
-                timed, self._next_id
+        transmissions = []
+        for number, (air_ns, place) in enumerate(sorted(timed), self._next_id):
+            (made_ns, sender, receiver, channel, payload, priority), own = queue[place]
+            transmissions.append(
+                Transmission(
+                    number, sender, receiver, channel, payload, made_ns, air_ns, own, priority
+                )
             )
-        ]
         self._kept.update(enumerate(transmissions, self._next_id))
         self._kept_bytes += sum(len(sent.payload) for sent in transmissions)
         self._next_id += len(transmissions)
@@ -120,7 +130,7 @@ class RadioInterface:
         return transmissions
 
     def receive(self, report: RadioReport, earliest_ns: int, latest_ns: int) -> list[Reception]:
-        """Book the simulator's report, and return its receptions with their payloads."""
+        """Count the client's report, and return its receptions with their payloads."""
         for number, reason in report.unsent:
             if number not in self._kept and self._is_forgotten(number):
                 sender = ""
@@ -142,7 +152,7 @@ class RadioInterface:
                     "expired", f"packet {number} arrived after its payload was dropped"
                 )
                 continue
-            _, sender, _, channel, payload, made_ns, air_ns, _ = sent
+            _, sender, _, channel, payload, made_ns, air_ns, _, _ = sent
             if not (earliest_ns <= time_ns <= latest_ns and air_ns <= time_ns):
                 raise BridgeError(
                     "bad_time",
@@ -161,7 +171,7 @@ class RadioInterface:
         return receptions
 
     def end(self, unreported_after_ns: int | None) -> None:
-        """Refuse what is queued, and what a simulator that left without a word had yet to send."""
+        """Refuse what is queued, and what a client that left with no report had yet to send."""
         ended = len(self._queue)
         self._queue.clear()
         if unreported_after_ns is not None:
@@ -184,14 +194,13 @@ class RadioInterface:
         }
 
     def _offset(self, sender: str) -> int:
-        """Return the sender's place within a step. All on the step's edge would collide."""
+        """Return the sender's offset in a step. Without it, packets on an edge would collide."""
         digest = hashlib.blake2b(f"{self._seed}/{sender}".encode(), digest_size=8).digest()
         return int.from_bytes(digest, "big") % self._timestep_ns
 
     def _refuse(self, reason: str, sender: str) -> None:
         self._refused[reason] += 1
-        # These two are part of any run in which vehicles leave.
-        if reason not in ("departed_sender", "run_ended"):
+        if reason not in USUAL_REFUSALS:
             self._counters.add(reason, f"a packet from {sender[:40]!r} is refused")
 
     def _is_forgotten(self, number: int) -> bool:

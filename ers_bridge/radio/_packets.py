@@ -1,6 +1,6 @@
 """Packets on their way to the radio and back, and their limits."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 MAX_PAYLOAD_BYTES = 65_535
@@ -15,6 +15,7 @@ class Packet(NamedTuple):
     receiver: str
     channel: str
     payload: bytes
+    priority: int | None = None  # 802.11's user priority; None leaves it to the radio
 
     @property
     def weight(self) -> int:
@@ -41,6 +42,7 @@ class Transmission(NamedTuple):
     made_ns: int
     air_ns: int
     from_behaviour: bool
+    priority: int | None = None
 
 
 class Reception(NamedTuple):
@@ -58,7 +60,8 @@ class Reception(NamedTuple):
 
 
 class RadioReport(NamedTuple):
-    """What the simulator tells of the time since its last request."""
+    """What the client tells of the time since its last request."""
 
     receptions: Iterable[tuple[int, str, int, float]] = ()  # packet id, receiver, time, strength
     unsent: Iterable[tuple[int, str]] = ()  # packet id, reason
+    radios: Mapping[str, bool] = {}  # by id: vehicles that have lost a radio, or have one again

@@ -8,5 +8,5 @@ from ._recording import (
     is_recording as is_recording,
     read_json as read_json,
 )
-from ._replay import Replay as Replay, open_replay as open_replay
+from ._replay import open_replay as open_replay
 from ._verify import verify as verify

@@ -2,28 +2,27 @@
 
 from __future__ import annotations
 
-import base64
+from collections import OrderedDict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import orjson
-
-from ..core import claim, log, writing
+from ..core import claim, create_file, dump_json, log, writing
 from ..ers import SyncEvent, fields
-from ..radio import Reception
-from ..vehicles import EventRecord, Observer, Run
+from ..radio import KEEP_NS, Reception
+from ..vehicles import EventRecord, Observer, Receive, Run
 
-VERSION = 1
+VERSION = 2
 
 
 class EventLog(Observer):
     def __init__(self, path: str | Path, run: Run) -> None:
         with writing("event log", path):
-            self._path = claim(path)
-            self._file = self._path.open("wb")
+            self._file = claim(path, run.label, create_file)
+        self._path = self._file.name
+        self._logged: OrderedDict[int, int] = OrderedDict()  # each packet's id and time on air
         log.info("%s: logging events to %s", run.name, self._path)
-        about = {"version": VERSION, "seed": run.seed, "behaviours": list(run.setup.behaviours)}
+        about = {"version": VERSION, "seed": run.seed, "behaviours": run.settings.behaviours}
         self._write([_entry(0, "log", "EventLog", None) | {"data": about}])
 
     def on_events(self, events: list[EventRecord]) -> None:
@@ -32,7 +31,10 @@ class EventLog(Observer):
             name = type(event).__name__
             if target is not None and isinstance(event, SyncEvent):
                 entry = _entry(time_ns, "sync", name, target.name)
-                entries.append(entry | {"sender": simulator.name or None, "data": fields(event)})
+                data = fields(event)
+                if isinstance(event, Receive) and self._is_logged(event):
+                    data = data | {"payload": None}
+                entries.append(entry | {"sender": simulator.name or None, "data": data})
             else:
                 entries.append(_entry(time_ns, "local", name, simulator.name or None))
         self._write(entries)
@@ -40,6 +42,16 @@ class EventLog(Observer):
     def close(self, receptions: Sequence[Reception]) -> None:
         with writing("event log", self._path):
             self._file.close()
+
+    def _is_logged(self, reception: Receive) -> bool:
+        """Tell whether an earlier reception of this packet has the payload, and note this one."""
+        logged = self._logged
+        if reception.packet_id in logged:
+            return True
+        while logged and next(iter(logged.values())) + 2 * KEEP_NS < reception.arrived_ns:
+            logged.popitem(last=False)
+        logged[reception.packet_id] = reception.air_ns
+        return False
 
     def _write(self, entries: list[dict[str, Any]]) -> None:
         with writing("event log", self._path):
@@ -52,16 +64,8 @@ def _entry(time_ns: int, kind: str, event: str, vehicle: str | None) -> dict[str
 
 
 def _line(entry: dict[str, Any]) -> bytes:
-    options = orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY
     try:
-        return orjson.dumps(entry, _plain, options)
-    except orjson.JSONEncodeError:
-        # Such as an integer of more than 64 bits.
+        return dump_json(entry) + b"\n"
+    except (TypeError, ValueError):  # such as an integer of more than 64 bits
         data = {name: ascii(value) for name, value in entry["data"].items()}
-        return orjson.dumps(entry | {"data": data}, option=options)
-
-
-def _plain(value: object) -> object:
-    if isinstance(value, bytes):
-        return base64.b64encode(value).decode()
-    return list(value) if isinstance(value, tuple) else str(value)
+        return dump_json(entry | {"data": data}) + b"\n"

@@ -8,13 +8,12 @@ from collections import defaultdict
 from typing import Any
 
 import numpy as np
-import orjson
 
-from ..core import Pose
+from ..core import Pose, dump_json
 from ..vehicles import EventRecord, Observer, Run, Step
 
 FORMAT = "ers_bridge.golden"
-VERSION = 1
+VERSION = 2
 
 # A digest only has to point at the vehicle. Whether steps differ is told by the fingerprint.
 _DIGEST_BYTES = 3
@@ -28,8 +27,8 @@ def head(run: Run) -> Line:
         "format": FORMAT,
         "version": VERSION,
         "seed": run.seed,
-        "timestep": run.setup.timestep,
-        "behaviours": list(run.setup.behaviours),
+        "timestep": run.settings.timestep,
+        "behaviours": run.settings.behaviours,
     }
 
 
@@ -38,17 +37,19 @@ class Digests(Observer):
 
     def __init__(self, run: Run) -> None:
         self._run = run
-        self._doings: defaultdict[str, list[Any]] = defaultdict(list)
+        self._actions: defaultdict[str, list[Any]] = defaultdict(list)
         self._poses: dict[str, bytes] = {}
         self.line: Line = {}
 
     def on_events(self, events: list[EventRecord]) -> None:
         for time_ns, simulator, event, target in events:
-            self._doings[(target or simulator).name].append((time_ns, type(event).__name__))
+            self._actions[(target or simulator).name].append((time_ns, type(event).__name__))
 
     def on_step(self, step: Step) -> None:
         for sent in step.transmissions:
-            self._doings[sent.sender].append((sent.air_ns, *sent[2:4], sent.payload.hex()))
+            self._actions[sent.sender].append((sent.air_ns, *sent[2:4], sent.payload.hex()))
+            if sent.priority is not None:
+                self._actions[sent.sender].append(sent.priority)
         rows = map(bytes, np.ascontiguousarray(step.snapshot.poses, "<f8"))
         self._poses = dict(sorted(zip(map(bytes.decode, step.snapshot.ids), rows, strict=True)))
         self.line = {
@@ -58,9 +59,9 @@ class Digests(Observer):
             "spawned": {one.id: [one.type, *one.size] for one in step.spawned},
             "poses": _digests(list(self._poses.values())),
         }
-        if step.transmissions or self._run.setup.behaviours:
-            self.line["events"] = _digests([orjson.dumps(self._doings[n]) for n in self._poses])
-        self._doings.clear()
+        if step.transmissions or self._run.settings.behaviours:
+            self.line["events"] = _digests([dump_json(self._actions[n]) for n in self._poses])
+        self._actions.clear()
 
     def difference(self, golden: Line) -> str | None:
         """Return how the step differs from a golden line, given that all before it agreed."""

@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import orjson
 
 from ..bags import BagWriter, typestore
-from ..core import Snapshot, claim, log, write_poses, writing
+from ..core import Snapshot, claim, dump_json, log, write_poses, writing
 from ..radio import Reception, Transmission
 from ..vehicles import Observer, Run, Step
 from . import _recording as layout
@@ -23,30 +22,30 @@ class Recorder(Observer):
         self._record_ns = -1
         self._stamp_ns = 0
         with writing("recording", path):
-            self._bag = BagWriter(claim(path))
+            self._bag = claim(path, run.label, BagWriter)
         log.info("%s: recording to %s", run.name, self._bag.path)
         about = {
             "format": layout.FORMAT,
             "version": layout.VERSION,
             "seed": run.seed,
-            "timestep": run.setup.timestep,
-            "behaviours": list(run.setup.behaviours),
+            "timestep": run.settings.timestep,
+            "behaviours": run.settings.behaviours,
             "packets": run.packets,
         }
         with writing("recording", self._bag.path):
             self._write_json(layout.SESSION, about)
 
     def on_step(self, step: Step) -> None:
-        tick = step.tick
+        given = step.given
         self._record_ns = max(self._record_ns, step.time_ns - 1)
-        if tick.snapshot is not None:
-            self._stamp_ns = tick.snapshot.stamp_ns + (tick.age_ns or 0)
+        if given.snapshot is not None:
+            self._stamp_ns = given.snapshot.stamp_ns + (given.age_ns or 0)
         with writing("recording", self._bag.path):
             self._write_receptions(step.receptions)
             # Past a replay's end there is news only if its last snapshot fell between two steps.
-            if tick.finished and step.snapshot is self._snapshot:
+            if given.finished and step.snapshot is self._snapshot:
                 return
-            if tick.snapshot is not None and step.snapshot is not self._snapshot:
+            if given.snapshot is not None and step.snapshot is not self._snapshot:
                 self._snapshot = step.snapshot
                 self._write(layout.POSES, write_poses(step.snapshot))
             for transmission in step.transmissions:
@@ -54,20 +53,25 @@ class Recorder(Observer):
             # Last, so that a step that is in the bag is there whole.
             entry = {
                 "time_ns": step.time_ns,
-                "has_snapshot": tick.snapshot is not None,
-                "age_ns": tick.age_ns,
-                "lag_ns": tick.lag_ns,
-                "afresh": tick.afresh,
-                "finished": tick.finished,
+                "has_snapshot": given.snapshot is not None,
+                "age_ns": given.age_ns,
+                "lag_ns": given.lag_ns,
+                "afresh": given.afresh,
+                "restarted": [name.decode() for name in given.restarted],
+                "finished": given.finished,
+                "radios": step.report.radios,
                 "unsent": list(step.report.unsent),
                 "fingerprint": self._run.fingerprint,
             }
             self._write_json(layout.STEPS, entry)
 
     def close(self, receptions: Sequence[Reception]) -> None:
+        assert self._run.ending is not None
         with writing("recording", self._bag.path), self._bag:
             self._write_receptions(receptions)
-            self._write_json(layout.SUMMARY, self._run.summary())
+            self._write_json(
+                layout.SUMMARY, self._run.summary() | {"ending": self._run.ending._asdict()}
+            )
 
     def _write_receptions(self, receptions: Sequence[Reception]) -> None:
         stamp = typestore().types["builtin_interfaces/msg/Time"](*divmod(self._stamp_ns, 10**9))
@@ -76,10 +80,12 @@ class Recorder(Observer):
 
     def _write_packet(self, topic: str, packet: Reception | Transmission, **more: Any) -> None:
         more["payload"] = np.frombuffer(packet.payload, np.uint8)
-        self._write_fields(topic, packet._asdict() | more)
+        fields = packet._asdict() | more
+        fields.pop("priority", None)  # only behaviours give one, and they do so again in a replay
+        self._write_fields(topic, fields)
 
     def _write_json(self, topic: str, value: dict[str, Any]) -> None:
-        self._write_fields(topic, {"data": orjson.dumps(value).decode()})
+        self._write_fields(topic, {"data": dump_json(value).decode()})
 
     def _write_fields(self, topic: str, fields: dict[str, Any]) -> None:
         store, kind = typestore(), layout.TYPES[topic]

@@ -7,15 +7,19 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
-import orjson
-
 from ..bags import Bag, typestore
-from ..core import POSE_ARRAY_TYPE, Snapshot, SourceError, read_poses
+from ..core import POSE_ARRAY_TYPE, Snapshot, SourceError, load_json, log, read_poses
 from ..radio import Packet, RadioReport, Reception, Transmission
-from ..vehicles import StepInput, Waiting
+from ..vehicles import COMPLETE, CUT_OFF, Ending, Run, StepInput, Waiting
 
 FORMAT = "ers_bridge.recording"
-VERSION = 1
+VERSION = 2
+
+# Files of version 1 come from a release that could reverse one sender's packets.
+REORDERED = (
+    "The file is from a release that put a sender's packets on air in the wrong order after one"
+    " made on a step's edge. That is corrected, and changes the run from here on; make it anew"
+)
 
 SESSION = "/ers/session"
 RECEPTIONS = "/ers/receptions"
@@ -36,17 +40,18 @@ TYPES = {
 @dataclass(frozen=True)
 class RecordedStep:
     time_ns: int
-    tick: StepInput  # its packets are those that came from outside the behaviours
+    given: StepInput  # its packets are those that came from outside the behaviours
     transmissions: list[Transmission]
     receptions: list[Reception]
     unsent: list[tuple[int, str]]
+    radios: dict[str, bool]
     fingerprint: str  # of the run up to and including this step
 
     @property
     def report(self) -> RadioReport:
-        """What the simulator told with this step's request."""
+        """What the client told with this step's request."""
         heard = [(r.packet_id, r.receiver, r.arrived_ns, r.rssi_dbm) for r in self.receptions]
-        return RadioReport(heard, self.unsent)
+        return RadioReport(heard, self.unsent, self.radios)
 
 
 def is_recording(bag: Bag) -> bool:
@@ -54,7 +59,11 @@ def is_recording(bag: Bag) -> bool:
 
 
 class Recording:
-    """Shared by all clients. `summary` is None if the bridge was killed while it recorded."""
+    """Shared by all clients.
+
+    `summary` is None if the bridge was killed while it recorded, and `ending` if the file is of
+    version 1, which does not say why its run ended.
+    """
 
     def __init__(self, bag: Bag) -> None:
         self._bag = bag
@@ -68,6 +77,7 @@ class Recording:
                     f"{self.path} has the format {about['format']} {about['version']}, and this"
                     f" release reads {FORMAT} up to {VERSION}; upgrade ers_bridge"
                 )
+            self.version: int = about["version"]
             self.seed: int = about["seed"]
             self.timestep: float = about["timestep"]
             self.behaviours: list[str] = about["behaviours"]
@@ -77,8 +87,14 @@ class Recording:
                     self.duration_ns = read_json(data)["time_ns"]
                 elif topic == SUMMARY:
                     self.summary = read_json(data)
+            self.ending: Ending | None = CUT_OFF
+            if self.summary is not None:
+                self.ending = Ending(**self.summary.pop("ending")) if self.version > 1 else None
+        self.early_end = self.ending if self.ending != COMPLETE else None
         if self.duration_ns < 0:
-            raise SourceError(f"the recording {self.path} holds no step")
+            raise SourceError(
+                f"the recording {self.path} holds no step: {self.early_end or 'none ran'}"
+            )
 
     def steps(self, *, receptions: bool = True) -> Generator[RecordedStep, None, None]:
         """Yield the steps that are in the bag whole."""
@@ -98,9 +114,6 @@ class Recording:
                     yield _step(read_json(data), snapshot, sent, heard)
                     sent, heard = [], []
 
-    def feed(self, packets: bool) -> RecordedFeed:
-        return RecordedFeed(self, packets)
-
     @contextmanager
     def naming_damage(self) -> Iterator[None]:
         try:
@@ -114,31 +127,37 @@ class Recording:
 class RecordedFeed:
     """A client that asks for the recorded times gets the recorded steps, one for one."""
 
-    def __init__(self, recording: Recording, packets: bool) -> None:
+    def __init__(self, recording: Recording, run: Run) -> None:
         self._end_ns = recording.duration_ns
-        self._packets = packets
+        self._run = run
+        self._may_differ = recording.version == 1
         self._steps = recording.steps(receptions=False)
         self._next = next(self._steps, None)
         self._last: RecordedStep | None = None
 
     def step(self, time_ns: int, receptions: Sequence[Reception], waiting: Waiting) -> StepInput:
-        afresh, due = False, list[Packet]()
+        if self._may_differ and self._run.radio.held_back:
+            self._may_differ = False
+            log.warning("%s: it does not repeat the recording. %s", self._run.name, REORDERED)
+        afresh, restarted, due = False, list[bytes](), list[Packet]()
         while self._next is not None and self._next.time_ns <= time_ns:
             self._last, self._next = self._next, next(self._steps, None)
-            afresh |= self._last.tick.afresh
-            due += self._last.tick.packets if self._packets else ()
+            afresh |= self._last.given.afresh
+            restarted += self._last.given.restarted
+            due += self._last.given.packets if self._run.packets else ()
             # A time that was asked for twice may have had two snapshots.
             if self._last.time_ns == time_ns:
                 break
             waiting(f"the recording is read up to {self._last.time_ns / 1e9:g} s")
         if self._last is None:
             return StepInput(None)
-        tick = self._last.tick
+        given = self._last.given
         return replace(
-            tick,
-            age_ns=None if tick.age_ns is None else tick.age_ns + time_ns - self._last.time_ns,
+            given,
+            age_ns=None if given.age_ns is None else given.age_ns + time_ns - self._last.time_ns,
             afresh=afresh,
-            finished=tick.finished or time_ns > self._end_ns,
+            restarted=restarted,
+            finished=given.finished or time_ns > self._end_ns,
             packets=due,
         )
 
@@ -157,16 +176,18 @@ def _step(
         for one in sent
         if not one.from_behaviour
     ]
-    tick = StepInput(
+    given = StepInput(
         snapshot if entry["has_snapshot"] else None,
         entry["age_ns"],
         entry["lag_ns"],
         entry["afresh"],
         entry["finished"],
         packets=offered,
+        restarted=[name.encode() for name in entry.get("restarted", ())],
     )
     unsent = [(number, reason) for number, reason in entry["unsent"]]
-    return RecordedStep(entry["time_ns"], tick, sent, heard, unsent, entry["fingerprint"])
+    radios = entry.get("radios", {})
+    return RecordedStep(entry["time_ns"], given, sent, heard, unsent, radios, entry["fingerprint"])
 
 
 def _fields(data: bytes, topic: str) -> dict[str, Any]:
@@ -174,7 +195,7 @@ def _fields(data: bytes, topic: str) -> dict[str, Any]:
 
 
 def read_json(data: bytes) -> dict[str, Any]:
-    value: dict[str, Any] = orjson.loads(_fields(data, STEPS)["data"])
+    value: dict[str, Any] = load_json(_fields(data, STEPS)["data"])
     return value
 
 
@@ -182,4 +203,4 @@ def _packet(data: bytes, topic: str) -> dict[str, Any]:
     fields = _fields(data, topic)
     fields["payload"] = fields["payload"].tobytes()
     names = (Reception if topic == RECEPTIONS else Transmission)._fields
-    return {name: fields[name] for name in names}
+    return {name: fields[name] for name in names if name in fields}

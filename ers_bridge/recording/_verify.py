@@ -3,19 +3,15 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import replace
 from pathlib import Path
 
-import orjson
-
-from ..core import BridgeError, replacing
-from ..vehicles import Observer, Run
+from ..core import BridgeError, dump_json, load_json, replacing
+from ..vehicles import COMPLETE, Ending, Observer, Run
 from . import _golden
+from ._recording import REORDERED
 from ._replay import Replay
-
-Observers = Sequence[Callable[[Run], Observer]]
 
 
 class Mismatch(BridgeError):
@@ -23,20 +19,18 @@ class Mismatch(BridgeError):
         super().__init__("mismatch", message)
 
 
-def verify(
-    replay: Replay, golden: Path | None, *, update: bool = False, observers: Observers = ()
-) -> Run:
+def verify(replay: Replay, golden: Path | None, *, update: bool = False) -> Run:
     """Return the finished run, or raise Mismatch. With `update`, write the golden file instead."""
     if golden is None:
-        return _against_record(replay, observers)
-    with _running(replay, [_golden.Digests, *observers]) as run:
-        digests = run.observers[0]
+        return _against_record(replay)
+    with _running(replay, _golden.Digests) as run:
+        digests = run.observers[-1]
         assert isinstance(digests, _golden.Digests)
         if update:
             lines = (digests.line for _ in _steps(replay, run))
             _write(golden, itertools.chain([_golden.head(run)], lines))
             return run
-        expected = _read(golden, run)
+        version, expected = _read(golden, run)
         for _ in _steps(replay, run):
             line = next(expected, None)
             try:
@@ -44,44 +38,50 @@ def verify(
             except (KeyError, TypeError) as error:
                 raise BridgeError("golden", f"{golden} is damaged: {error!r}") from None
             if reason:
+                reason += f". {REORDERED}" if version == 1 and run.radio.held_back else ""
                 raise Mismatch(f"{_place(run)} differs from {golden}: {reason}")
         if next(expected, None) is not None:
             raise Mismatch(f"the source ends after {_place(run)}, but {golden} goes on")
     return run
 
 
-def _against_record(replay: Replay, observers: Observers) -> Run:
+def _against_record(replay: Replay) -> Run:
     if replay.recording is None:
         raise BridgeError("golden", "name a golden file; only a recording can do without one")
-    with _running(replay, observers) as run:
+    with _running(replay) as run:
         for recorded in _steps(replay, run):
             if recorded != run.fingerprint:
+                cause = (
+                    "The behaviours have changed, or use the wall clock, a set's order or other"
+                    " randomness than `self.random`; compare the two event logs"
+                )
+                if replay.recording.version == 1 and run.radio.held_back:
+                    cause = REORDERED
                 raise Mismatch(
                     f"{_place(run)} has the fingerprint {run.fingerprint}, but was recorded with"
-                    f" {recorded}. The behaviours have changed, or use the wall clock, a set's"
-                    " order or other randomness than `self.random`; compare the two event logs"
+                    f" {recorded}. {cause}"
                 )
     return run
 
 
 @contextmanager
-def _running(replay: Replay, observers: Observers) -> Iterator[Run]:
+def _running(replay: Replay, *observers: Callable[[Run], Observer]) -> Iterator[Run]:
     # Packets are sent, so that they count. Only a recording knows who received them.
     packets = replay.recording is None or replay.recording.packets
-    run = Run(replace(replay.setup, observers=observers), name="verify", packets=packets)
+    run = Run(replay.setup.observed_by(*observers), name="verify", packets=packets)
     try:
         yield run
-    except BaseException:
-        run.close(failed=True)
+    except BaseException as error:
+        run.close(ending=Ending("error", str(error)))
         raise
-    run.close()
+    run.close(ending=COMPLETE)
 
 
 def _steps(replay: Replay, run: Run) -> Iterator[str | None]:
     """Make the steps one by one, and yield the fingerprint that each was recorded with."""
     if replay.recording is None:
         for number in itertools.count():
-            time_ns = round(number * run.setup.timestep * 1e9)
+            time_ns = round(number * run.settings.timestep * 1e9)
             if time_ns > replay.duration_ns + run.slack_ns:
                 return
             run.step(time_ns)
@@ -109,10 +109,11 @@ def _write(path: Path, lines: Iterator[_golden.Line]) -> None:
     if path.exists() and path.stat().st_size:
         next(_lines(path))  # refuses to replace some other file
     with replacing("golden file", path) as file:
-        file.writelines(orjson.dumps(line) + b"\n" for line in lines)
+        file.writelines(dump_json(line) + b"\n" for line in lines)
 
 
-def _read(path: Path, run: Run) -> Iterator[_golden.Line]:
+def _read(path: Path, run: Run) -> tuple[int, Iterator[_golden.Line]]:
+    """Return the golden file's version and its steps."""
     if not path.exists():
         raise BridgeError(
             "golden",
@@ -123,7 +124,7 @@ def _read(path: Path, run: Run) -> Iterator[_golden.Line]:
     for key, value in _golden.head(run).items():
         if key != "version" and found.get(key) != value:
             raise Mismatch(f"{path} was made with the {key} {found.get(key)}, not {value}")
-    return lines
+    return int(found["version"]), lines
 
 
 def _lines(path: Path) -> Iterator[_golden.Line]:
@@ -131,7 +132,7 @@ def _lines(path: Path) -> Iterator[_golden.Line]:
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         texts = ((number, text) for number, text in enumerate(file, 1) if text.strip())
         try:
-            found = orjson.loads(next(texts)[1])
+            found = load_json(next(texts)[1])
             known, version = found["format"] == _golden.FORMAT, int(found["version"])
         except (StopIteration, ValueError, KeyError, TypeError):
             known = False
@@ -142,7 +143,7 @@ def _lines(path: Path) -> Iterator[_golden.Line]:
         yield found
         for number, text in texts:
             try:
-                yield orjson.loads(text)
+                yield load_json(text)
             except ValueError as error:
                 raise BridgeError(
                     "golden", f"line {number} of {path} is damaged: {error}"

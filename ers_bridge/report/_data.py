@@ -10,6 +10,7 @@ import numpy as np
 
 from ..bags import Bag, bag_at
 from ..core import EMPTY, Floats, SourceError, with_progress
+from ..radio import packet_warnings
 from ..recording import STEPS, Recording, is_recording, read_json
 from ._delivery import Delivery
 from ._frames import MapFrames
@@ -31,6 +32,21 @@ class ReportData:
     map_frames: MapFrames
     delivery: Delivery
 
+    @property
+    def warnings(self) -> list[str]:
+        """What a reader must know before using the figures."""
+        recording, found = self.recording, []
+        if recording.early_end:
+            found.append(f"This covers only a part of the run, because {recording.early_end}.")
+        if recording.summary:
+            found += packet_warnings(recording.summary["packets"])
+        if count := len(self.delivery.ever_without_radio):
+            found.append(
+                f"{count:,} of the {self.distinct_ids:,} vehicles had no radio, and are left out of"
+                " the delivery ratio."
+            )
+        return found
+
 
 def read_report_data(path: Path) -> ReportData:
     folder = bag_at(path)
@@ -40,30 +56,44 @@ def read_report_data(path: Path) -> ReportData:
         raise SourceError(f"{path} is no recording: it is {what}. {_REMEDY}")
     recording = Recording(bag)
     with recording.naming_damage():
-        return _gather(recording, *_outline(bag))
+        return _gather(recording, *_outline(recording, bag))
 
 
-def _outline(bag: Bag) -> tuple[int, set[int]]:
-    """Return the number of steps, and the unsent packets, which may be reported at any time."""
-    steps, unsent = 0, set[int]()
+def _outline(recording: Recording, bag: Bag) -> tuple[int, Delivery]:
+    """Return the number of steps, and a Delivery that knows which packets will be unsent."""
+    steps, unsent, tells_radios = 0, dict[int, str](), False
     for _, _, data in bag.messages([STEPS]):
+        entry = read_json(data)
         steps += 1
-        unsent.update(number for number, _ in read_json(data)["unsent"])
-    return steps, unsent
+        unsent.update(entry["unsent"])
+        tells_radios |= bool(entry.get("radios"))
+    no_radio: set[str] = set()
+    # An older client does not say who has no radio, but it refuses the packets of such a sender.
+    if "no_radio" in unsent.values() and not tells_radios:
+        sent = (one for step in recording.steps(receptions=False) for one in step.transmissions)
+        outcomes = {(one.sender, unsent.get(one.packet_id)) for one in sent}
+        no_radio = {
+            name
+            for name, reason in outcomes
+            if reason == "no_radio" and (name, None) not in outcomes
+        }
+    return steps, Delivery(unsent, no_radio)
 
 
-def _gather(recording: Recording, steps: int, unsent: set[int]) -> ReportData:
-    map_frames, delivery, series = MapFrames(steps), Delivery(unsent), array("d")
+def _gather(recording: Recording, steps: int, delivery: Delivery) -> ReportData:
+    map_frames, series = MapFrames(steps), array("d")
     ids, frame_ids, last, fingerprint = set[bytes](), set[str](), EMPTY, ""
     for step in with_progress(recording.steps(), "reading", "steps"):
         map_frames.add(step)
         delivery.add(step)
-        snapshot = step.tick.snapshot or EMPTY
+        snapshot = step.given.snapshot or EMPTY
         if not np.array_equal(snapshot.ids, last.ids):
             ids.update(snapshot.ids.tolist())
         frame_ids.add(snapshot.frame_id)
         last, fingerprint = snapshot, step.fingerprint
-        delays = (np.nan if ns is None else ns / 1e6 for ns in (step.tick.age_ns, step.tick.lag_ns))
+        delays = (
+            np.nan if ns is None else ns / 1e6 for ns in (step.given.age_ns, step.given.lag_ns)
+        )
         series.extend((step.time_ns / 1e9, len(snapshot), *delays))
 
     # The summary also knows of the receptions that came after the last step.

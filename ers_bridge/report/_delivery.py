@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core import EMPTY, Floats, Snapshot
+from ..core import EMPTY, Floats, Snapshot, texts
 from ..radio import KEEP_NS
 from ..recording import RecordedStep
 
@@ -47,11 +47,16 @@ class Curve(NamedTuple):
 class Delivery:
     """Takes the steps in order. Only packets that may yet be received are held.
 
-    A chance is a packet and a vehicle that it was meant for, present when it went on air.
-    `packets` and `receptions` sort each of the two into "counted" or the reason why it is not.
+    A chance is a packet and a vehicle that it was meant for, present with a radio when it
+    went on air.
+
+    `packets` and `receptions` count those that are in the ratio as "counted", and the others by
+    the reason why they are not. `no_radio` are the ids that are known from the start to have none.
     """
 
-    def __init__(self, unsent: Collection[int]) -> None:
+    def __init__(self, unsent: Collection[int], no_radio: Iterable[str] = ()) -> None:
+        self.ever_without_radio = set(no_radio)
+        self._no_radio = frozenset(no_radio)
         self.packets: Counter[str] = Counter()
         self.receptions: Counter[str] = Counter()
         self.radio_ns = array("q")  # for each first arrival of a packet at a receiver
@@ -62,18 +67,23 @@ class Delivery:
         self._unsent = unsent
         self._flights: dict[int, _SentPacket] = {}
         self._waiting: list[tuple[int, int]] = []
-        self._aired: deque[tuple[int, Snapshot, list[int]]] = deque()
+        self._aired: deque[tuple[int, Snapshot, frozenset[str], list[int]]] = deque()
         self._snapshot = EMPTY
         self._time_ns = self._longest_ns = 0
 
     def add(self, step: RecordedStep) -> None:
+        # The client tells of the modules that it made after the last step, so this comes first.
+        if step.radios:
+            lacking = {name for name, has_radio in step.radios.items() if not has_radio}
+            self._no_radio = self._no_radio.difference(step.radios) | lacking
+            self.ever_without_radio |= lacking
         # A simulator holds a step's poses from that step's time until just before the next one's.
         aired = []
         while self._waiting and self._waiting[0][0] < step.time_ns:
             aired.append(heappop(self._waiting)[1])
         if aired:
-            self._aired.append((step.time_ns, self._snapshot, aired))
-        self._time_ns, self._snapshot = step.time_ns, step.tick.snapshot or EMPTY
+            self._aired.append((step.time_ns, self._snapshot, self._no_radio, aired))
+        self._time_ns, self._snapshot = step.time_ns, step.given.snapshot or EMPTY
 
         for heard in step.receptions:
             self._flights[heard.packet_id].arrivals.append((heard.receiver, heard.arrived_ns))
@@ -88,18 +98,19 @@ class Delivery:
 
         # The bridge has forgotten these by now, so no further reception of them is recorded.
         while self._aired and self._aired[0][0] + KEEP_NS < step.time_ns:
-            _, snapshot, numbers = self._aired.popleft()
-            self._settle(snapshot, map(self._flights.pop, numbers))
+            _, snapshot, no_radio, numbers = self._aired.popleft()
+            self._settle(snapshot, no_radio, map(self._flights.pop, numbers))
 
     def finish(self, longest_ns: int = 0) -> None:
         """Settle the rest. `longest_ns` is a radio latency that the steps may not have shown.
 
-        The cut is by time alone. To keep late packets if they were received would favour them.
+        Packets that went on air near the end are left out, received or not. Keeping only the
+        received ones would raise the ratio.
         """
         latest_ns = self._time_ns - max(self._longest_ns, longest_ns)
-        for _, snapshot, numbers in self._aired:
+        for _, snapshot, no_radio, numbers in self._aired:
             early = [number for number in numbers if self._flights[number].air_ns < latest_ns]
-            self._settle(snapshot, map(self._flights.pop, early))
+            self._settle(snapshot, no_radio, map(self._flights.pop, early))
         self.packets["under_way"] += len(self._flights)
         self.receptions["under_way"] += sum(len(one.arrivals) for one in self._flights.values())
 
@@ -119,7 +130,11 @@ class Delivery:
             int(self._received[end:].sum()),
         )
 
-    def _settle(self, snapshot: Snapshot, flights: Iterable[_SentPacket]) -> None:
+    def _settle(
+        self, snapshot: Snapshot, no_radio: frozenset[str], flights: Iterable[_SentPacket]
+    ) -> None:
+        if no_radio:
+            snapshot = snapshot.take(~np.isin(snapshot.ids, texts(no_radio)))
         rows = rows_by_id(snapshot)
         broadcasters: list[int] = []
         unicasts: list[tuple[int, int]] = []
@@ -128,8 +143,9 @@ class Delivery:
             receivers = self._note_arrivals(flight)
             sender, addressee = rows.get(flight.sender), rows.get(flight.receiver)
             if sender is None or (flight.receiver and addressee in (None, sender)):
-                self.packets["no_pose"] += 1
-                self.receptions["no_pose"] += len(receivers)
+                reason = "no_radio" if flight.receiver in no_radio else "no_pose"
+                self.packets[reason] += 1
+                self.receptions[reason] += len(receivers)
                 continue
             self.packets["counted"] += 1
             if flight.receiver:
@@ -155,7 +171,7 @@ class Delivery:
         self._chances[0] -= len(broadcasters)  # each was paired with itself too
 
     def _note_arrivals(self, flight: _SentPacket) -> Collection[str]:
-        """Book the latency of the first arrival at each receiver, and return the receivers."""
+        """Note the latency of the first arrival at each receiver, and return the receivers."""
         first: dict[str, int] = {}
         for name, time_ns in flight.arrivals:
             first[name] = min(time_ns, first.get(name, time_ns))

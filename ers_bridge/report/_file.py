@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from ..core import BridgeError, replacing, require_package, writing
+from ..core import BridgeError, log, replacing, require_package, writing
 from ._data import read_report_data
 
 OPENING = "<!DOCTYPE html>\n<!-- Written by ers-bridge report, which may replace it. -->"
@@ -15,7 +15,10 @@ def write_report(recording: Path, path: Path) -> None:
     from ._page import render_page
 
     _check_free(path)
-    html = render_page(read_report_data(recording))
+    data = read_report_data(recording)
+    for warning in data.warnings:
+        log.warning("%s", warning)
+    html = render_page(data)
     _check_free(path)
     with replacing("report", path) as file:
         # A folder's name may hold bytes that are not UTF-8.

@@ -59,7 +59,7 @@ def spread(count: int, most: int) -> Rows:
 
 
 def _frame(step: RecordedStep) -> Frame:
-    whole = step.tick.snapshot or EMPTY
+    whole = step.given.snapshot or EMPTY
     shown = whole.take(spread(len(whole), MOST_VEHICLES))
     rows = rows_by_id(shown) if step.receptions else {}
     pairs = {(min(ends), max(ends)) for ends in ((r.sender, r.receiver) for r in step.receptions)}

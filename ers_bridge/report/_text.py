@@ -14,7 +14,7 @@ from ._delivery import Curve, Delivery
 from ._frames import MOST_LINKS, MOST_VEHICLES
 
 DEFINITION = (
-    "The delivery ratio at a distance is the receptions, divided by the vehicles that were present"
+    "The delivery ratio at a distance is the receptions, divided by the vehicles with a radio"
     " at that distance from the sender when the packet went on air. A broadcast counts every other"
     " vehicle, and a unicast only its receiver. Distances are in three dimensions, between the"
     " poses of the last step at or before that moment. Packets reported unsent, or that may still"
@@ -32,6 +32,7 @@ _FATES = {
     "unsent": "Reported unsent",
     "under_way": "Possibly under way at the end",
     "no_pose": "Sender or receiver with no pose",
+    "no_radio": "Sent to a vehicle with no radio",
     "overheard": "Heard by one it was not meant for",
     "repeated": "Heard again by the same receiver",
 }
@@ -42,14 +43,7 @@ def paragraph(text: str, kind: str = "note") -> str:
 
 
 def warnings(found: ReportData) -> str:
-    summary, texts = found.recording.summary, []
-    if summary is None:
-        texts.append("The recording was cut off. This page covers the steps that it holds whole.")
-    elif expired := summary["packets"]["expired"]:
-        texts.append(
-            f"{expired:,} receptions came too late for the bridge to record. They count as losses."
-        )
-    return "".join(paragraph(text, "warning") for text in texts)
+    return "".join(paragraph(text, "warning") for text in found.warnings)
 
 
 def settings(found: ReportData) -> str:
@@ -57,6 +51,7 @@ def settings(found: ReportData) -> str:
     rows = [
         ("Fingerprint", found.fingerprint),
         ("Simulated time", f"{times[0]:.12g} to {times[-1]:.12g} s"),
+        ("Ended", recording.ending.reason if recording.ending else "not recorded"),
         ("Steps", len(times)),
         ("Timestep", f"{recording.timestep:.12g} s"),
         ("Seed", str(recording.seed)),

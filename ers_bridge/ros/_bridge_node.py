@@ -2,90 +2,75 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Callable
 from functools import partial
 
 from rclpy.clock import JumpThreshold
 from rclpy.duration import Duration
+from rosgraph_msgs.msg import Clock
+from std_msgs.msg import Empty
 
 from ers_bridge.msg import NeighbourArray
 
-from ..core import BridgeError, tune_gc
-from ..protocol import Server, read_token
+from ..core import NODE_SETTINGS, tune_gc
+from ..protocol import Server
 from ..recording import file_observers
-from ..sources.live import FollowFeed, LatestFeed, Live, LockstepFeed, RosClock, Slots
+from ..sources.live import FollowFeed, LatestFeed, LockstepFeed, RosClock, Slots, View
 from ..sources.poses import ID
-from ..vehicles import Feed, Observer, Run, Setup
-from ._bridge_parameters import BRIDGE_PARAMETERS
-from ._conventions import NEIGHBOURS
+from ..vehicles import Feed, Run, Setup
+from ._conventions import CLOCK_QOS, LATCHED_QOS, NEIGHBOURS, READY, from_stamp
 from ._diagnostics import Diagnostics
 from ._lockstep_topics import lead_lockstep
 from ._main import run_node
 from ._markers import Markers
 from ._neighbours import NeighbourPublisher
 from ._packet_topics import PacketTopics
-from ._parameters import ConfiguredNode
+from ._parameters import ConfiguredNode, bridge_settings
 from ._poller import Poller
-from ._source_parameters import make_slots
 from ._subscriptions import Subscriptions
 
 _SECONDS_BETWEEN_REFRESHES = 0.25
 # Looking at the graph costs more than a message, so it is done less often while all is steady.
 _STEADY_ROUNDS = 4
+# DDS gets this long to match a new subscription with its publishers.
+_SECONDS_TO_MATCH = 1.0
 # rclpy takes a third of a core for a 1 kHz /clock. Pausing lets DDS drop most of it instead.
 _SECONDS_BETWEEN_CLOCKS = 0.004
 
 
 class BridgeNode(ConfiguredNode):
     def __init__(self) -> None:
-        super().__init__("bridge_node", BRIDGE_PARAMETERS)
+        super().__init__("bridge_node", NODE_SETTINGS)
         self.poller = Poller(self)
-        settings = self.settings
-        lockstep = settings["time_mode"] == "lockstep"
-        for name in ("step_topic", "lockstep_nodes"):
-            if settings[name] and not lockstep:
-                raise BridgeError("parameter", f"the parameter {name} needs time_mode lockstep")
-        sim_time = self.get_parameter("use_sim_time").value
-        slots = make_slots(self, settings, RosClock(simulated=lockstep or sim_time))
-        if sim_time and not lockstep:
+        settings = bridge_settings(self)
+        lockstep = settings.time_mode == "lockstep"
+        self._slots = slots = Slots(settings, RosClock(simulated=lockstep or settings.use_sim_time))
+        if settings.use_sim_time and not lockstep:
             self._follow_clock(slots)
 
-        packets = PacketTopics(
-            self, slots, settings["relays"], awaited=bool(settings["lockstep_nodes"])
-        )
-        live = Live(slots, packets.port, settings["wait_for_data"], settings["max_lag"])
+        packets = PacketTopics(self, slots)
         open_feed: Callable[[Run], Feed]
         if lockstep:
-            open_feed = partial(LockstepFeed, lead_lockstep(self, settings, live))
+            open_feed = partial(LockstepFeed, lead_lockstep(self, slots, packets.queue))
         else:
-            open_feed = partial(
-                FollowFeed if settings["time_mode"] == "follow" else LatestFeed, live
-            )
-        markers = Markers(self, None if lockstep else slots)
-        observers: list[Callable[[Run], Observer]] = [
-            *file_observers(event_log=settings["event_log"], record=settings["record"]),
+            feed = FollowFeed if settings.time_mode == "follow" else LatestFeed
+            open_feed = partial(feed, slots, packets.queue)
+        self._markers = Markers(self, None if lockstep else View(slots, counts=False))
+        setup = Setup(open_feed, settings, file_observers(settings)).observed_by(
             partial(NeighbourPublisher, self.create_publisher(NeighbourArray, NEIGHBOURS, 10)),
-            lambda run: markers,
-        ]
-        self._server = Server(
-            Setup(
-                open_feed, settings["timestep"], settings["seed"], settings["behaviours"], observers
-            ),
-            host=settings["host"],
-            port=settings["port"],
-            token=read_token(settings["token_file"]),
-            allow_no_token=settings["allow_no_token"],
+            lambda run: self._markers,
         )
+        self._server = Server(setup)
 
-        subscriptions = Subscriptions(self, slots)
-        diagnostics = Diagnostics(
-            self, slots, subscriptions, packets.port, self._server.sessions, on_demand=lockstep
-        )
-        self._followers = [part.refresh for part in (subscriptions, packets, diagnostics)]
-        self._markers, self._slots = markers, slots
-        self._dynamic = settings["relays"] or any(ID in topic for topic in slots.topics)
+        self._sources = Subscriptions(self, slots)
+        diagnostics = Diagnostics(self, slots, self._sources, packets.queue, self._server.sessions)
+        self._followers = [part.refresh for part in (self._sources, packets, diagnostics)]
+        self._dynamic = settings.relays or any(ID in topic for topic in settings.topics)
         self._rounds = 0
+        self._ready = self.create_publisher(Empty, READY, LATCHED_QOS)
+        self._unready_at = time.monotonic()
         self._server.start()
 
     def destroy_node(self) -> None:
@@ -103,10 +88,23 @@ class BridgeNode(ConfiguredNode):
         self._markers.refresh()
         self._rounds += 1
         steady = counts and all(slot.received > count for slot, count in counts)
-        dynamic = self._dynamic or self._slots.world.uses_tf
+        dynamic = self._dynamic or self._slots.frames.uses_tf
         if dynamic or not steady or self._rounds % _STEADY_ROUNDS == 0:
             for refresh in self._followers:
                 refresh()
+        self._tell_if_ready()
+
+    def _tell_if_ready(self) -> None:
+        """Publish once, when a client waits for vehicles and no message would be missed."""
+        now = time.monotonic()
+        if self._unready_at == math.inf:
+            return
+        sessions = self._server.sessions()
+        if self._slots.clock.read()[0] is None or not any(one.has_asked for one in sessions):
+            self._unready_at = now
+        elif now - max(self._unready_at, self._sources.changed_at) > _SECONDS_TO_MATCH:
+            self._unready_at = math.inf
+            self._ready.publish(Empty())
 
     def _follow_clock(self, slots: Slots) -> None:
         """Pass on what rclpy's own /clock subscription hears."""
@@ -126,6 +124,14 @@ class BridgeNode(ConfiguredNode):
             on_clock_change=False,
         )
         self._jump_handle = clock.create_jump_callback(threshold, post_callback=on_jump)
+
+        # rclpy's clock starts at zero, so it reports no jump when /clock starts there too.
+        def on_first(message: Clock) -> None:
+            if not from_stamp(message.clock) and slots.clock.read()[0] is None:
+                slots.set_clock(0)
+            self.destroy_subscription(first)
+
+        first = self.create_subscription(Clock, "/clock", on_first, CLOCK_QOS)
 
 
 def main() -> None:

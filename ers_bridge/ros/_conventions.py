@@ -18,9 +18,11 @@ STEP_DONE = "ers/step_done"
 STEP_TARGET = "ers/step"
 NEIGHBOURS = "ers/neighbours"
 MARKERS = "ers/markers"
+READY = "ers/ready"
 
 # Hears reliable and best-effort publishers alike. A lost target is repeated.
 CLOCK_QOS = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+LATCHED_QOS = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 QUEUE_DEPTH = 100_000
 QUEUE_QOS = QoSProfile(history=HistoryPolicy.KEEP_LAST, depth=QUEUE_DEPTH)
 # Kept, so that a node in lockstep gets those published while discovery was still going on.

@@ -20,24 +20,21 @@ _SILENT_SECONDS = 3.0
 
 
 class Diagnostics:
-    """With `on_demand`, sources speak only when a client steps, so silence between is normal."""
-
     def __init__(
         self,
         node: Node,
         slots: Slots,
         subscriptions: Subscriptions,
-        port: PacketQueue,
+        queue: PacketQueue,
         sessions: Callable[[], list[Session]],
-        *,
-        on_demand: bool,
     ) -> None:
         self._node = node
         self._slots = slots
         self._subscriptions = subscriptions
-        self._port = port
+        self._queue = queue
         self._sessions = sessions
-        self._on_demand = on_demand
+        # In lockstep, sources speak only when a client steps, so silence between is normal.
+        self._on_demand = slots.settings.time_mode == "lockstep"
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._reported = time.monotonic()
         self._heard: dict[str, tuple[int, float]] = {}  # messages so far, and since when
@@ -50,9 +47,10 @@ class Diagnostics:
             return
         self._reported = now
         sessions = [session for session in self._sessions() if session.run]
-        with self._slots.changed:
-            # A name with no slot is a pattern that has matched nothing yet.
-            slots = {name: Slot(name) for name in self._slots.stamps()} | self._slots.slots
+        # A pattern that has matched nothing yet is shown as an empty slot.
+        slots = {
+            name: self._slots.slots.get(name) or Slot.empty(name) for name in self._slots.stamps()
+        }
         before, self._heard = self._heard, {}
         rates = {}
         for name, slot in slots.items():
@@ -73,20 +71,22 @@ class Diagnostics:
             report.status = [
                 *(self._source(slot, rates[name]) for name, slot in slots.items()),
                 *(self._client(session, elapsed) for session in sessions),
-                self._status("packets", "", _prefixed("refused_", self._port.counters.counts())),
+                self._status("packets", "", _prefixed("refused_", self._queue.counters.counts())),
             ]
             self._publisher.publish(report)
         self._sim_times = sim_times
 
     def _trouble_of(self, slot: Slot, now: float) -> str:
-        if now - self._heard[slot.topic][1] >= _SILENT_SECONDS:
-            return f"nothing arrives: {self._subscriptions.likely_cause(slot.topic)}"
-        if slot.message is not None and slot.message.foreign and not self._on_demand:
+        if now - self._heard[slot.name][1] >= _SILENT_SECONDS:
+            return f"nothing arrives: {self._subscriptions.likely_cause(slot.name)}"
+        if (message := slot.message) is None or self._on_demand:
+            return ""
+        if message.foreign:
             return (
                 "its stamps are over a minute from this node's clock, so ages are off and no pose"
                 " is dead-reckoned. With a bag or a simulator, publish /clock and set use_sim_time"
             )
-        if slot.message is not None and self._slots.clock.read()[0] is None and not self._on_demand:
+        if self._slots.clock.read()[0] is None:
             return "use_sim_time is set, but nothing arrives on /clock"
         return ""
 
@@ -100,7 +100,7 @@ class Diagnostics:
             "overwritten": slot.overwritten,
             "rejected": sum(problems.values()) - problems.get("stale_step", 0),
         }
-        return self._status(f"source {slot.topic}", self._trouble[slot.topic], values | problems)
+        return self._status(f"source {slot.name}", self._trouble[slot.name], values | problems)
 
     def _client(self, session: Session, elapsed: float) -> DiagnosticStatus:
         run = session.run

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
 
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
 
 from ers_bridge.msg import StepMark
 
-from ..sources.live import Live, Lockstep
+from ..sources.live import Lockstep, PacketQueue, Slots
 from ._conventions import (
     QUEUE_QOS,
     STEP_BEGIN,
@@ -22,11 +21,9 @@ from ._conventions import (
 )
 
 
-def lead_lockstep(node: Node, settings: dict[str, Any], live: Live) -> Lockstep:
-    targets = node.create_publisher(Clock, settings["step_topic"] or "/clock", 1)
+def lead_lockstep(node: Node, slots: Slots, queue: PacketQueue) -> Lockstep:
+    targets = node.create_publisher(Clock, slots.settings.step_topic or "/clock", 1)
     begins = node.create_publisher(StepMark, STEP_BEGIN, 1)
-    nodes = ["/" + name.lstrip("/") for name in settings["lockstep_nodes"]]
-    owns_clock = not settings["step_topic"]
 
     def announce(target_ns: int, counts: Mapping[str, int] | None) -> None:
         targets.publish(Clock(clock=to_stamp(target_ns)))
@@ -36,8 +33,6 @@ def lead_lockstep(node: Node, settings: dict[str, Any], live: Live) -> Lockstep:
     def on_done(mark: StepMark) -> None:
         lockstep.mark_done(mark.node, from_stamp(mark.stamp), counts_of(mark))
 
-    lockstep = Lockstep(
-        live, announce, owns_clock=owns_clock, nodes=nodes, timeout=settings["lockstep_timeout"]
-    )
+    lockstep = Lockstep(slots, queue, announce)
     node.create_subscription(StepMark, STEP_DONE, on_done, QUEUE_QOS)
     return lockstep

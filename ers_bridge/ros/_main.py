@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import math
 import signal
 import sys
 import threading
@@ -19,6 +20,8 @@ from rclpy.signals import SignalHandlerOptions
 from ..core import BridgeError, log
 
 _SECONDS_TO_NOTICE_A_SIGNAL = 0.1
+# One Ctrl-C can arrive twice: from the terminal, and from `ros2 launch`.
+_SECONDS_OF_ONE_SIGNAL = 0.5
 
 
 class _ToRos(logging.Handler):
@@ -47,11 +50,22 @@ def _spin(executor: SingleThreadedExecutor, stop: threading.Event) -> None:
 
 
 def run_node(make: Callable[[], Node], name: str, work: Callable[[Node], object] = _idle) -> None:
-    """Spin the node in a thread, and call `work` until it is true, or Ctrl-C or SIGTERM comes."""
+    """Spin the node in a thread, and call `work` until it is true, or Ctrl-C or SIGTERM comes.
+
+    The node then finishes its work. A second signal abandons that, with a non-zero exit status.
+    """
+    stop, first_signal = threading.Event(), math.inf
+
+    def on_signal(*_: object) -> None:
+        nonlocal first_signal
+        first_signal = min(first_signal, time.monotonic())
+        if time.monotonic() - first_signal > _SECONDS_OF_ONE_SIGNAL:
+            raise KeyboardInterrupt
+        stop.set()
+
     # rclpy's own handlers would shut the context down under the threads that still publish.
-    stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stop.set())
+        signal.signal(number, on_signal)
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     handler = _ToRos(name)
     log.addHandler(handler)
@@ -76,5 +90,7 @@ def run_node(make: Callable[[], Node], name: str, work: Callable[[Node], object]
     except BridgeError as error:
         log.error("%s", error)
         sys.exit(1)
+    except KeyboardInterrupt:
+        sys.exit(130)
     finally:
         rclpy.try_shutdown()

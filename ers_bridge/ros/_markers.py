@@ -14,7 +14,7 @@ from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
 from ..core import Snapshot, SourceError
-from ..sources.live import Slots
+from ..sources.live import View
 from ..vehicles import Observer, Step
 from ._conventions import MARKERS
 
@@ -31,12 +31,12 @@ _WHITE = ColorRGBA(r=1.0, g=1.0, b=1.0, a=1.0)
 class Markers(Observer):
     """Does nothing while nobody subscribes. One of these observes all sessions.
 
-    With no slots it shows the last step. In lockstep, only a step may choose when they are read.
+    With no view it shows the last step, as in lockstep, where the slots may be ahead of it.
     """
 
-    def __init__(self, node: Node, slots: Slots | None) -> None:
+    def __init__(self, node: Node, view: View | None) -> None:
         self._stepped: Snapshot | None = None
-        self._slots = slots
+        self._view = view
         self._publisher = node.create_publisher(MarkerArray, MARKERS, 1)
         self._watched = False
         self._links: deque[tuple[float, str, str]] = deque(maxlen=_MOST_LINKS)
@@ -52,7 +52,7 @@ class Markers(Observer):
         if not self._watched:
             return
         try:
-            snapshot = self._slots.read(None)[0] if self._slots else self._stepped
+            snapshot = self._view.read(None) if self._view else self._stepped
         except SourceError:
             return  # each session reports it
         if snapshot is None:

@@ -10,11 +10,6 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from ._conventions import QUEUE_DEPTH
 
-try:
-    from rclpy.event_handler import SubscriptionEventCallbacks
-except ImportError:  # Humble
-    from rclpy.qos_event import SubscriptionEventCallbacks
-
 
 def type_name(message_type: Any) -> str:
     return f"{message_type.__module__.split('.')[0]}/msg/{message_type.__name__}"
@@ -36,7 +31,7 @@ def why_no_publisher(node: Node, types: Collection[str]) -> str:
 
 
 class MatchedSubscription:
-    """Hands over serialized messages, through the node's `poller`. Call refresh() now and then.
+    """Hands over serialized messages, and whether they are latched. Call refresh() now and then.
 
     A best-effort subscriber loses large messages, and a reliable one does not hear a best-effort
     publisher. So it is reliable unless a publisher is not, and transient-local if all are.
@@ -49,7 +44,7 @@ class MatchedSubscription:
         node: Node,
         message_type: Any,
         topic: str,
-        callback: Callable[[bytes], None],
+        callback: Callable[[bytes, bool], None],
         *,
         queue: bool = False,
         kept: bool = False,
@@ -77,10 +72,8 @@ class MatchedSubscription:
             reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
             durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
         )
-        # rclpy's default would warn that no message will come, just before we adapt.
-        quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
         new = self._node.poller.subscribe(
-            self._type, self.topic, self._callback, qos, event_callbacks=quiet
+            self._type, self.topic, lambda data, info: self._callback(data, latched), qos
         )
         self.close()
         self._subscription = new

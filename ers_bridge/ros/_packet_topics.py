@@ -1,8 +1,8 @@
-"""Packets from ROS into the port, and receptions from it back to ROS."""
+"""Packets from ROS into the queue, and receptions from it back to ROS."""
 
 from __future__ import annotations
 
-from array import array
+import struct
 from collections import Counter
 from collections.abc import Sequence
 
@@ -13,23 +13,21 @@ from ers_bridge import msg
 
 from ..radio import Packet, Reception
 from ..sources.live import PacketQueue, Slots
-from ._conventions import PACKETS, RECEPTIONS, RECEPTIONS_QOS, from_stamp, to_stamp
-from ._matching import MatchedSubscription
+from ._bounded_publisher import BoundedPublisher
+from ._conventions import PACKETS, RECEPTIONS, RECEPTIONS_QOS, from_stamp
+from ._packet_subscription import PacketSubscription
 from ._relay import Relay
 
 
 class PacketTopics:
-    """With `awaited`, nodes in lockstep count on the receptions, even before discovery."""
-
-    def __init__(self, node: Node, slots: Slots, relays: Sequence[str], *, awaited: bool) -> None:
-        self.port = PacketQueue(slots, self._deliver)
-        self._awaited = awaited
-        self._relays = {
-            relay.channel: relay for relay in (Relay(node, text, self.port) for text in relays)
-        }
-        self._receptions = node.create_publisher(msg.Reception, RECEPTIONS, RECEPTIONS_QOS)
-        self._packets = MatchedSubscription(
-            node, msg.Packet, node.resolve_topic_name(PACKETS), self._on_packet, queue=True
+    def __init__(self, node: Node, slots: Slots) -> None:
+        self.queue = PacketQueue(slots, self._deliver)
+        relays = (Relay(node, text, self.queue) for text in slots.settings.relays)
+        self._relays = {relay.channel: relay for relay in relays}
+        self._receptions = BoundedPublisher(node, msg.Reception, RECEPTIONS, RECEPTIONS_QOS)
+        self._topic = node.resolve_topic_name(PACKETS)
+        self._packets = PacketSubscription(
+            node, msg.Packet, self._topic, self._on_packet, self.queue
         )
 
     def refresh(self) -> None:
@@ -41,24 +39,28 @@ class PacketTopics:
         try:
             packet = deserialize_message(data, msg.Packet)
         except (RuntimeError, UnicodeDecodeError) as error:
-            self.port.counters.add("rejected_message", f"a packet cannot be read: {error}")
+            self.queue.counters.add("rejected_message", f"a packet cannot be read: {error}")
             return
         stamp_ns, payload = from_stamp(packet.stamp), bytes(packet.payload)
-        self.port.put(
-            self._packets.topic,
-            Packet(stamp_ns, packet.sender, packet.receiver, packet.channel, payload),
+        self.queue.put(
+            self._topic, Packet(stamp_ns, packet.sender, packet.receiver, packet.channel, payload)
         )
 
     def _deliver(self, stamp_ns: int, receptions: Sequence[Reception]) -> Counter[str]:
         counts: Counter[str] = Counter()
-        if receptions and (self._awaited or self._receptions.get_subscription_count()):
-            stamp = to_stamp(stamp_ns)
-            for reception in receptions:
-                fields = reception._asdict() | {"payload": array("B", reception.payload)}
-                self._receptions.publish(msg.Reception(stamp=stamp, **fields))
-            counts[self._receptions.topic_name] = len(receptions)
-        for reception in receptions if self._relays else ():
+        for reception in receptions:
+            self._receptions.publish(_serialized(stamp_ns, reception))
+            counts[self._receptions.topic_name] += 1
             relay = self._relays.get(reception.channel)
             if relay and (topic := relay.deliver(reception)):
                 counts[topic] += 1
         return counts
+
+
+def _serialized(stamp_ns: int, reception: Reception) -> bytes:
+    """Return a Reception message as CDR, in a third of the time that rclpy takes for it."""
+    number, sender, receiver, channel, payload, *numbers = reception
+    body = struct.pack("<iIQ", *divmod(stamp_ns, 10**9), number)
+    for part in (*(text.encode() + b"\0" for text in (sender, receiver, channel)), payload):
+        body += bytes(-len(body) % 4) + struct.pack("<I", len(part)) + part
+    return b"\0\1\0\0" + body + bytes(-len(body) % 8) + struct.pack("<3qd", *numbers)

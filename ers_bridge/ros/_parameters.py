@@ -1,91 +1,79 @@
-"""Declares a node's parameters from a table, and refuses bad values with the reason."""
+"""Declares a node's parameters from rows of settings, and refuses bad values with the reason."""
 
 from __future__ import annotations
 
 import difflib
+import re
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from fractions import Fraction
-from typing import Any
+from dataclasses import replace
 
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
+from rclpy.exceptions import InvalidTopicNameException
 from rclpy.node import Node
+from rclpy.validate_topic_name import validate_topic_name
 
-from ..core import BridgeError, log
+from ..core import SETTINGS, Setting, Settings, log
+from ..sources.poses import ID
 
-_KINDS = {
-    bool: "true or false",
-    int: "an integer",
-    float: "a number",
-    str: "text",
-    list: "a list of texts",
-}
-
-
-@dataclass(frozen=True)
-class Parameter:
-    """The default gives the type. A list is one of texts."""
-
-    name: str
-    default: Any
-    description: str
-    limits: tuple[float, float] | None = None
-    choices: Sequence[str] = ()
-
-    def checked(self, value: Any) -> Any:
-        kind = type(self.default)
-        if kind is float and type(value) in (int, str):
-            with suppress(ArithmeticError, ValueError):
-                value = float(Fraction(value))  # such as 1/30
-        elif kind is list and type(value) is str:
-            value = [value]
-        if type(value) is not kind or (kind is list and any(type(v) is not str for v in value)):
-            raise self.refusal(f"must be {_KINDS[kind]}, not {value!r}")
-        if self.limits and not self.limits[0] <= value <= self.limits[1]:
-            raise self.refusal(f"must be from {self.limits[0]} to {self.limits[1]}, not {value}")
-        if self.choices and value not in self.choices:
-            raise self.refusal(f"must be one of {', '.join(self.choices)}, not {value!r}")
-        # ROS cannot pass an empty list, so people write [""].
-        return [text for text in value if text] if kind is list else value
-
-    def refusal(self, reason: str) -> BridgeError:
-        return BridgeError("parameter", f"the parameter {self.name} {reason}")
-
-    def descriptor(self) -> ParameterDescriptor:
-        descriptor = ParameterDescriptor(description=self.description, read_only=True)
-        if self.choices:
-            descriptor.additional_constraints = f"one of {', '.join(self.choices)}"
-        if self.limits and type(self.default) is int:
-            low, high = self.limits
-            descriptor.integer_range = [IntegerRange(from_value=low, to_value=high, step=1)]
-        elif self.limits:
-            low, high = map(float, self.limits)
-            descriptor.floating_point_range = [FloatingPointRange(from_value=low, to_value=high)]
-        return descriptor
+# ROS takes braces for a substitution of its own.
+_ID_AS_NAME = "ers_vehicle_id"
 
 
 class ConfiguredNode(Node):
-    """Has the checked values of its parameters in `settings`. They are read once, at the start."""
+    """Has the checked values of its parameters in `values`. They are read once, at the start."""
 
-    def __init__(self, name: str, parameters: Sequence[Parameter]) -> None:
+    def __init__(self, name: str, rows: Sequence[Setting]) -> None:
         # Declaring whatever was given is the one way to see it, and so to catch a misspelt name.
         super().__init__(name, automatically_declare_parameters_from_overrides=True)
         given = {name: found.value for name, found in self.get_parameters_by_prefix("").items()}
-        self.settings: dict[str, Any] = {}
-        for parameter in parameters:
-            if parameter.name in given:
-                self.undeclare_parameter(parameter.name)
-            value = given.pop(parameter.name, None)
-            value = parameter.checked(parameter.default if value is None else value)
-            self.settings[parameter.name] = value
-            self.declare_parameter(
-                parameter.name,
-                [""] if value == [] else value,
-                parameter.descriptor(),
-                ignore_override=True,
-            )
-        for unknown in sorted(given.keys() - {"use_sim_time", "start_type_description_service"}):
-            near = difflib.get_close_matches(unknown, list(self.settings), 1)
+        self.values = {row.name: row.checked(given.get(row.name)) for row in rows}
+        for row in rows:
+            if row.name != "use_sim_time":  # rclpy declares that one
+                if row.name in given:
+                    self.undeclare_parameter(row.name)
+                value = [""] if self.values[row.name] == [] else self.values[row.name]
+                self.declare_parameter(row.name, value, _descriptor(row), ignore_override=True)
+        for unknown in sorted(
+            given.keys() - {*self.values, "use_sim_time", "start_type_description_service"}
+        ):
+            near = difflib.get_close_matches(unknown, list(self.values), 1)
             hint = f"; did you mean {near[0]}?" if near else ""
             log.warning("there is no parameter %s, so it is ignored%s", unknown, hint)
+
+
+def bridge_settings(node: ConfiguredNode) -> Settings:
+    """Return the values with full topic names, if they fit together."""
+    settings = Settings(**node.values)
+    topics = list(dict.fromkeys(_resolved(node, topic) for topic in settings.topics))
+    if not topics:
+        raise SETTINGS["topics"].refusal("must name at least one topic")
+    # A topic's type is not known yet, so its name has to tell: /tf or /tf_robot, not /platform.
+    if settings.child_frames and not any(re.search("(?<![a-z])tf|tf(?![a-z])", t) for t in topics):
+        raise SETTINGS["child_frames"].refusal("needs a TF topic in topics, such as /tf")
+    for name in ("step_topic", "lockstep_nodes"):
+        if node.values[name] and settings.time_mode != "lockstep":
+            raise SETTINGS[name].refusal("needs time_mode lockstep")
+    return replace(settings, topics=topics)
+
+
+def _descriptor(row: Setting) -> ParameterDescriptor:
+    descriptor = ParameterDescriptor(description=row.description, read_only=True)
+    if row.choices:
+        descriptor.additional_constraints = f"one of {', '.join(row.choices)}"
+    if row.limits and row.kind is int:
+        low, high = row.limits
+        descriptor.integer_range = [IntegerRange(from_value=low, to_value=high, step=1)]
+    elif row.limits:
+        low, high = map(float, row.limits)
+        descriptor.floating_point_range = [FloatingPointRange(from_value=low, to_value=high)]
+    return descriptor
+
+
+def _resolved(node: Node, topic: str) -> str:
+    name = topic.replace(ID, _ID_AS_NAME)
+    try:
+        validate_topic_name(name)
+        return str(node.resolve_topic_name(name)).replace(_ID_AS_NAME, ID)
+    except (InvalidTopicNameException, RuntimeError) as error:
+        reason = "only {id} may be in braces" if "{" in name else str(error).splitlines()[0]
+        raise SETTINGS["topics"].refusal(f"has {topic!r}: {reason}") from None

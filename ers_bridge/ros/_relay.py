@@ -13,8 +13,9 @@ from rclpy.node import Node
 from ..core import BridgeError, Counters
 from ..radio import Packet, Reception
 from ..sources.live import PacketQueue
+from ._bounded_publisher import BoundedPublisher
 from ._conventions import QUEUE_QOS
-from ._matching import MatchedSubscription
+from ._packet_subscription import PacketSubscription
 
 _PATTERN = r"\s*(/[\w/]*\{id\}[\w/]*)\s*"
 _RELAY = re.compile(f"{_PATTERN}->{_PATTERN}", re.ASCII)
@@ -26,7 +27,7 @@ class Relay:
     So the number of its topics is that of the users' nodes, however many vehicles there are.
     """
 
-    def __init__(self, node: Node, text: str, port: PacketQueue) -> None:
+    def __init__(self, node: Node, text: str, queue: PacketQueue) -> None:
         match = _RELAY.fullmatch(text)
         if not match or match[1] == match[2]:
             raise BridgeError(
@@ -37,11 +38,11 @@ class Relay:
         self.channel, self._in_pattern = match.groups()
         self._out, self._in = (re.compile(one.replace("{id}", r"(\w+)")) for one in match.groups())
         self._node = node
-        self._port = port
+        self._queue = queue
         self._counters = Counters(f"relay {self.channel}")
         self._type_name: str | None = None
-        self._subscriptions: dict[str, MatchedSubscription] = {}
-        self._publishers: dict[str, Any] = {}
+        self._subscriptions: dict[str, PacketSubscription] = {}
+        self._publishers: dict[str, BoundedPublisher] = {}
         self._publishing = threading.Lock()
 
     def refresh(self) -> None:
@@ -57,7 +58,7 @@ class Relay:
             self._subscriptions.pop(topic).close()
         with self._publishing:
             for topic in self._publishers.keys() - ins.keys():
-                node.destroy_publisher(self._publishers.pop(topic))
+                self._publishers.pop(topic).close()
         if not (self._subscriptions or self._publishers):
             self._type_name = None
 
@@ -66,12 +67,12 @@ class Relay:
                 self._subscriptions[topic].refresh()
             elif kind := self._message_type(topic, name):
                 send = partial(self._send, topic, self._out.findall(topic)[0])
-                self._subscriptions[topic] = MatchedSubscription(
-                    node, kind, topic, send, queue=True
+                self._subscriptions[topic] = PacketSubscription(
+                    node, kind, topic, send, self._queue
                 )
         for topic, name in ins.items():
             if topic not in self._publishers and (kind := self._message_type(topic, name)):
-                self._publishers[topic] = node.create_publisher(kind, topic, QUEUE_QOS)
+                self._publishers[topic] = BoundedPublisher(node, kind, topic, QUEUE_QOS)
 
     def deliver(self, reception: Reception) -> str | None:
         """Publish a reception's payload. Returns the topic, or None if nobody reads it."""
@@ -83,7 +84,7 @@ class Relay:
         return topic
 
     def _send(self, topic: str, sender: str, data: bytes) -> None:
-        self._port.put(topic, Packet(0, sender, "", self.channel, data))
+        self._queue.put(topic, Packet(0, sender, "", self.channel, data))
 
     def _message_type(self, topic: str, name: str) -> Any:
         """Return the class of a topic's type, if it is the one that this relay carries."""

@@ -29,6 +29,7 @@ _SECONDS_TO_FIND_A_NAME = 5.0
 
 class Subscriptions:
     def __init__(self, node: Node, slots: Slots) -> None:
+        self.changed_at = 0.0  # when the last subscription was made
         self._node = node
         self._slots = slots
         self._subscriptions: dict[str, MatchedSubscription] = {}
@@ -48,7 +49,7 @@ class Subscriptions:
         chosen = {topic for topic in graph.keys() | self._types.keys() if self._is_chosen(topic)}
         for topic in sorted(chosen):
             self._follow(topic, _TYPES)
-        if self._slots.world.uses_tf:
+        if self._slots.frames.uses_tf:
             for topic in sorted((graph.keys() | self._types.keys()) - chosen):
                 if self._is_needed_tf(topic, chosen):
                     self._follow(topic, TF_TYPES)
@@ -59,7 +60,7 @@ class Subscriptions:
 
     def likely_cause(self, topic: str) -> str:
         """Return why nothing arrives for one of the names in Slots.stamps()."""
-        if (slot := self._slots.slots.get(topic)) and slot.reader.transformer.child_frame:
+        if (slot := self._slots.slots.get(topic)) and slot.transformer.child_frame:
             return "the frame's transform is no longer published; stale_timeout lets it leave"
         for name, reason in self._refused.items():
             if id_in(topic, name) is not None:
@@ -67,8 +68,8 @@ class Subscriptions:
         for name, subscription in self._subscriptions.items():
             if id_in(topic, name) is None:
                 continue
-            if self._types[name] in TF_TYPES and (frames := self._slots.world.tree(name).parents):
-                wanted = " or ".join(self._slots.world.child_frames or DEFAULT_CHILD_FRAMES)
+            if self._types[name] in TF_TYPES and (frames := self._slots.frames.tree(name).parents):
+                wanted = " or ".join(self._slots.settings.child_frames or DEFAULT_CHILD_FRAMES)
                 return (
                     f"no frame {wanted} moves; choose child_frames of {', '.join(frames)}. If a"
                     " static frame is missing, tf_static was not transient-local and came too early"
@@ -77,7 +78,7 @@ class Subscriptions:
         return why_no_publisher(self._node, _TYPES)
 
     def _is_chosen(self, topic: str) -> bool:
-        return first_id_in(self._slots.topics, topic) is not None
+        return first_id_in(self._slots.settings.topics, topic) is not None
 
     def _is_needed_tf(self, topic: str, chosen: set[str]) -> bool:
         namespace = tf_namespace(topic)
@@ -87,9 +88,11 @@ class Subscriptions:
     def _follow(self, topic: str, usable: tuple[str, ...]) -> None:
         offered, held = published_types(self._node, topic), self._types.get(topic)
         if held is not None:
-            # A list that was asked for by name outlasts its publisher; stale_timeout ends it.
+            # The vehicles of a list on a named topic stay without a publisher, until stale_timeout.
             is_list = held == POSE_ARRAY_TYPE or (held in ADAPTERS and not ADAPTERS[held].single)
-            if held in offered or (is_list and topic in self._slots.topics and not offered):
+            if held in offered or (
+                is_list and topic in self._slots.settings.topics and not offered
+            ):
                 self._subscriptions[topic].refresh()
                 return
             del self._types[topic]
@@ -126,22 +129,25 @@ class Subscriptions:
             self._refused[topic] = str(error).splitlines()[0]
         else:
             self._types[topic] = kind
+            self.changed_at = time.monotonic()
 
-    def _on_transforms(self, topic: str, deserialize: Any, counters: Counters, data: bytes) -> None:
+    def _on_transforms(
+        self, topic: str, deserialize: Any, counters: Counters, data: bytes, latched: bool
+    ) -> None:
         try:
             self._slots.put_transforms(topic, deserialize(data))
         except SourceError as error:
             counters.add("rejected_message", str(error))
 
     def _check_names(self) -> None:
-        """A misspelt name would leave a vehicle at the wrong place."""
+        """Warn once of a start pose or an offset whose name fits no source."""
         now = time.monotonic()
         if self._check_names_at is None:
             if any(slot.message for slot in self._slots.slots.values()):
                 self._check_names_at = now + _SECONDS_TO_FIND_A_NAME
         elif now > self._check_names_at:
             self._check_names_at = float("inf")
-            if problem := self._slots.world.adjustments.problem():
+            if problem := self._slots.frames.transformers.adjustments.problem():
                 log.warning("so far, %s", problem)
 
 

@@ -9,26 +9,25 @@ from rosgraph_msgs.msg import Clock
 
 from ers_bridge.msg import VehiclePoseArray
 
-from ..core import MAX_VEHICLES, write_poses
+from ..core import MAX_VEHICLES, SETTINGS, Setting, write_poses
 from ..sources import ToyTraffic
-from ._bridge_parameters import TIME_MODE, TIMESTEP
 from ._conventions import CLOCK_QOS, from_stamp
 from ._main import run_node
-from ._parameters import ConfiguredNode, Parameter
+from ._parameters import ConfiguredNode
 
-TOY_PARAMETERS = (
-    Parameter("topics", ["/vehicle_poses"], "The topics to publish on; they share the vehicles."),
-    Parameter("vehicles", 10, "How many vehicles there are at any time.", (0, MAX_VEHICLES)),
-    Parameter("seed", 0, "Seeds the routes.", (0, 2**63 - 1)),
-    replace(TIMESTEP, description="Seconds between snapshots."),
-    replace(TIME_MODE, description="With lockstep, it publishes once for each time on /clock."),
+TOY_SETTINGS = (
+    Setting("topics", ["/vehicle_poses"], "The topics to publish on; they share the vehicles."),
+    Setting("vehicles", 10, "How many vehicles there are at any time.", limits=(0, MAX_VEHICLES)),
+    Setting("seed", 0, "Seeds the routes.", limits=(0, 2**63 - 1)),
+    replace(SETTINGS["timestep"], help="The time between snapshots."),
+    replace(SETTINGS["time_mode"], help="With lockstep, it publishes for each time on /clock."),
 )
 
 
 class ToyPublisher(ConfiguredNode):
     def __init__(self) -> None:
-        super().__init__("toy_publisher", TOY_PARAMETERS)
-        settings = self.settings
+        super().__init__("toy_publisher", TOY_SETTINGS)
+        settings = self.values
         self._traffic = ToyTraffic(settings["vehicles"], settings["seed"])
         self._outlets = [
             self.create_publisher(VehiclePoseArray, topic, 1) for topic in settings["topics"]

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Callable, Mapping
+import tempfile
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -14,15 +15,13 @@ from launch.actions import DeclareLaunchArgument, Shutdown
 from launch.logging import get_logger
 from launch_ros.actions import Node
 
+from ..core import NODE_SETTINGS, Setting
 from ..sources.poses import ID
-from ._bridge_parameters import BRIDGE_PARAMETERS
-from ._parameters import Parameter
 
 _ID_IN_YAML = "<id>"
-_PARAMETERS = (
-    *BRIDGE_PARAMETERS,
-    Parameter("use_sim_time", False, "Take the ROS clock from /clock."),
-)
+# The node may finish its sessions for as long as it needs, until a second Ctrl-C.
+_SECONDS_TO_FINISH = "86400"
+_temporary_files: list[Any] = []  # deleted when the launch ends
 
 
 def bridge_arguments(defaults: Mapping[str, Any]) -> list[DeclareLaunchArgument]:
@@ -32,14 +31,11 @@ def bridge_arguments(defaults: Mapping[str, Any]) -> list[DeclareLaunchArgument]
             "params_file", default_value="", description="A YAML file of the node's parameters."
         )
     ]
-    for one in _PARAMETERS:
+    for one in NODE_SETTINGS:
         default = defaults.get(one.name, one.default)
-        choices = f" One of {', '.join(one.choices)}." if one.choices else ""
         unset = f" If not given: {str(default).lower()}." if default not in ("", []) else ""
         arguments.append(
-            DeclareLaunchArgument(
-                one.name, default_value="", description=one.description + choices + unset
-            )
+            DeclareLaunchArgument(one.name, default_value="", description=one.description + unset)
         )
     return arguments
 
@@ -47,20 +43,24 @@ def bridge_arguments(defaults: Mapping[str, Any]) -> list[DeclareLaunchArgument]
 def bridge_node(context: LaunchContext, defaults: Mapping[str, Any]) -> Node:
     """Return the node. Arguments win over the parameter file, and that over `defaults`."""
     texts = context.launch_configurations
-    given = {one.name: _value(one, texts[one.name]) for one in _PARAMETERS if texts[one.name]}
+    given = {one.name: _value(one, texts[one.name]) for one in NODE_SETTINGS if texts[one.name]}
     # Other names may be those of a launch file that includes this one.
-    for name in texts.keys() - (known := [one.name for one in _PARAMETERS]):
+    for name in texts.keys() - (known := [one.name for one in NODE_SETTINGS]):
         if near := difflib.get_close_matches(name, known, 1, 0.75):
             get_logger().warning(f"there is no argument {name}; did you mean {near[0]}?")
-    files = [Path(texts["params_file"]).expanduser()] if texts["params_file"] else []
-    if files and not files[0].is_file():
-        raise FileNotFoundError(f"params_file: there is no file {files[0]}")
+    # As a file for all nodes, the defaults lose against a user's file however it names the node.
+    files = (
+        [_written(yaml.safe_dump({"/**": {"ros__parameters": dict(defaults)}}))] if defaults else []
+    )
+    if texts["params_file"]:
+        files += _without(Path(texts["params_file"]).expanduser(), given)
     return Node(
         package="ers_bridge",
         executable="bridge_node",
         name="bridge_node",
         namespace="",
-        parameters=[source for source in (dict(defaults), *files, given) if source],
+        parameters=[*files, given] if given else files,
+        sigterm_timeout=_SECONDS_TO_FINISH,
         output="screen",
         on_exit=ending("the bridge"),
     )
@@ -79,8 +79,40 @@ def ending(what: str) -> Callable[[Any, LaunchContext], list[Shutdown]]:
     return on_exit
 
 
-def _value(parameter: Parameter, text: str) -> Any:
-    kind = type(parameter.default)
+def _without(params_file: Path, names: Collection[str]) -> list[Path]:
+    """Copy a file without these parameters, unless none is left. ROS might let the file win."""
+
+    def strip(node: Any, are_parameters: bool) -> None:
+        if isinstance(node, yaml.MappingNode):
+            node.value = [
+                one for one in node.value if not (are_parameters and one[0].value in names)
+            ]
+            for key, value in node.value:
+                strip(value, key.value == "ros__parameters")
+            # ROS refuses a node with no parameters.
+            node.value = [one for one in node.value if one[1].value or one[1].id != "mapping"]
+
+    if not params_file.is_file():
+        raise FileNotFoundError(f"params_file: there is no file {params_file}")
+    with params_file.open("rb") as file:
+        document = yaml.compose(file, yaml.SafeLoader)
+    strip(document, False)
+    return (
+        [_written(yaml.serialize(document, allow_unicode=True))]
+        if document and document.value
+        else []
+    )
+
+
+def _written(text: str) -> Path:
+    file = tempfile.NamedTemporaryFile(prefix="ers_bridge_", suffix=".yaml", buffering=0)  # noqa: SIM115
+    file.write(text.encode())
+    _temporary_files.append(file)
+    return Path(file.name)
+
+
+def _value(parameter: Setting, text: str) -> Any:
+    kind = parameter.kind
     value: Any = text
     # What cannot be read stays text, which checked() refuses with the reason.
     with suppress(ValueError, yaml.YAMLError):

@@ -49,6 +49,7 @@ class AwarenessBeacon(Behaviour):
     """
 
     payload_bytes = 200
+    priority: int | None = None  # the radio's default. ETSI's CAMs use AC_BE, which is 0
 
     def on_spawn(self) -> None:
         self._sent_pose: Pose | None = None
@@ -85,7 +86,11 @@ class AwarenessBeacon(Behaviour):
 
     def _send(self, time_ns: int, pose: Pose) -> Pose:
         payload = _BEACON.pack(_VERSION, pose.x, pose.y, pose.yaw, pose.speed_mps)
-        self.send_packet(payload.ljust(self.payload_bytes, b"\0"), channel=_CHANNEL)
+        payload = payload.ljust(self.payload_bytes, b"\0")
+        if self.priority is None:  # a subclass may have a send_packet() that takes none
+            self.send_packet(payload, channel=_CHANNEL)
+        else:
+            self.send_packet(payload, channel=_CHANNEL, priority=self.priority)
         self._sent_ns, self._sent_pose = time_ns, pose
         return pose
 

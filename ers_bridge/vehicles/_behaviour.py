@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import math
+import operator
 from random import Random
 from typing import TYPE_CHECKING, TypeVar
 
@@ -20,8 +21,8 @@ _Self = TypeVar("_Self", bound="Behaviour")
 class Behaviour:
     """Subclass this. Each vehicle gets its own instance, made with no arguments as it spawns.
 
-    The hooks run with the vehicle's simulator entered, so the functions of `ers_bridge.ers`
-    schedule, delay and cancel the vehicle's own events.
+    The hooks run with the vehicle's kernel `Simulator` entered, so the functions of
+    `ers_bridge.ers` schedule, delay and cancel the vehicle's own events.
     """
 
     _vehicle: Vehicle
@@ -103,14 +104,21 @@ class Behaviour:
         """Schedule a sync event into another vehicle. Returns None if that one is not there."""
         return self._vehicle.send_event(vehicle_id, event, delay)
 
-    def send_packet(self, payload: bytes, *, channel: str = "", receiver: str = "") -> None:
-        """Send a packet over the simulated radio; with no receiver, as a broadcast."""
+    def send_packet(
+        self, payload: bytes, *, channel: str = "", receiver: str = "", priority: int | None = None
+    ) -> None:
+        """Send a packet over the simulated radio; with no receiver, as a broadcast.
+
+        `priority` is 802.11's user priority, from 0 to 7. Without it, the radio chooses.
+        """
+        if priority is not None and not 0 <= (priority := operator.index(priority)) <= 7:
+            raise ValueError(f"priority must be from 0 to 7, not {priority}")
         if not (isinstance(channel, str) and isinstance(receiver, str)):
             raise TypeError(f"channel and receiver must be str, not {channel!r} and {receiver!r}")
         if type(payload) is not bytes:
             payload = bytes(memoryview(payload))
         vehicle = self._vehicle
-        packet = Packet(now(), vehicle.id, receiver, channel, payload)
+        packet = Packet(now(), vehicle.id, receiver, channel, payload, priority)
         vehicle.world.radio.offer(packet, from_behaviour=True)
 
 

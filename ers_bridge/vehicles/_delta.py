@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,10 +16,10 @@ class Delta(NamedTuple):
     departed: Rows  # rows of the old snapshot
 
 
-def compare(old: Snapshot, new: Snapshot, *, afresh: bool = False) -> Delta:
-    """Return the way from `old` to the screened snapshot `new`.
+def compare(old: Snapshot, new: Snapshot, afresh: bool, restarted: Sequence[bytes]) -> Delta:
+    """Return what changed from `old` to the screened snapshot `new`.
 
-    With `afresh`, everyone in `old` leaves, and everyone in `new` is new.
+    The `restarted` ids, or with `afresh` all, leave and join again.
     """
     if afresh:
         sources = np.full(len(new), -1, np.intp)
@@ -26,6 +27,8 @@ def compare(old: Snapshot, new: Snapshot, *, afresh: bool = False) -> Delta:
         sources = np.arange(len(new))
     else:
         sources = old.index.rows_of(new.index)
+    if restarted:
+        sources[np.isin(new.ids, restarted)] = -1
 
     if not np.isfinite(new.poses).all():
         usable = np.isfinite(new.poses).all(axis=1)

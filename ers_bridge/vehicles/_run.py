@@ -6,15 +6,15 @@ import hashlib
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import orjson
 
-from ..core import EMPTY, BridgeError, Counters, Rows, Snapshot
+from ..core import BridgeError, Counters, Rows, Settings, Snapshot, dump_json
 from ..radio import RadioInterface, RadioReport, Reception, Transmission
 from ._behaviour import load_behaviour
+from ._ending import CLIENT_LEFT, COMPLETE, INTERRUPTED, Ending
 from ._feed import Feed, StepInput, Waiting
 from ._vehicle import Vehicle
 from ._world import EventRecord, World
@@ -25,7 +25,7 @@ class Step:
     """What one step used and what came of it."""
 
     time_ns: int
-    tick: StepInput
+    given: StepInput
     snapshot: Snapshot  # the vehicles present
     handles: Rows
     spawned: list[Vehicle]
@@ -39,7 +39,7 @@ class Observer:
     """Follows one run. A BridgeError from it ends the session."""
 
     def on_events(self, events: list[EventRecord]) -> None:
-        """Events have run. The list is reused afterwards."""
+        """Events have run."""
 
     def on_step(self, step: Step) -> None:
         """A step is complete, and its response not yet sent."""
@@ -53,31 +53,43 @@ class Setup:
     """What the runs of one server share."""
 
     open_feed: Callable[[Run], Feed]
-    timestep: float = 0.1
-    seed: int = 0
-    behaviours: Sequence[str] = ()
+    settings: Settings
     observers: Sequence[Callable[[Run], Observer]] = ()
+    early_end: Ending | None = None  # if the source is the recording of a run that ended early
 
     def __post_init__(self) -> None:
-        if not 1e-6 <= self.timestep <= 3600:
-            raise BridgeError("bad_time", f"timestep must be 1e-06 to 3600 s, not {self.timestep}")
-        for name in self.behaviours:
+        for name in self.settings.behaviours:
             load_behaviour(name)
+
+    def observed_by(self, *observers: Callable[[Run], Observer]) -> Setup:
+        return replace(self, observers=[*self.observers, *observers])
 
 
 class Run:
-    """Steps a world of its own. `packets` says whether the client simulates the radio."""
+    """Steps a world of its own.
+
+    `packets` says whether the client simulates the radio, and `label` goes into its files' names.
+    """
 
     def __init__(
-        self, setup: Setup, *, name: str, seed: int | None = None, packets: bool = False
+        self,
+        setup: Setup,
+        *,
+        name: str,
+        seed: int | None = None,
+        packets: bool = False,
+        label: str = "",
     ) -> None:
-        self.setup = setup
+        self.settings = settings = setup.settings
+        self.label = label
+        self.ending: Ending | None = None
+        self._early_end = setup.early_end
         self.name = name
-        self.seed = setup.seed if seed is None else seed
+        self.seed = settings.seed if seed is None else seed
         self.packets = packets
-        self.timestep_ns = round(setup.timestep * 1e9)
+        self.timestep_ns = round(settings.timestep * 1e9)
         # With a timestep such as 1/30 s, times that mean the same are rounded differently.
-        whole = abs(setup.timestep * 1e9 - self.timestep_ns) < 1e-3
+        whole = abs(settings.timestep * 1e9 - self.timestep_ns) < 1e-3
         self.slack_ns = 0 if whole else min(1000, self.timestep_ns // 100)
         self.steps = 0
         self.time_ns: int | None = None
@@ -90,23 +102,21 @@ class Run:
         )
         self.world = World(
             seed=self.seed,
-            behaviours=[load_behaviour(name) for name in setup.behaviours],
+            behaviours=[load_behaviour(name) for name in settings.behaviours],
             radio=self.radio,
+            max_events_at_once=settings.max_events_at_once,
             on_events=self._on_events,
         )
         self._hash = hashlib.sha256()
         self._finished = False
-        self._last_receptions: list[Reception] = []
-        with ExitStack() as stack:
-            # They close after the feed, which books the last refusals.
-            observing = stack.enter_context(ExitStack())
-            self._feed = setup.open_feed(self)
-            stack.callback(lambda: self._feed.close(self._last_receptions))
-            self.observers: list[Observer] = []
+        self._feed = setup.open_feed(self)
+        self.observers: list[Observer] = []
+        try:
             for make in setup.observers:
-                self.observers.append(observer := make(self))
-                observing.callback(lambda opened: opened.close(self._last_receptions), observer)
-            self._opened = stack.pop_all()
+                self.observers.append(make(self))
+        except BaseException as error:
+            self.close(ending=Ending("output", str(error)))
+            raise
 
     @property
     def fingerprint(self) -> str:
@@ -126,17 +136,16 @@ class Run:
         if self.packets and time_ns - last_ns > self.timestep_ns + 1:
             raise BridgeError(
                 "bad_time",
-                f"with packets, requests must be at most one timestep ({self.setup.timestep} s)"
+                f"with packets, requests must be at most one timestep ({self.settings.timestep} s)"
                 f" apart, but {last_ns / 1e9} is followed by {time_ns / 1e9}",
             )
         receptions = self.radio.receive(report, last_ns, time_ns)
-        tick = self._feed.step(time_ns, receptions, waiting)
-        self._finished = tick.finished
+        given = self._feed.step(time_ns, receptions, waiting)
+        self._finished = given.finished
 
         world = self.world
-        snapshot = EMPTY if tick.snapshot is None else tick.snapshot
-        world.advance(time_ns, snapshot, afresh=tick.afresh, receptions=receptions, waiting=waiting)
-        for packet in tick.packets:
+        world.advance(time_ns, given, receptions, waiting)
+        for packet in given.packets:
             # A client that joins a replay late must not get all earlier packets in one burst.
             if self.time_ns is None and packet.made_ns + self.timestep_ns < time_ns:
                 self.radio.count_refused(Counter(no_simulator=1))
@@ -144,32 +153,46 @@ class Run:
                 self.radio.offer(packet, from_behaviour=False)
         step = Step(
             time_ns,
-            tick,
+            given,
             world.snapshot,
             world.handles,
             world.spawned,
             world.despawned,
             report,
             receptions,
-            [] if tick.finished else self.radio.transmit(last_ns, time_ns, world.absence),
+            [] if given.finished else self.radio.transmit(last_ns, time_ns, world.absence),
         )
         self.time_ns = time_ns
-        self.steps += not tick.finished
+        self.steps += not given.finished
         self._hash_step(step)
         for observer in self.observers:
             observer.on_step(step)
         return step
 
-    def close(self, report: RadioReport | None = None, *, failed: bool = False) -> None:
-        """End the run. `report` is None if the client left without a last word."""
-        with self._opened:
-            last_ns = self.time_ns or 0
-            if report is not None:
-                latest_ns = last_ns + self.timestep_ns + 1
-                self._last_receptions = self.radio.receive(report, last_ns, latest_ns)
-            if not failed:
-                self.world.finish()
-            self.radio.end(last_ns if report is None else None)
+    def close(self, report: RadioReport | None = None, ending: Ending = COMPLETE) -> None:
+        """End the run. `report` is the client's last, if it sent one."""
+        orderly = ending in (COMPLETE, CLIENT_LEFT, INTERRUPTED)
+        self.ending = (self._early_end or COMPLETE) if orderly and self._finished else ending
+        last_ns, receptions = self.time_ns or 0, list[Reception]()
+        with ExitStack() as last:
+            # The observers close last, so that a recording has the final counts and the ending.
+            for observer in self.observers:
+                last.callback(observer.close, receptions)
+            last.callback(self.radio.end, last_ns if report is None else None)
+            try:
+                try:
+                    if report is not None:
+                        receptions += self.radio.receive(
+                            report, last_ns, last_ns + self.timestep_ns + 1
+                        )
+                finally:
+                    # Before on_finish, which may take long: the feed holds the lockstep clock.
+                    self._feed.close(receptions)
+                if orderly:
+                    self.world.finish()
+            except BridgeError as error:
+                self.ending = Ending.of(error)
+                raise
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -183,20 +206,22 @@ class Run:
         text = f"{self.steps} steps, fingerprint {self.fingerprint}"
         counts = self.radio.counts()
         if counts["offered"]:
-            text += ", packets: " + orjson.dumps(counts).decode()
+            text += ", packets: " + dump_json(counts).decode()
         return text
 
     # Steps past a replay's end and steps with no vehicle stay out of the fingerprint, so that it
     # does not depend on how long a client runs before the data or after it.
 
     def _on_events(self, events: list[EventRecord]) -> None:
+        if self.ending:
+            return  # a hook has returned after its run was given up
         if events and not self._finished:
             named = [
                 (time, simulator.name, type(event).__name__, target and target.name)
                 for time, simulator, event, target in events
             ]
             # Without the brackets, how the events are cut into batches makes no difference.
-            self._hash.update(orjson.dumps(named)[1:-1] + b",")
+            self._hash.update(dump_json(named)[1:-1] + b",")
         for observer in self.observers:
             observer.on_events(events)
 
@@ -207,7 +232,11 @@ class Run:
         sent = [(*one[:4], len(one.payload), one.made_ns, one.air_ns) for one in step.transmissions]
         received = [one.packet_id for one in step.receptions]
         update = self._hash.update
-        update(orjson.dumps([step.time_ns, step.despawned, spawned, sent, received]))
+        update(dump_json([step.time_ns, step.despawned, spawned, sent, received]))
+        if priorities := [
+            (one.packet_id, one.priority) for one in step.transmissions if one.priority is not None
+        ]:
+            update(dump_json(priorities))
         update(b"".join([one.payload for one in step.transmissions]))
         update(np.array([vehicle.size for vehicle in step.spawned], "<f4").data)
         update(self.world.serials[step.handles].data)

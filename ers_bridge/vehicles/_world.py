@@ -6,22 +6,26 @@ import traceback
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from ..core import EMPTY, BridgeError, Rows, Snapshot
+from ..core import EMPTY, BridgeError, Rows
 from ..ers import LocalEvent, Model, Simulator, SyncEvent, schedule_local_event, schedule_sync_event
 from ..radio import RadioInterface, Reception
 from ._behaviour import Behaviour, Behaviours
+from ._blame import describe_failure, describe_loop
 from ._delta import Delta, compare
+from ._feed import StepInput, Waiting
 from ._vehicle import Arrivals, Despawn, Move, Receive, Spawn, Vehicle
 from ._watch import Watch, with_room
 
-# An event that ran: its time, its simulator, itself, and its target. A vehicle's simulator is named
-# by its id, and the world's name is empty.
+# An event that ran: its time, the kernel Simulator that scheduled it, itself, and its target. A
+# vehicle's Simulator is named by its id, and the world's name is empty.
 EventRecord = tuple[int, Simulator, LocalEvent | SyncEvent, Simulator | None]
 
 _SLICE_NS = 1_000_000_000
+_EVENTS_IN_A_BATCH = 10_000
 _DEPARTED_REMEMBERED = 10_000
 
 
@@ -47,8 +51,12 @@ class ExchangeVehicles(LocalEvent):
         self.world.exchange_vehicles(self.delta)
 
 
+class _Stop(BaseException):
+    """Carries an error of ours through the kernel, so that no behaviour is blamed for it."""
+
+
 class World:
-    """One session's ERS model: a world simulator, and a simulator for each vehicle."""
+    """One session's ERS model: a kernel Simulator for the world, and one for each vehicle."""
 
     def __init__(
         self,
@@ -56,6 +64,7 @@ class World:
         seed: int,
         behaviours: Sequence[type[Behaviour]],
         radio: RadioInterface,
+        max_events_at_once: int,
         on_events: Callable[[list[EventRecord]], None],
     ) -> None:
         self.behaviours = behaviours
@@ -79,35 +88,44 @@ class World:
 
         self._on_events = on_events
         self._events: list[EventRecord] = []
-        record = self._events.append
-        self.model = Model(seed, trace=lambda *event: record(event))
+        self._max_events_at_once = max_events_at_once
+        self._instant = (0, 0)  # a time, and the vehicles' events that have run at it
+        self._waiting: Waiting = lambda reason: None
+        self._finishing: Behaviour | None = None
+        events, batch = self._events, min(_EVENTS_IN_A_BATCH, max_events_at_once)
+
+        def trace(*event: Any) -> None:
+            if len(events) >= batch:
+                self._end_batch()
+            events.append(event)
+
+        self.model = Model(seed, trace=trace)
         self._simulator = self.model.add_simulator("")
         with self._simulator.enter() as submodel:
             self._arrivals = submodel.create_entity("world").add_component(Arrivals())
 
+    @property
+    def running(self) -> EventRecord | Behaviour | None:
+        """The event that runs now, or the behaviour that finishes. Any thread may look."""
+        return next(iter(self._events[-1:]), self._finishing)
+
     def advance(
-        self,
-        time_ns: int,
-        snapshot: Snapshot,
-        *,
-        afresh: bool,
-        receptions: Sequence[Reception],
-        waiting: Callable[[str], None],
+        self, time_ns: int, given: StepInput, receptions: Sequence[Reception], waiting: Waiting
     ) -> None:
-        """Run the model to `time_ns`, at which the vehicles are those of the screened snapshot."""
-        self.spawned, self.despawned = [], []
-        model = self.model
+        """Run the model to `time_ns`, at which the vehicles are those of the given snapshot."""
+        self.spawned, self.despawned, self._waiting = [], [], waiting
+        model, snapshot = self.model, EMPTY if given.snapshot is None else given.snapshot
         with self._simulator.enter():
             for reception in receptions:
                 if (receiver := self.vehicles.get(reception.receiver)) is not None:
                     delay = reception.arrived_ns - model.time
                     schedule_sync_event(delay, receiver.simulator.id, Receive(*reception))
-            delta = compare(self.snapshot, snapshot, afresh=afresh)
+            delta = compare(self.snapshot, snapshot, given.afresh, given.restarted)
             self.snapshot = delta.snapshot
             if len(delta.snapshot) or len(delta.departed):
                 schedule_local_event(time_ns - model.time, ApplyPoses(self, delta), priority=-1)
 
-        # In slices, so that a leap in time neither fills memory nor goes on for a client that left.
+        # A second at a time, so that a long leap stops soon if its client leaves.
         while (due := model.next_event_time()) is not None and due + _SLICE_NS < time_ns:
             self._run_until(due + _SLICE_NS)
             waiting(f"the behaviours have reached {model.time / 1e9:g} s")
@@ -163,14 +181,19 @@ class World:
         """Yield the behaviours of all vehicles, each with its vehicle entered."""
         for vehicle in self.vehicles.values() if self.behaviours else ():
             with vehicle.simulator.enter() as submodel:
-                yield from submodel.find_component(Behaviours)
+                if vehicle.id not in self._arrivals:  # a step may have been cut short
+                    yield from submodel.find_component(Behaviours)
 
     def finish(self) -> None:
         for behaviour in self.each_behaviour():
             try:
+                self._finishing = behaviour
                 behaviour.on_finish()
             except (Exception, SystemExit) as error:
-                raise self._failure(behaviour.vehicle_id, error) from error
+                message = describe_failure(self, behaviour.vehicle_id, error)
+                raise BridgeError("behaviour", message) from error
+            finally:
+                self._finishing = None
 
     def _new_handles(self, count: int) -> Rows:
         free = self._free_handles
@@ -202,6 +225,8 @@ class World:
     def _run_until(self, time_ns: int) -> None:
         try:
             self.model.run_until(time_ns)
+        except _Stop as stop:
+            raise stop.args[0] from None
         except (Exception, SystemExit) as error:
             _, simulator, _, target = self._events[-1]
             frames = traceback.walk_tb(error.__traceback__)
@@ -209,14 +234,27 @@ class World:
                 simulator = target
             if simulator is self._simulator:
                 raise
-            raise self._failure(simulator.name, error) from error
+            raise BridgeError("behaviour", describe_failure(self, simulator.name, error)) from error
         finally:
-            self._on_events(self._events)
-            self._events.clear()
+            self._hand_over_events()
 
-    def _failure(self, vehicle_id: str, error: BaseException) -> BridgeError:
-        return BridgeError(
-            "behaviour",
-            f"a behaviour of vehicle {vehicle_id!r} failed at {self.model.time / 1e9} s:\n"
-            + "".join(traceback.format_exception(error)).rstrip(),
-        )
+    def _end_batch(self) -> None:
+        """Between two events of a long step: free their memory, and stop a loop or a lost run."""
+        try:
+            time_ns, count = self.model.time, 0
+            if self._events[-1][0] == time_ns:
+                count = sum(one[0] == time_ns and bool(one[1].name) for one in self._events)
+                count += self._instant[1] if self._instant[0] == time_ns else 0
+            self._instant = time_ns, count
+            if count > self._max_events_at_once:
+                message = describe_loop(self, self._events, self._max_events_at_once)
+                raise BridgeError("behaviour", message)
+            self._hand_over_events()
+            self._waiting(f"the behaviours have reached {time_ns / 1e9:g} s")
+        except Exception as error:
+            raise _Stop(error) from None
+
+    def _hand_over_events(self) -> None:
+        events = self._events.copy()
+        self._events.clear()
+        self._on_events(events)

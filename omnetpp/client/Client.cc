@@ -64,8 +64,8 @@ void Client::connect()
 {
     for (int retriesLeft = options_.connectRetries;; --retriesLeft) {
         try {
-            link_ = std::make_unique<Link>(options_.host, options_.port, options_.responseTimeout,
-                                           options_.interrupted);
+            link_ =
+                std::make_unique<Link>(options_.host, options_.port, options_.responseTimeout, options_.interrupted);
             return;
         }
         catch (const LinkError& error) {
@@ -88,7 +88,7 @@ void Client::shakeHands()
     taken.packed = taken.packed && options_.packed;
     taken.packets = options_.packets;
     const std::string token = greeting.needsToken ? readToken(options_.tokenFile) : "";
-    link_->send(session_.acknowledge(taken, options_.seed, token));
+    link_->send(session_.acknowledge(taken, options_.seed, token, options_.run));
 }
 
 const Step& Client::step(std::int64_t simTimeNs, const RadioReport& report)

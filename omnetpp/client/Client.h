@@ -24,6 +24,7 @@ struct ClientOptions {
     std::string tokenFile;  ///< if empty, the token comes from ERS_BRIDGE_TOKEN
     InterruptCheck interrupted;
     std::function<void(const std::string& reason)> onWait;  ///< told why an answer is held up
+    std::optional<RunName> run = {};
 };
 
 /// The time of step number `count`, with no error that grows: an exact multiple of a timestep of

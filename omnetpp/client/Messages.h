@@ -42,6 +42,7 @@ struct Transmission {
     std::string receiver;  ///< empty for a broadcast
     std::int64_t size = 0;  ///< bytes
     std::int64_t airNs = 0;
+    std::optional<int> priority = {};  ///< 802.11's user priority; empty leaves it to the radio
 };
 
 /// One response. Apply `despawned`, then `spawned`, then `poses`.
@@ -75,6 +76,14 @@ struct Unsent {
 struct RadioReport {
     std::vector<Reception> receptions;
     std::vector<Unsent> unsent;
+    std::map<std::string, bool> radios = {};  ///< by id: false if it has no radio, true once that is over
+};
+
+/// Which run of an OMNeT++ configuration this is. The bridge names its files after it.
+struct RunName {
+    std::string config;
+    int number = 0;
+    int count = 1;  ///< of the configuration's runs
 };
 
 struct Features {

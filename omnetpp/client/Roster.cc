@@ -11,8 +11,8 @@ namespace {
 
 bool isFinite(const Pose& pose)
 {
-    return std::isfinite(pose.x) && std::isfinite(pose.y) && std::isfinite(pose.z) &&
-           std::isfinite(pose.yaw) && std::isfinite(pose.speed) && std::isfinite(pose.yawRate);
+    return std::isfinite(pose.x) && std::isfinite(pose.y) && std::isfinite(pose.z) && std::isfinite(pose.yaw) &&
+           std::isfinite(pose.speed) && std::isfinite(pose.yawRate);
 }
 
 }  // namespace
@@ -39,8 +39,7 @@ Handle Roster::add(const std::string& id, std::optional<std::int64_t> given, std
         // Callers size arrays by handles, so a wild one must not get through.
         const auto limit = static_cast<std::int64_t>(2 * (mostPresent_ + spawning));
         if (*given < 0 || *given >= limit)
-            throw BadReply("the handle " + std::to_string(*given) + " of " + inQuotes(id) +
-                           " is out of range");
+            throw BadReply("the handle " + std::to_string(*given) + " of " + inQuotes(id) + " is out of range");
         handle = static_cast<Handle>(*given);
     }
     else {

@@ -38,7 +38,7 @@ double seconds(std::int64_t ns)
     return static_cast<double>(ns) / 1e9;
 }
 
-std::string withReport(Json frame, const RadioReport& report)
+std::string withReport(Json frame, const RadioReport& report, const Features& features)
 {
     for (const Reception& reception : report.receptions) {
         Json entry = {{"id", reception.id}, {"receiver", reception.receiver}, {"time_ns", reception.timeNs}};
@@ -48,6 +48,8 @@ std::string withReport(Json frame, const RadioReport& report)
     }
     for (const Unsent& unsent : report.unsent)
         frame["unsent"].push_back({{"id", unsent.id}, {"reason", nameOf(unsent.reason)}});
+    if (features.packets && !report.radios.empty())
+        frame["radios"] = report.radios;
     return frame.dump();
 }
 
@@ -116,14 +118,18 @@ void readTransmissions(const Json& frame, std::int64_t requestNs, Step& step)
                             integer(entry, "size"), integer(entry, "air_ns")};
         if (packet.size < 0 || packet.size > largestPayload)
             refuse("size", "between 0 and 65535");
+        if (const auto priority = integerOrNone(entry, "priority")) {
+            if (*priority < 0 || *priority > 7)
+                refuse("priority", "between 0 and 7");
+            packet.priority = static_cast<int>(*priority);
+        }
         if (packet.airNs < requestNs)
             throw BadReply("packet " + std::to_string(packet.id) + " is to go on air in the past");
         step.transmissions.push_back(std::move(packet));
     }
 }
 
-void readResponse(const Json& frame, const Features& features, std::int64_t requestNs, Roster& roster,
-                  Step& step)
+void readResponse(const Json& frame, const Features& features, std::int64_t requestNs, Roster& roster, Step& step)
 {
     const double answered = number(frame, "sim_time");
     if (answered != seconds(requestNs))
@@ -148,8 +154,8 @@ void readVehicles(const Json& frame, const Roster& roster, Step& step)
     step.handles.clear();
     for (const Json& vehicle : list(frame, "vehicles")) {
         step.handles.push_back(roster.handleOf(text(vehicle, "id")));
-        step.poses.push_back({number(vehicle, "x"), number(vehicle, "y"), number(vehicle, "z"),
-                              number(vehicle, "yaw"), number(vehicle, "speed_mps"), 0});
+        step.poses.push_back({number(vehicle, "x"), number(vehicle, "y"), number(vehicle, "z"), number(vehicle, "yaw"),
+                              number(vehicle, "speed_mps"), 0});
     }
 }
 
@@ -251,8 +257,8 @@ Session::Event Session::receive(std::string_view bytes)
     throw BadReply("a frame of type " + inQuotes(type) + " came out of turn");
 }
 
-std::string Session::acknowledge(const Features& taken, std::optional<std::int64_t> seed,
-                                 const std::string& token)
+std::string Session::acknowledge(const Features& taken, std::optional<std::int64_t> seed, const std::string& token,
+                                 const std::optional<RunName>& run)
 {
     advance(State::Greeted, State::Idle);
     features_ = taken;
@@ -262,6 +268,8 @@ std::string Session::acknowledge(const Features& taken, std::optional<std::int64
             frame["features"].push_back(name);
     if (seed)
         frame["seed"] = *seed;
+    if (run)
+        frame["run"] = {{"config", printable(run->config)}, {"number", run->number}, {"count", run->count}};
     if (greeting_.needsToken)
         frame["token"] = token;
     try {
@@ -276,13 +284,13 @@ std::string Session::request(std::int64_t simTimeNs, const RadioReport& report)
 {
     advance(State::Idle, State::AwaitResponse);
     requestNs_ = simTimeNs;
-    return withReport({{"type", "STEP_REQUEST"}, {"sim_time", seconds(simTimeNs)}}, report);
+    return withReport({{"type", "STEP_REQUEST"}, {"sim_time", seconds(simTimeNs)}}, report, features_);
 }
 
 std::string Session::close(const RadioReport& report)
 {
     advance(State::Idle, State::AwaitSummary);
-    return withReport({{"type", "CLOSE"}}, report);
+    return withReport({{"type", "CLOSE"}}, report, features_);
 }
 
 void Session::advance(State from, State to)

@@ -23,8 +23,8 @@ public:
     /// Throws BridgeError on an ERROR frame, and BadReply on one that is not allowed now.
     Event receive(std::string_view frame);
 
-    std::string acknowledge(const Features& taken, std::optional<std::int64_t> seed,
-                            const std::string& token);
+    std::string acknowledge(const Features& taken, std::optional<std::int64_t> seed, const std::string& token,
+                            const std::optional<RunName>& run = {});
     std::string request(std::int64_t simTimeNs, const RadioReport& report);
     std::string close(const RadioReport& report);
 

@@ -49,7 +49,8 @@ BridgeManager::~BridgeManager()
 void BridgeManager::initialize()
 {
     if (SimTime::getScaleExp() > SIMTIME_NS)
-        throw cRuntimeError("The bridge counts in nanoseconds. Set simtime-resolution to ns or finer");
+        throw cRuntimeError(
+            "The bridge counts in nanoseconds. Set simtime-resolution to ns or finer, and with Veins to ps");
     const double startNs = par("startTime").doubleValue() * 1e9;
     if (!(startNs >= 0 && startNs < SimTime::getMaxTime().dbl() * 1e9))
         throw cRuntimeError("startTime must be between 0 and the end of simulated time, not %s",
@@ -85,14 +86,14 @@ void BridgeManager::runStep()
     if (!step)
         endSimulation();
     if (newSession) {
-        // Or a real-time scheduler would rush through the time spent on connecting.
+        // Otherwise a real-time scheduler would hurry to make up the time spent on connecting.
         getSimulation()->getScheduler()->executionResumed();
         packets_->startSession();
         if (counts_.steps > 0)
             emit(reconnectSignal, static_cast<intval_t>(++counts_.reconnects));
     }
     packets_->enqueue(step->transmissions);
-    // Past its end a replay repeats its last snapshot, which is news only if no step has had it.
+    // After its end a replay repeats its last snapshot. Apply that only if no step has had it yet.
     if (!step->finished || step->stampNs != lastStampNs_)
         apply(*step, newSession);
     if (step->finished)
@@ -229,7 +230,8 @@ void BridgeManager::checkAlive(const Slot& slot) const
 {
     if (!getSimulation()->getComponent(slot.moduleId))
         throw cRuntimeError("The module of vehicle %s was deleted by another module. Leave that to the manager: "
-                            "a vehicle goes when its publisher drops it", inQuotes(slot.info.id).c_str());
+                            "a vehicle goes when its publisher drops it",
+                            inQuotes(slot.info.id).c_str());
 }
 
 void BridgeManager::record(const Step& step)
@@ -251,7 +253,7 @@ void BridgeManager::record(const Step& step)
     emit(stepSignal, static_cast<intval_t>(handleByModuleId_.size()));
 }
 
-/// Goes by the network and not by our own books, so that the trace shows what is really there.
+/// Lists the modules of the network, not our own slots, so that the trace shows what is really there.
 void BridgeManager::writeTrace(const Step& step)
 {
     trace_->beginStep(simTime(), step.stampNs);
@@ -323,6 +325,13 @@ void BridgeManager::recordSummary(const Summary& summary)
     attributes["hex"] = summary.fingerprint;
     getEnvir()->recordScalar(this, "bridgeFingerprint", std::stoul(summary.fingerprint.substr(0, 8), nullptr, 16),
                              &attributes);
+    if (summary.offered > 0 && summary.sent == 0) {
+        std::string reasons;
+        for (const auto& [reason, count] : summary.refused)
+            reasons += (reasons.empty() ? "" : ", ") + std::to_string(count) + " as " + reason;
+        warn("none of the " + std::to_string(summary.offered) + " packets offered were sent. Refused: " + reasons +
+             (par("packets").boolValue() ? "" : ". Set the manager's packets = true"));
+    }
     if (!par("packets").boolValue())
         return;
     recordScalar("packetsOffered", summary.offered);

@@ -26,6 +26,7 @@ public:
         std::int64_t size = 0;  ///< of the payload, in bytes
         bool broadcast = true;
         BridgeRadio* receiver = nullptr;  ///< of a unicast; null if it has no radio in the simulation
+        std::optional<int> priority = {};  ///< 802.11's user priority, 0 to 7, if the sender chose one
     };
 
     virtual ~BridgeRadio() = default;

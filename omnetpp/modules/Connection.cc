@@ -32,7 +32,10 @@ Connection::Connection(const cModule& manager) : reconnect_(manager.par("reconne
     options_.packed = manager.par("packed");
     options_.packets = manager.par("packets");
     options_.tokenFile = manager.par("tokenFile").stdstringValue();
-    options_.seed = std::stoll(getEnvir()->getConfigEx()->getVariable(CFGVAR_SEEDSET));
+    const cConfigurationEx* config = getEnvir()->getConfigEx();
+    options_.seed = std::stoll(config->getVariable(CFGVAR_SEEDSET));
+    const char* name = config->getActiveConfigName();
+    options_.run = RunName{name, config->getActiveRunNumber(), config->getNumRunsInConfig(name)};
     // An ordinary step gets time to end, so that Ctrl-C still closes the session in good order.
     options_.interrupted = [this] { return secondsWaited() > 0.5 && userWantsToQuit(); };
     options_.onWait = [this](const std::string& reason) { explainWait(reason); };

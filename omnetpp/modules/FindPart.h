@@ -25,8 +25,8 @@ Part* findPart(omnetpp::cModule* module, const char* name)
 {
     const std::vector<Part*> parts = findParts<Part>(module);
     if (parts.size() > 1)
-        throw omnetpp::cRuntimeError("%s has %zu modules that are a %s. Keep only one",
-                                     module->getNedTypeName(), parts.size(), name);
+        throw omnetpp::cRuntimeError("%s has %zu modules that are a %s. Keep only one", module->getNedTypeName(),
+                                     parts.size(), name);
     return parts.empty() ? nullptr : parts.front();
 }
 

@@ -15,7 +15,8 @@ cModuleType* findType(const std::string& name, const char* parameter)
     cModuleType* type = cModuleType::find(name.c_str());
     if (!type)
         throw cRuntimeError("%s names the module type %s, which is not known. Give its full name, with its "
-                            "package, and put its folder on the NED path", parameter, inQuotes(name).c_str());
+                            "package, and put its folder on the NED path",
+                            parameter, inQuotes(name).c_str());
     return type;
 }
 

@@ -23,6 +23,7 @@ void BridgeRadio::reportUnsent(const PacketTag& tag, UnsentReason reason)
 void PacketExchange::attach(const std::string& id, BridgeRadio* radio)
 {
     stations_[id] = {radio, UnsentReason::NoRadio};
+    noteRadio(id, !radio);
     if (radio) {
         radio->vehicleId_ = id;
         radio->mailbox_ = mailbox_;
@@ -32,12 +33,21 @@ void PacketExchange::attach(const std::string& id, BridgeRadio* radio)
 void PacketExchange::leaveOut(const std::string& id)
 {
     withdraw(stations_[id], UnsentReason::OutsidePlayground);
+    noteRadio(id, true);
 }
 
 void PacketExchange::remove(const std::string& id)
 {
     withdraw(stations_[id], UnsentReason::DepartedSender);
     stations_.erase(id);
+    noteRadio(id, false);
+}
+
+/// Tells the bridge who cannot receive, so that its report does not count them as losses.
+void PacketExchange::noteRadio(const std::string& id, bool lacking)
+{
+    if (lacking ? withoutRadio_.insert(id).second : withoutRadio_.erase(id) > 0)
+        mailbox_->report.radios[id] = !lacking;
 }
 
 void PacketExchange::withdraw(Station& station, UnsentReason reason)
@@ -74,8 +84,11 @@ void PacketExchange::transmitDue(std::int64_t nowNs)
         }
         else {
             const auto receiver = stations_.find(due.receiver);
-            sender->second.radio->transmit({{due.id, mailbox_->session}, due.size, due.receiver.empty(),
-                                            receiver == stations_.end() ? nullptr : receiver->second.radio});
+            sender->second.radio->transmit({{due.id, mailbox_->session},
+                                            due.size,
+                                            due.receiver.empty(),
+                                            receiver == stations_.end() ? nullptr : receiver->second.radio,
+                                            due.priority});
         }
     }
 }
@@ -101,6 +114,8 @@ void PacketExchange::startSession()
 {
     ++mailbox_->session;
     mailbox_->report = {};
+    for (const std::string& id : withoutRadio_)
+        mailbox_->report.radios[id] = false;
     waiting_.clear();
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <unordered_map>
 
 #include "BridgeRadio.h"
@@ -45,8 +46,10 @@ private:
     };
 
     void withdraw(Station& station, UnsentReason reason);
+    void noteRadio(const std::string& id, bool lacking);
 
     std::unordered_map<std::string, Station> stations_;
+    std::set<std::string> withoutRadio_;  // the vehicles that are present, but cannot receive
     std::multimap<std::int64_t, Transmission> waiting_;  // by air time, then in the bridge's order
     std::shared_ptr<RadioMailbox> mailbox_ = std::make_shared<RadioMailbox>();
 };

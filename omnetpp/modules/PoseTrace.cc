@@ -29,8 +29,8 @@ void PoseTrace::add(const std::string& id, const omnetpp::cModule& module, const
 {
     const std::string text = stepColumns_ + csvField(id);
     std::fwrite(text.data(), 1, text.size(), file_.get());
-    std::fprintf(file_.get(), ",%s,%.17g,%.17g,%.17g,%.17g,%.17g\n", module.getFullName(), pose.x, pose.y,
-                 pose.z, pose.yaw, pose.speed);
+    std::fprintf(file_.get(), ",%s,%.17g,%.17g,%.17g,%.17g,%.17g\n", module.getFullName(), pose.x, pose.y, pose.z,
+                 pose.yaw, pose.speed);
     stepIsEmpty_ = false;
 }
 

@@ -17,14 +17,18 @@ using namespace omnetpp;
 namespace ers_bridge {
 namespace {
 
-using DeletionHook = std::function<void(const PacketTag&)>;
+/// What the application is told of the frames that it has given to the MAC.
+struct FrameHooks {
+    std::function<void(const PacketTag&)> copied;
+    std::function<void(const PacketTag&)> deleted;
+};
 
-/// Stands for one of the bridge's packets. The MAC puts copies on air and keeps the original in its
-/// queue, so the original's deletion is the only sign that the MAC is done with it, or had no room.
+/// Stands for one of the bridge's packets. The MAC keeps the original in its queue, and copies it to
+/// put it on air. It deletes the original when it is done with it, or has no room, and gives no other sign.
 class PacketFrame : public veins::BaseFrame1609_4 {
 public:
-    PacketFrame(const PacketTag& tag, std::weak_ptr<DeletionHook> hook)
-        : BaseFrame1609_4("bridge packet"), tag_(tag), hook_(std::move(hook))
+    PacketFrame(const PacketTag& tag, std::weak_ptr<FrameHooks> hooks)
+        : BaseFrame1609_4("bridge packet"), tag_(tag), hooks_(std::move(hooks))
     {
     }
 
@@ -32,16 +36,22 @@ public:
 
     ~PacketFrame() override
     {
-        if (const auto hook = hook_.lock())
-            (*hook)(tag_);
+        if (const auto hooks = hooks_.lock())
+            hooks->deleted(tag_);
     }
 
-    PacketFrame* dup() const override { return new PacketFrame(*this); }
+    PacketFrame* dup() const override
+    {
+        if (const auto hooks = hooks_.lock())
+            hooks->copied(tag_);
+        return new PacketFrame(*this);
+    }
+
     const PacketTag& tag() const { return tag_; }
 
 private:
     PacketTag tag_;
-    std::weak_ptr<DeletionHook> hook_;
+    std::weak_ptr<FrameHooks> hooks_;
 };
 
 }  // namespace
@@ -66,13 +76,15 @@ private:
     };
 
     veins::LAddress::L2Type addressOf(const Packet& packet) const;
+    std::deque<Queued>::iterator find(const PacketTag& tag);
     void forget(const PacketTag& tag);
 
     veins::DemoBaseApplLayerToMac1609_4Interface* mac_ = nullptr;
     std::int64_t maxPacketSize_ = 0;
     int userPriority_ = 0;
-    std::deque<Queued> queued_;  // mirrors the MAC's queue: one priority, so first in, first out
-    std::shared_ptr<DeletionHook> hook_;
+    std::deque<Queued> queued_;  // what is in the MAC's four queues
+    PacketTag lastCopied_;
+    std::shared_ptr<FrameHooks> hooks_;
 };
 
 Define_Module(PacketApp);
@@ -91,7 +103,9 @@ void PacketApp::initialize(int stage)
     userPriority_ = par("userPriority");
     if (userPriority_ < 0 || userPriority_ > 7)
         throw cRuntimeError("userPriority must be between 0 and 7, not %d", userPriority_);
-    hook_ = std::make_shared<DeletionHook>([this](const PacketTag& tag) { forget(tag); });
+    hooks_ = std::make_shared<FrameHooks>();
+    hooks_->copied = [this](const PacketTag& tag) { lastCopied_ = tag; };
+    hooks_->deleted = [this](const PacketTag& tag) { forget(tag); };
 }
 
 void PacketApp::transmit(const Packet& packet)
@@ -101,10 +115,10 @@ void PacketApp::transmit(const Packet& packet)
         reportUnsent(packet.tag, UnsentReason::TooLarge);
         return;
     }
-    auto* frame = new PacketFrame(packet.tag, hook_);
+    auto* frame = new PacketFrame(packet.tag, hooks_);
     frame->setRecipientAddress(addressOf(packet));
     frame->setChannelNumber(static_cast<int>(veins::Channel::cch));
-    frame->setUserPriority(userPriority_);
+    frame->setUserPriority(packet.priority.value_or(userPriority_));
     frame->setBitLength(headerLength + 8 * packet.size);
     queued_.push_back({packet.tag});
     sendDown(frame);
@@ -120,18 +134,23 @@ veins::LAddress::L2Type PacketApp::addressOf(const Packet& packet) const
     return std::numeric_limits<veins::LAddress::L2Type>::max();
 }
 
-/// The MAC has put the head of its queue on air.
+/// The MAC has put on air the frame that it has just copied.
 void PacketApp::receiveSignal(cComponent*, simsignal_t, bool, cObject*)
 {
-    if (!queued_.empty())
-        queued_.front().sent = true;
+    if (const auto found = find(lastCopied_); found != queued_.end())
+        found->sent = true;
+}
+
+std::deque<PacketApp::Queued>::iterator PacketApp::find(const PacketTag& tag)
+{
+    return std::find_if(queued_.begin(), queued_.end(), [&](const Queued& entry) {
+        return entry.tag.id == tag.id && entry.tag.session == tag.session;
+    });
 }
 
 void PacketApp::forget(const PacketTag& tag)
 {
-    const auto found = std::find_if(queued_.begin(), queued_.end(), [&](const Queued& entry) {
-        return entry.tag.id == tag.id && entry.tag.session == tag.session;
-    });
+    const auto found = find(tag);
     if (found == queued_.end())
         return;
     if (!found->sent)

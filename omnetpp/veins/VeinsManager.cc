@@ -5,6 +5,7 @@
 #include "../client/Text.h"
 #include "../modules/BridgeManager.h"
 #include "../modules/Connection.h"
+#include "Checks.h"
 #include "Playground.h"
 
 using namespace omnetpp;
@@ -71,8 +72,10 @@ std::vector<veins::Coord> readShape(const cXMLElement& polygon, const Transform&
 
 void VeinsManager::initialize(int stage)
 {
-    if (stage == 0)
+    if (stage == 0) {
+        requirePicoseconds();
         BridgeManager::initialize();
+    }
     if (stage != 2)
         return;
     const double margin = par("playgroundMargin");
@@ -119,7 +122,8 @@ void VeinsManager::loadBuildings(const cXMLElement& root)
         names += (names.empty() ? "" : ", ") + inQuotes(type);
     if (loaded == 0)
         throw cRuntimeError("No polygon in 'buildings' has a type with an attenuation. Add one of %s to the "
-                            "parameter obstacles.obstacles", names.c_str());
+                            "parameter obstacles.obstacles",
+                            names.c_str());
     if (!otherTypes.empty())
         warn("polygons of type " + names + " block no signal, because obstacles.obstacles gives them no attenuation");
     recordScalar("buildingsLoaded", loaded);

@@ -6,6 +6,7 @@
 
 #include "../client/Text.h"
 #include "../modules/FindPart.h"
+#include "Checks.h"
 
 using namespace omnetpp;
 
@@ -43,6 +44,8 @@ void disownFramesInFlight([[maybe_unused]] const cModule& radio)
 void VeinsMobility::prepare(const VehicleInfo& info, const Pose& pose)
 {
     Enter_Method_Silent();
+    requirePicoseconds();  // here too, for a network that has a plain BridgeManager
+    explainTraciCommands();
     if (par("accidentCount").intValue() != 0)
         throw cRuntimeError("Accidents need SUMO. Set accidentCount = 0, and stop the vehicle in ROS");
     info_ = info;
@@ -83,8 +86,11 @@ void VeinsMobility::becomeObstacle()
     const auto size = [this](double known, const char* fallback) {
         return known > 0 ? known : par(fallback).doubleValue();
     };
-    obstacle_ = obstacles->add({antennas, this, size(info_.length, "defaultLength"), getHostPositionOffset(),
-                                size(info_.width, "defaultWidth"), size(info_.height, "defaultHeight")});
+    const double length = size(info_.length, "defaultLength");
+    // Veins places an obstacle by the distance from the module's position to its front bumper.
+    const double toFront = getHostPositionOffset() + (par("positionIsFrontBumper").boolValue() ? 0 : length / 2);
+    obstacle_ = obstacles->add(
+        {antennas, this, length, toFront, size(info_.width, "defaultWidth"), size(info_.height, "defaultHeight")});
 }
 
 void VeinsMobility::release()

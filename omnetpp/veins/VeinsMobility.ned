@@ -13,6 +13,7 @@ simple VeinsMobility extends TraCIMobility
         x = default(0);  // not used: the bridge places the car
         y = default(0);
         z = default(0);
+        bool positionIsFrontBumper = default(false);  // as in SUMO's traces; otherwise an obstacle is centred on its position
         double defaultLength @unit(m) = default(4.5m);  // as an obstacle, where the publisher gives no size
         double defaultWidth @unit(m) = default(1.8m);
         double defaultHeight @unit(m) = default(1.5m);

@@ -6,7 +6,10 @@ import pytest
 
 from ers_bridge.bags import Bag
 from ers_bridge.core import POSE_ARRAY_TYPE
+from ers_bridge.report._data import read_report_data
 from support.parts import require
+from support.processes import ERS_BRIDGE, wait_for
+from support.scripted import serve
 from support.simulator import Simulator
 from support.sources import odometry, replayed, write_bag
 
@@ -61,4 +64,28 @@ def test_convert_overwrites_nothing_and_leaves_no_half_bag(trace, tmp_path, proc
     assert trace.read_text() == TRACE
     trace.write_text(TRACE + "1,b,far,0,\n")
     assert "line 6: 'far'" in processes.cli("convert", trace, "bag", status=1)
+    assert not (tmp_path / "bag").exists()
+
+
+def test_the_probe_keeps_a_file_and_says_why_nothing_was_sent(processes, tmp_path):
+    (tmp_path / "out.jsonl").write_text("mine")
+    options = {"behaviours": ["ers_bridge.vehicles:AwarenessBeacon"], "record": tmp_path / "run"}
+    with serve(lambda time: {"a": ()}, until=2, **options) as server:
+        command = ("probe", "--port", server.port, "--output", "out.jsonl")
+        assert "give --force" in processes.cli(*command, status=1)
+        assert (tmp_path / "out.jsonl").read_text() == "mine"
+        output = processes.cli(*command, "--force")
+    for text in (output, *read_report_data(tmp_path / "run").warnings):
+        assert re.search(
+            r"None of the \d packets offered were sent.*no client simulated the radio", text
+        )
+
+
+def test_sigterm_leaves_no_half_bag(processes, tmp_path):
+    rows = (f"{time},v{n},{time},{n}\n" for time in range(5000) for n in range(20))
+    (tmp_path / "trace.csv").write_text("time,id,x,y\n" + "".join(rows))
+    convert = processes.start(*ERS_BRIDGE, "convert", "trace.csv", "bag")
+    wait_for((tmp_path / "bag").exists)
+    convert.terminate()
+    convert.finish(1)
     assert not (tmp_path / "bag").exists()

@@ -69,10 +69,8 @@ bool converse(const Frames& frames, const Features& features)
                 else
                     session.close({});
                 break;
-            case Session::Event::Summary:
-                return true;
-            default:
-                break;
+            case Session::Event::Summary: return true;
+            default: break;
             }
         }
     }
@@ -140,29 +138,39 @@ Frames conversation(bool packed)
 
 void mutate(Frames& frames, std::mt19937_64& random)
 {
-    static const Frames values = {
-        "null", "true", "[]", "{}", "[[]]", "[1]", R"("")", R"("a")", R"("b")", R"(["c"])", R"("\ud800")",
-        R"("\u0000")", "0", "1", "2", "-1", "0.5", "1e308", "1e999", "4294967296", "9223372036854775808",
-        "-9223372036854775808", std::string(50, '['), R"({"type":"ERROR","code":"x","message":"y\nz"})"};
+    static const Frames values = {"null",
+                                  "true",
+                                  "[]",
+                                  "{}",
+                                  "[[]]",
+                                  "[1]",
+                                  R"("")",
+                                  R"("a")",
+                                  R"("b")",
+                                  R"(["c"])",
+                                  R"("\ud800")",
+                                  R"("\u0000")",
+                                  "0",
+                                  "1",
+                                  "2",
+                                  "-1",
+                                  "0.5",
+                                  "1e308",
+                                  "1e999",
+                                  "4294967296",
+                                  "9223372036854775808",
+                                  "-9223372036854775808",
+                                  std::string(50, '['),
+                                  R"({"type":"ERROR","code":"x","message":"y\nz"})"};
     const auto below = [&](std::size_t limit) { return limit == 0 ? 0 : random() % limit; };
     std::string& frame = frames[below(frames.size())];
     const std::size_t at = below(frame.size());
     switch (below(8)) {
-    case 0:
-        frame.resize(at);
-        break;
-    case 1:
-        frame.erase(at, below(12));
-        break;
-    case 2:
-        frame.replace(at, 1, 1, static_cast<char>(random()));
-        break;
-    case 3:
-        frame.replace(at, 1, 1, "\x00\x01\x02\x7f\xff"[below(5)]);
-        break;
-    case 4:
-        frame = below(2) ? frames[below(frames.size())] : values[below(values.size())];
-        break;
+    case 0: frame.resize(at); break;
+    case 1: frame.erase(at, below(12)); break;
+    case 2: frame.replace(at, 1, 1, static_cast<char>(random())); break;
+    case 3: frame.replace(at, 1, 1, "\x00\x01\x02\x7f\xff"[below(5)]); break;
+    case 4: frame = below(2) ? frames[below(frames.size())] : values[below(values.size())]; break;
     default:  // another value keeps the JSON whole, and so gets past the parser
         if (const std::size_t colon = frame.find(':', at); colon != std::string::npos) {
             const bool flatList = frame[colon + 1] == '[';

@@ -1,9 +1,12 @@
 """The ways to build and start the C++ side outside this checkout."""
 
 import os
+import re
 from pathlib import Path
 
-from support.parts import require
+import pytest
+
+from support.parts import ROOT, require
 from support.scripted import serve
 
 
@@ -50,3 +53,19 @@ def test_ros2_run_starts_the_wrapper(processes):
             *("-c", "Unpaced", f"--*.manager.bridgePort={server.port}"),
         )
     assert "poses applied: 7" in output
+
+
+@pytest.mark.parametrize("built_by", ["colcon", "cmake"])
+def test_the_client_is_a_cmake_target(built_by, install_alone, processes, tmp_path):
+    prefix = require("ros") if built_by == "colcon" else install_alone(env={"VEINS_ROOT": ""})
+    manual = (ROOT / "docs/omnetpp.md").read_text()
+    for name, language in (("CMakeLists.txt", "cmake"), ("main.cc", "cpp")):
+        blocks = re.findall(rf"```{language}\n(.*?)```", manual, re.DOTALL)
+        (tmp_path / name).write_text(next(one for one in blocks if "client" in one))
+    with serve(two_cars, until=0.1) as server:
+        (tmp_path / "main.cc").write_text(
+            (tmp_path / "main.cc").read_text().replace("6666", str(server.port))
+        )
+        processes.run("cmake", "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}")
+        processes.run("cmake", "--build", "build")
+        assert processes.run("build/mine") == "2 vehicles\n"

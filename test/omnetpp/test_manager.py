@@ -9,7 +9,10 @@ import time
 
 import pytest
 
+from ers_bridge.bags import Bag
+from ers_bridge.core import Settings
 from ers_bridge.protocol import Server
+from ers_bridge.recording import Recording
 from ers_bridge.vehicles import Setup, StepInput
 from support.processes import free_port, wait_for
 from support.scripted import ScriptedFeed, serve, snapshot
@@ -210,7 +213,7 @@ def test_the_seed_set_reaches_the_bridge(plain):
         seeds.append(run.seed)
         return ScriptedFeed(lambda t: {}, (), 0, [])
 
-    with Server(Setup(open_feed, seed=99), port=0) as server:
+    with Server(Setup(open_feed, Settings(seed=99, port=0))) as server:
         plain.run(server.port, "--seed-set=17")
         plain.run(server.port)
     assert seeds == [17, 0]
@@ -236,7 +239,7 @@ def held_bridge():
                 time.sleep(0.02)
             return super().step(time_ns, receptions, waiting)
 
-    with Server(Setup(lambda run: Held(traffic, (), 0.3, [])), port=0) as server:
+    with Server(Setup(lambda run: Held(traffic, (), 0.3, []), Settings(port=0))) as server:
         yield server.port, released
         released.set()
 
@@ -282,3 +285,19 @@ def test_a_wrong_setting_is_named(plain, settings, message):
 def test_a_clock_coarser_than_the_bridges_is_refused(plain):
     run = plain.run(free_port(), "--simtime-resolution=ms", status=1)
     assert "Set simtime-resolution to ns or finer" in run.output
+
+
+def test_the_runs_of_a_campaign_are_named_by_their_number(plain, tmp_path):
+    with serve(lambda t: {"a": ()}, until=0, record=tmp_path / "loss0.1") as server:
+        for number in (2, 0):
+            plain.run(server.port, "--repeat=3", "-r", number)
+    seeds = {path.name: Recording(Bag(path)).seed for path in tmp_path.glob("loss*")}
+    assert seeds == {"loss0.1.Unpaced-0": 0, "loss0.1.Unpaced-2": 2}
+
+
+def test_a_run_that_sent_nothing_says_so(plain):
+    with serve(
+        lambda t: {"a": ()}, until=2, behaviours=["ers_bridge.vehicles:AwarenessBeacon"]
+    ) as server:
+        output = plain.run(server.port).output
+    assert re.search(r"none of the \d packets offered were sent.*packets = true", output)

@@ -74,6 +74,8 @@ def test_a_veins_application(processes, tmp_path):
     cars = {"a.b[1]": (10, 0, 0, 0.5, -1), "c": (20, 30, 0, -2, 7)}
     with serve(lambda t: cars, until=0.3) as server:
         output = follow(processes, "veins.md", server)
+        stopped = follow(processes, "veins.md", server, "--**.sendsCommand=true", status=1)
+    assert re.search(r"\(MyApp\)Scenario.node\[\d\].appl has sent a TraCI command", stopped)
     assert set(re.findall(r"^heard (.*)", output, re.MULTILINE)) == {
         "id=a.b[1] speed=-1 heading=0.5 road=ros brakes=0 traci=0 curSpeed=0 x=510 senderY=3470",
         "id=c speed=7 heading=-2 road=ros brakes=0 traci=0 curSpeed=0 x=520 senderY=3500",

@@ -283,3 +283,49 @@ def test_a_car_with_another_application_has_no_radio(release_veins):
     options = [other, "--**.sendBeacons=false"]
     run, _ = exchange(release_veins, {"a": (0, 0), "b": (2000, 0)}, chatter("a", "b"), *options)
     assert (run.scalar("packetsSent"), run.refused) == (5, {"no_radio": 5})
+
+
+@pytest.mark.parametrize("resolution", ["ns", "fs"])
+def test_another_resolution_than_ps_is_refused(release_veins, resolution):
+    run = release_veins.run(free_port(), f"--simtime-resolution={resolution}", status=1)
+    assert "Veins needs simtime-resolution = ps" in run.output
+
+
+def test_20_mw_reach_about_730_m(release_veins):
+    cars = {"a": (0, 0), "near": (720, 0), "far": (740, 0)}
+    _, received = exchange(release_veins, cars, chatter("a"))
+    assert [r.receiver for r in received] == ["near"] * 5
+
+
+@pytest.mark.parametrize(
+    ("option", "blocking"),
+    [
+        ("hostPositionOffset=0m", [-5, 5]),
+        ("hostPositionOffset=1m", [-5, 5]),
+        ("positionIsFrontBumper=true", [5, 7]),
+    ],
+)
+def test_an_obstacle_lies_around_its_position(release_veins, option, blocking):
+    """A bus of 12 m heads north, across a line of sight that runs east."""
+
+    def blocks(y):
+        scene = snapshot(
+            {"a": (0, 0), "b": (60, 0), "bus": (30, y, 0, math.pi / 2)},
+            sizes={"bus": (12, 2.5, 3.2)},
+        )
+        settings = {"config": "VehicleShadowing", "until": 0.2}
+        _, received = exchange(
+            release_veins, scene, chatter("a", count=1), f"--**.{option}", **settings
+        )
+        return next(r.rssi_dbm for r in received if r.receiver == "b") < free_space_dbm(60) - 3
+
+    assert [y for y in (-7, -5, 5, 7) if blocks(y)] == blocking
+
+
+def test_a_packets_priority_picks_its_queue(veins):
+    """While the first is on air, the others queue up. With none, a packet has the highest."""
+    plan = [(b"long" * 500, 4), (b"background", 1), (b"dropped", 1), (b"voice", None)]
+    packets = [Packet(10 * MS + k * 100 * US, "a", "", "", *one) for k, one in enumerate(plan)]
+    run, received = exchange(veins, {"a": (0, 0), "b": (9, 0)}, packets, "--**.queueSize=1")
+    assert [r.payload[:4] for r in received] == [b"long", b"voic", b"back"]
+    assert run.refused == {"queue_full": 1}

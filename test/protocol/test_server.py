@@ -84,7 +84,7 @@ def test_one_client_too_many_is_told_so(monkeypatch):
 
 def test_beyond_loopback_it_refuses_to_listen_with_no_token():
     with pytest.raises(BridgeError, match=r"ERS_BRIDGE_TOKEN.*allow_no_token"):
-        _server.Server(scripted.setup(script), host="0.0.0.0", port=0)
+        _server.Server(scripted.setup(script, host="0.0.0.0", port=0))
 
 
 def test_a_token_file_is_read_as_editors_save_it(tmp_path):

@@ -3,12 +3,14 @@
 import itertools
 import json
 import struct
+import tracemalloc
 
 import pytest
 from hypothesis import given, strategies as st
 
+from ers_bridge.core import BridgeError
 from ers_bridge.protocol import Session, State
-from ers_bridge.protocol._frames import FrameReader
+from ers_bridge.protocol._frames import FrameReader, parse_request
 from ers_bridge.protocol._requests import to_nanoseconds
 from ers_bridge.vehicles import StepInput
 from support.frames import ACK, BAD_FRAMES, step
@@ -126,3 +128,13 @@ def test_no_input_is_an_internal_error(messages):
     for start in ([], [ACK | {"features": ["packets", "summary"]}]):
         last = json.loads(talk(*start, *messages)[0][-1])
         assert last.get("code") != "internal", last
+
+
+def test_a_huge_frame_of_empty_receptions_is_refused_before_it_is_parsed():
+    body = b'{"type":"STEP_REQUEST","sim_time":0,"receptions":[' + b"{}," * 21_000_000 + b"{}]}"
+    tracemalloc.start()
+    with pytest.raises(BridgeError, match="more than 2,500,000 objects"):
+        parse_request(body)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1 << 20

@@ -133,3 +133,26 @@ def test_a_timer_that_drifts_from_steps_of_a_thirtieth_is_still_on_their_edge():
     sent = [one for n in range(4000) for one in session.step(round(n * 1e9 / 30)).transmissions]
     offsets = {(one.sender, one.air_ns - one.made_ns - period) for one in sent}
     assert len(offsets) == len({offset for _, offset in offsets}) == 2
+
+
+@given(
+    st.lists(
+        st.tuples(
+            st.sampled_from("ab"), st.integers(0, 3), st.sampled_from([0, 1, 10**6, STEP - 1])
+        ),
+        min_size=2,
+    ),
+    st.integers(0, 9),
+)
+def test_one_senders_packets_keep_their_order(plan, seed):
+    packets = sorted({packet(step * STEP + after, sender) for sender, step, after in plan})
+    session = run(two, radio=True, packets=packets, seed=seed)
+    sent = [one for step in range(5) for one in session.step(step * STEP).transmissions]
+    for sender in "ab":
+        on_air = sorted(
+            (one.air_ns, one.packet_id, one.made_ns) for one in sent if one.sender == sender
+        )
+        assert [made for *_, made in on_air] == [
+            one.made_ns for one in packets if one.sender == sender
+        ]
+    assert all(STEP <= one.air_ns - one.made_ns < 2 * STEP + 9 for one in sent)

@@ -1,6 +1,7 @@
 import itertools
 import json
 import math
+import re
 import resource
 import signal
 
@@ -10,7 +11,7 @@ from ers_bridge.bags import Bag, BagWriter, typestore
 from ers_bridge.core import POSE_ARRAY_TYPE, BridgeError, write_poses
 from ers_bridge.protocol import StepClient
 from ers_bridge.radio import Packet
-from ers_bridge.recording import Recording, file_observers
+from ers_bridge.recording import Recording
 from ers_bridge.sources import ToyTraffic
 from ers_bridge.vehicles import StepInput
 from support.parts import STORED, require
@@ -23,7 +24,7 @@ BEACONS = ["ers_bridge.vehicles:AwarenessBeacon", "ers_bridge.vehicles:Neighbour
 
 
 def recording(script, path, **options):
-    return serve(script, observers=file_observers(event_log=None, record=path), **options)
+    return serve(script, record=path, **options)
 
 
 def toy_bag(path, steps=30, vehicles=5):
@@ -71,6 +72,7 @@ def test_packets_replay_with_their_assigned_times(processes, tmp_path):
     with recording(script, tmp_path / "run", **options) as server, IdealRadio(server.port) as radio:
         live = [radio.step() for _ in range(20)], radio.finish()
     assert live[1]["packets"]["delivered"] > 45
+    assert Recording(Bag(tmp_path / "run")).ending.reason == "complete"
     assert Recording(Bag(tmp_path / "run")).summary == {
         key: value for key, value in live[1].items() if key != "type"
     }
@@ -113,16 +115,10 @@ def test_it_is_an_ordinary_bag(processes):
     assert "Topic: /vehicle_poses | Type: ers_bridge/msg/VehiclePoseArray | Count: 12" in listed
 
 
-def test_a_recording_of_version_1_repeats_its_run(processes):
-    assert "12 steps, fingerprint 72d802a5fbd8c510" in processes.cli(
-        "verify", STORED / "recording_v1"
-    )
-
-
 @pytest.mark.parametrize(
     ("change", "reason"),
     [
-        ({"version": 2}, "upgrade ers_bridge"),
+        ({"version": 3}, "upgrade ers_bridge"),
         ({"behaviours": ["os:system"]}, "name each with --behaviour"),
         ({"version": "one"}, "is damaged"),
     ],
@@ -153,7 +149,7 @@ def test_a_killed_bridge_leaves_a_recording_that_opens(processes, tmp_path):
 
         wait_for(is_on_disk)
         replay.send_signal(signal.SIGKILL)
-    assert "10 steps" in processes.cli("verify", "run")
+    assert re.search("incomplete .cut_off(.|\n)*10 steps", processes.cli("verify", "run"))
 
 
 def test_a_full_disk_is_reported_and_what_was_recorded_opens(processes, tmp_path):

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from ers_bridge.bags import BagWriter
-from ers_bridge.core import POSE_ARRAY_TYPE, BridgeError, SourceOptions, write_poses
+from ers_bridge.core import POSE_ARRAY_TYPE, BridgeError, write_poses
 from ers_bridge.recording import open_replay, verify
 from ers_bridge.recording._verify import Mismatch
 from support.parts import STORED, require
@@ -23,7 +23,7 @@ def bag(path, scenes=SCENES, **details):
 
 
 def check(path, golden, update=False, **settings):
-    return verify(open_replay(path, SourceOptions(), **settings), golden, update=update)
+    return verify(open_replay(path, settings), golden, update=update)
 
 
 @pytest.fixture
@@ -66,7 +66,7 @@ def test_a_golden_file_reads_as_git_on_windows_saves_it(tmp_path, golden):
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
-        ('"version":1', '"version":2', "upgrade ers_bridge"),
+        ('"version":2', '"version":3', "upgrade ers_bridge"),
         ("ers_bridge.golden", "other", "is no golden file"),
         ('{"time_ns":100000000', "<<<<<<< HEAD", "line 3 of .* is damaged"),
         ('"poses"', '"posts"', "is damaged"),
@@ -104,8 +104,13 @@ def test_a_changed_behaviour_is_traced_to_its_vehicle(processes, tmp_path):
 
 def test_a_golden_file_of_version_1_holds_under_any_hash_seed(processes):
     for hash_seed in ("0", "1", "random"):
-        arguments = ("verify", STORED / "recording_v1", STORED / "golden_v1.jsonl")
-        assert "12 steps" in processes.cli(*arguments, env={"PYTHONHASHSEED": hash_seed})
+        arguments = (
+            "verify",
+            STORED / "0cee00b/trace.csv",
+            STORED / "0cee00b/golden.jsonl",
+            *BEACONS,
+        )
+        assert "matches" in processes.cli(*arguments, env={"PYTHONHASHSEED": hash_seed})
 
 
 @pytest.mark.parametrize(
@@ -120,7 +125,8 @@ def test_the_pytest_fixture_updates_passes_and_fails(processes, tmp_path):
     (folder := tmp_path / "project").mkdir()
     bag(folder / "drive")
     (folder / "conftest.py").write_text('pytest_plugins = ["ers_bridge.testing"]')
-    test = "def test_drive(verify_replay):\n    verify_replay('drive', 'drive.jsonl', duration=0.1)"
+    call = "verify_replay('drive', 'drive.jsonl', topics='/poses', duration=0.1)"
+    test = f"def test_drive(verify_replay):\n    {call}"
     (folder / "test_drive.py").write_text(test)
     pytest_command = (sys.executable, "-m", "pytest", "project")
     quiet = {"env": {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}}

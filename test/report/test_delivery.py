@@ -3,10 +3,10 @@ import math
 import numpy as np
 import pytest
 
-from ers_bridge.recording import file_observers
+from ers_bridge.radio import RadioReport
 from ers_bridge.report._data import read_report_data
 from support.recordings import MS, packet, record
-from support.scripted import serve
+from support.scripted import run, serve, snapshot
 from support.simulator import Simulator
 
 ROW = {"a": (0,), "b": (10,), "c": (20,)}
@@ -51,7 +51,7 @@ def test_distance_is_in_three_dimensions_at_the_moment_on_air(delivery):
 
 
 def test_a_packet_that_goes_on_air_with_a_step_has_that_steps_poses(tmp_path, monkeypatch):
-    monkeypatch.setattr("ers_bridge.vehicles._radio.Radio._offset", lambda self, sender: 0)
+    monkeypatch.setattr("ers_bridge.radio.RadioInterface._offset", lambda self, sender: 0)
     script = lambda time: {"a": (), "b": (round(100 * time),)}  # noqa: E731
     path = record(tmp_path / "run", script, 5, [packet(100, "a")], [(1, "b", 201)])
     assert bins(read_report_data(path).delivery) == {20: (1, 1)}
@@ -95,9 +95,8 @@ def test_it_finds_the_range_and_the_loss_of_the_range_medium(processes, tmp_path
         return {f"v{n}": (25 * n + 40 * time * (-1) ** n, 3 * n, n % 3) for n in range(16)}
 
     options = {"until": 12, "behaviours": ["ers_bridge.vehicles:AwarenessBeacon"]}
-    observers = file_observers(event_log=None, record=tmp_path / "run")
     medium = ["range=200m", f"lossProbability={loss}", "delay=250ms"]
-    with serve(script, observers=observers, **options) as server:
+    with serve(script, record=tmp_path / "run", **options) as server:
         simulator = Simulator(processes, config="Radio")
         simulation = simulator.run(server.port, *(f"--*.medium.{one}" for one in medium))
 
@@ -115,3 +114,40 @@ def test_it_finds_the_range_and_the_loss_of_the_range_medium(processes, tmp_path
     received, chances = np.sum([pair for end, pair in counts.items() if end <= 200], axis=0)
     assert chances > 5000
     assert received / chances == pytest.approx(1 - loss, abs=0.02)
+
+
+def test_without_the_clients_word_a_refused_sender_has_no_radio(tmp_path):
+    session = run(
+        lambda time: ROW,
+        radio=True,
+        packets=[packet(10, "a"), packet(20, "c")],
+        record=tmp_path / "run",
+    )
+    for step in range(5):
+        report = RadioReport([(1, "b", 111 * MS, -70.0)], [(2, "no_radio")])
+        session.step(step * 100 * MS, report if step == 2 else None)
+    session.close(RadioReport())
+    found = read_report_data(tmp_path / "run")
+    assert bins(found.delivery) == {10: (1, 1)}
+    assert "1 as no_radio" in found.warnings[0]
+    assert "1 of the 3 vehicles had no radio" in found.warnings[1]
+
+
+@pytest.mark.slow
+def test_vehicles_with_no_radio_are_no_losses(processes, tmp_path):
+    """Only one vehicle sends, so the client has to tell who else has no radio."""
+    scene = {f"v{n}": (10 * n,) for n in range(6)}
+    packets = [packet(100 * k + 10, "v0") for k in range(9)] + [packet(20, "v0", "v5")]
+    script = lambda time: snapshot(scene, types=dict.fromkeys(["v1", "v3", "v5"], "deaf"))  # noqa: E731
+    with serve(script, packets=packets, until=2, record=tmp_path / "run") as server:
+        types = '{"deaf": "Deaf"}'
+        (tmp_path / "Deaf.ned").write_text(
+            "module Deaf { submodules: m: ers_bridge.BridgeMobility; }"
+        )
+        Simulator(processes, config="Radio").run(
+            server.port, "-n", tmp_path, vehicleModuleTypeMap=types
+        )
+    found = read_report_data(tmp_path / "run")
+    assert bins(found.delivery) == {20: (9, 9), 40: (9, 9)}
+    assert +found.delivery.packets == {"counted": 9, "no_radio": 1}
+    assert "3 of the 6 vehicles had no radio" in processes.cli("report", "run")

@@ -136,7 +136,8 @@ def test_a_recording_that_was_cut_off_says_so(browser, show, tmp_path):
     (file,) = record(tmp_path / "run", lambda time: traffic.at(time, 0), 150).glob("*.mcap")
     file.write_bytes(file.read_bytes()[: file.stat().st_size * 2 // 3])
     show(tmp_path / "run")
-    assert "was cut off" in browser.run(DEEP_TEXT)
+    assert "the recording is cut off" in browser.run(DEEP_TEXT)
+    assert table(browser, "settings")["Ended"] == ["cut_off"]
     assert 0 < int(table(browser, "settings")["Steps"][0]) < 150
 
 

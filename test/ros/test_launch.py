@@ -6,15 +6,18 @@ import sys
 
 import pytest
 
+from ers_bridge.bags import BagWriter
+from ers_bridge.core import NODE_SETTINGS, POSE_ARRAY_TYPE, write_poses
 from ers_bridge.protocol import StepClient
 from support.parts import executable, require
 from support.processes import ERS_BRIDGE, ros_arguments, wait_for
+from support.scripted import snapshot
 from support.simulator import Simulator
+from support.sources import make, serialized
 from support.wire import BaseClient
 
 require("ros", "launch")
 
-from ers_bridge.ros._bridge_parameters import BRIDGE_PARAMETERS
 from support.peer import Peer, step_until
 
 
@@ -77,7 +80,7 @@ def test_a_base_protocol_client_follows_bologna(processes, bologna_poses):
 
 def test_arguments_are_described_and_win_over_the_file(processes):
     listed = launch(processes, "bridge.launch.py", "--show-args").finish()
-    assert all(f"'{one.name}':\n        {one.description}" in listed for one in BRIDGE_PARAMETERS)
+    assert all(f"'{one.name}':\n        {one.description}" in listed for one in NODE_SETTINGS)
 
     path = processes.folder / "mine.yaml"
     path.write_text("bridge_node:\n  ros__parameters:\n    timestep: 0.5\n    seed: 3\n    port: 0")
@@ -105,7 +108,7 @@ def test_the_demo_ends_when_the_simulator_does(processes, simulator):
         require("omnetpp")
     output = launch(processes, "demo.launch.py", simulator=simulator, duration=1.5).finish()
     assert "ended after 16 steps" in output
-    assert re.search(rf"\[{simulator}-3\].*joined", output)
+    assert re.search(rf"\[{simulator}-3\].* 10 vehicles", output)
     assert "ERROR" not in output
 
 
@@ -174,7 +177,8 @@ def test_the_bag_stays_paused_until_the_bridge_hears_its_clock(processes):
     resumer = processes.start(sys.executable, "-m", "ers_bridge.ros._resumer")
     settings = ros_arguments({"port": 0, "time_mode": "follow", "use_sim_time": True})
     bridge = processes.start(executable("bridge_node"), *settings, "-r", "/clock:=/late")
-    with Peer() as peer, StepClient(port=bridge.port):
+    with Peer() as peer, BaseClient(bridge.port) as client:
+        client.ask(0)
         resumer.expect("the bag starts when")
         reports = peer.collect("/diagnostics", DiagnosticArray)
         wait_for(lambda: len(reports) > 5)
@@ -183,3 +187,37 @@ def test_the_bag_stays_paused_until_the_bridge_hears_its_clock(processes):
         clock = Clock()
         clock.clock.sec = 1
         wait_for(lambda: late.publish(clock) or "Resuming" in player.output)
+
+
+@pytest.mark.parametrize("node", ["bridge_node", "/bridge_node", "/**"])
+def test_in_the_replay_launch_arguments_win_over_the_file_and_that_over_defaults(processes, node):
+    path = processes.folder / "mine.yaml"
+    path.write_text(
+        f"{node}:\n  ros__parameters:\n    seed: 3\n    time_mode: latest\n    record: '007'"
+    )
+    bridge = replay(processes, params_file=path, seed=9, paused="true")
+    with StepClient(port=bridge.port) as client:
+        assert "lag" not in client.step(0) and client.step(500)["sim_time"] == 500
+    assert "started with seed 9" in bridge.output
+    assert (processes.folder / "007").is_dir()
+
+
+def test_a_bag_that_starts_at_zero_and_has_its_own_clock(processes):
+    require("rosbag2")
+    with BagWriter(processes.folder / "bag") as bag:
+        for k in range(30):
+            bag.write(
+                "/vehicle_poses",
+                POSE_ARRAY_TYPE,
+                k * 10**8,
+                write_poses(snapshot({"a": (k,)}, k / 10)),
+            )
+            clock = make("rosgraph_msgs/msg/Clock", {"clock.sec": 5000})
+            bag.write("/clock", clock.__msgtype__, k * 10**8, serialized(clock))
+    bridge = launch(processes, "replay.launch.py", bag="bag", port=0, max_lag=0)
+    with StepClient(port=bridge.port) as client:
+        client.step(0)
+        response = client.step(2)
+    assert response["stamp_ns"] + round(response["age"] * 1e9) == 2 * 10**9
+    assert response["vehicles"][0]["x"] * 10**8 == response["stamp_ns"] > 0
+    assert "jumped back" not in bridge.finish()

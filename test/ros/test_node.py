@@ -5,6 +5,7 @@ import socket
 
 import pytest
 
+from ers_bridge.core import NODE_SETTINGS
 from ers_bridge.protocol import StepClient
 from support.parts import ROOT, executable, require
 from support.processes import wait_for
@@ -21,7 +22,6 @@ from visualization_msgs.msg import MarkerArray
 
 from ers_bridge.core import write_poses
 from ers_bridge.msg import VehiclePose, VehiclePoseArray
-from ers_bridge.ros._bridge_parameters import BRIDGE_PARAMETERS
 from ers_bridge.sources import ToyTraffic
 from support.peer import places, poses, step_until
 
@@ -171,10 +171,11 @@ def test_a_bad_parameter_is_one_line_with_the_reason(processes, parameters, reas
 def test_the_sample_file_has_the_defaults_and_all_have_descriptions(ros, processes):
     path = ROOT / "config/bridge.yaml"
     sample = yaml.safe_load(path.read_text())["bridge_node"]["ros__parameters"]
-    defaults = {one.name: one.default for one in BRIDGE_PARAMETERS}
-    assert {key: [] if value == [""] else value for key, value in sample.items()} == defaults | {
-        "use_sim_time": False
-    }
+    defaults = {one.name: one.default for one in NODE_SETTINGS}
+    assert {
+        key: [] if value == [""] else value for key, value in sample.items()
+    }.items() <= defaults.items()
+    del defaults["use_sim_time"]  # rclpy declares it
     (copy := processes.folder / "bridge.yaml").write_text(path.read_text().replace("6666", "0"))
     bridge = processes.start(
         executable("bridge_node"), "--ros-args", "--params-file", copy, "-p", "time_mod:=follow"
@@ -193,14 +194,22 @@ def test_the_sample_file_has_the_defaults_and_all_have_descriptions(ros, process
     assert described["port"].integer_range[0].to_value == 65535
 
 
-def test_a_live_node_needs_only_numpy_and_orjson(processes, tmp_path):
-    for name in ("rosbags", "click", "tqdm", "pymap3d", "bokeh", "pandas"):
+@pytest.mark.quick
+def test_a_live_node_needs_nothing_from_pip(processes, tmp_path):
+    for name in ("rosbags", "orjson", "bokeh", "pandas", "click", "tqdm"):
         (tmp_path / f"{name}.py").write_text("raise ImportError('not installed')")
-    processes.node("toy_publisher")
-    code = "from ers_bridge.ros._bridge_node import main; main()"
-    bridge = processes.start("python3", "-c", code, "--ros-args", "-p", "port:=0")
-    with BaseClient(bridge.port) as client:
+    env = {"PYTHONPATH": f"{tmp_path}:{os.environ['PYTHONPATH']}"}
+    processes.node("toy_publisher", env=env)
+    with BaseClient(processes.node(env=env, event_log="events.jsonl").port) as client:
         assert len(step_until(client, places)["vehicles"]) == 10
+    assert '"event":"Spawn"' in (tmp_path / "events.jsonl").read_text()
+    assert "needs `pip install rosbags`" in processes.node(env=env, record="run").finish(1)
+    assert "-pip<" not in (ROOT / "package.xml").read_text()
+
+
+def test_a_name_with_tf_inside_is_no_tf_topic(processes):
+    bridge = processes.node(topics=["/platform/odom"], child_frames=["base_link"])
+    assert "child_frames needs a TF topic" in bridge.finish(1)
 
 
 def test_a_behaviour_that_raises_ends_its_session_only(ros, processes, tmp_path):

@@ -1,7 +1,9 @@
 """Packets between ROS nodes, with a radio that the test plays or OMNeT++'s range medium."""
 
 import math
+import signal
 import time
+from pathlib import Path
 
 import pytest
 
@@ -14,7 +16,8 @@ from support.simulator import Simulator
 require("ros")
 
 from geometry_msgs.msg import Twist, Vector3
-from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
+from rclpy.serialization import serialize_message
 
 from ers_bridge.msg import NeighbourArray, Packet, Reception, VehiclePoseArray
 from ers_bridge.ros import LockstepRadio
@@ -165,3 +168,71 @@ def test_neighbour_tables_are_published(ros, processes):
         wait_for(lambda: radio.step() and tables and len(tables[-1].entries) == 2)
     entries = {(one.vehicle, one.neighbour, one.x) for one in tables[-1].entries}
     assert entries == {("a", "b", 5), ("b", "a", 3)}
+
+
+def test_packets_that_dds_loses_are_counted(ros, processes):
+    bridge = start(ros, processes, {"a": 0})
+    publisher = ros.publisher("/ers/packets", Packet, 10)
+    data = serialize_message(Packet(sender="a", payload=bytes(20_000)))
+    with IdealRadio(bridge.port) as radio:
+        radio.step()
+        publisher.publish(Packet(sender="a"))
+        wait_for(lambda: radio.step()["transmissions"])
+        bridge.send_signal(signal.SIGSTOP)  # so that the burst is sure to overflow
+        for _ in range(2000):
+            publisher.publish(data)
+        bridge.send_signal(signal.SIGCONT)
+        publisher.publish(Packet(sender="a", payload=b"end"))
+        wait_for(lambda: any(one["size"] == 3 for one in radio.step()["transmissions"]))
+        bridge.expect("missing: DDS lost them")
+        counts = radio.finish()["packets"]
+    assert counts["offered"] == 2002
+    assert counts["refused"] == {"lost_in_dds": 2002 - counts["sent"]}
+
+
+def test_a_best_effort_publisher_costs_the_others_no_packet(ros, processes):
+    bridge = start(ros, processes, {"a": 0, "b": 5})
+    reliable, sizes = ros.publisher("/ers/packets", Packet, 10_000), []
+    with IdealRadio(bridge.port) as radio:
+
+        def step():
+            sizes.extend(one["size"] for one in radio.step()["transmissions"])
+
+        step()
+        casual = ros.node.create_publisher(Packet, "/ers/packets", qos_profile_sensor_data)
+        sent = 0
+        while sizes.count(0) < 20:
+            sent += 1
+            reliable.publish(Packet(sender="a", payload=bytes(sent)))
+            casual.publish(Packet(sender="b"))
+            wait_for(lambda: step() or sent in sizes)  # noqa: B023
+    assert [size for size in sizes if size] == list(range(1, sent + 1))
+    assert "has a best-effort publisher" in bridge.output
+
+
+def resident_mib(process):
+    return int(Path(f"/proc/{process.pid}/statm").read_text().split()[1]) >> 8
+
+
+def test_a_late_subscriber_gets_the_history_which_is_bounded_in_bytes(ros, processes):
+    bridge = start(ros, processes, {f"v{n}": n for n in range(21)})
+    publisher = ros.publisher("/ers/packets", Packet, 1000)
+    kept = QoSProfile(depth=2000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+    with IdealRadio(bridge.port) as radio:
+
+        def send(count, size):
+            for _ in range(count):
+                publisher.publish(Packet(sender="v0", payload=bytes(size)))
+                wait_for(lambda: radio.step()["transmissions"])
+            radio.step(), radio.step()
+
+        radio.step()
+        send(3, 1)
+        with Peer() as late:
+            heard = late.collect("/ers/receptions", Reception, kept)
+            wait_for(lambda: len(heard) == 60)
+            send(1, 60_000)  # the publisher is replaced, and its subscriber misses nothing
+            wait_for(lambda: len(heard) == 80)
+        before = resident_mib(bridge)
+        send(400, 60_000)
+        assert resident_mib(bridge) - before < 200  # all receptions are 458 MiB

@@ -13,6 +13,8 @@ from support.wire import BaseClient
 
 require("ros")
 
+from rclpy.qos import DurabilityPolicy, QoSProfile
+
 from support.peer import places, poses, step_until
 
 
@@ -170,3 +172,31 @@ def test_a_vehicle_from_early_in_the_last_lap_does_not_come_back_with_the_jump(r
         step_until(client, lambda response: response["age"] == 9.5 and "a" in places(response))
         one.publish(poses({"a": 0}, 100))
         assert places(step_until(client, lambda r: places(r).get("a") == 0)) == {"a": 0}
+
+
+def test_a_clock_that_starts_at_zero_is_time_zero(ros, processes):
+    bridge = processes.node(time_mode="follow", use_sim_time=True)
+    clock = ros.clock()
+    clock(0)
+    with StepClient(port=bridge.port) as client:
+        client.step(0)
+        clock(0.5)
+        assert client.step(0.25)["lag"] == 0.25
+
+
+def test_a_latched_source_outlasts_a_jump_of_the_clock(ros, processes):
+    bridge = processes.node(use_sim_time=True)
+    clock = ros.clock()
+    clock(100)
+    kept = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+    ros.publisher(qos=kept).publish(poses({"rsu": 1}, 100))
+    with BaseClient(bridge.port) as client:
+        step_until(client, lambda response: response["age"] == 0)
+        wait_for(
+            lambda: all(
+                one.qos_profile.durability == kept.durability
+                for one in ros.node.get_subscriptions_info_by_topic("/vehicle_poses")
+            )
+        )
+        clock(10)
+        assert places(step_until(client, lambda response: response["age"] != 0)) == {"rsu": 1}

@@ -50,6 +50,7 @@ PARTS = {
         "Chromium and its chromedriver on PATH",
         lambda: shutil.which("chromedriver") and shutil.which("chromium"),
     ),
+    "clang-format": ("clang-format-14", lambda: shutil.which("clang-format-14")),
     "data": ("the real input in ../shared/data", lambda: DATA.is_dir() and DATA),
 }
 

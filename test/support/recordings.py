@@ -3,7 +3,6 @@
 from collections import defaultdict
 
 from ers_bridge.radio import Packet, RadioReport
-from ers_bridge.recording import file_observers
 
 from .scripted import run
 
@@ -22,8 +21,7 @@ def record(path, script, steps, packets=(), heard=(), unsent=()):
         reports[-(-time_ms // 100)].receptions.append((number, receiver, time_ms * MS, -70.0))
     for number, step in unsent:
         reports[step].unsent.append((number, "queue_full"))
-    observers = file_observers(event_log=None, record=path)
-    session = run(script, radio=bool(packets), packets=packets, observers=observers)
+    session = run(script, radio=bool(packets), packets=packets, record=path)
     for step in range(steps):
         session.step(step * 100 * MS, reports[step])
     session.close(reports[steps])

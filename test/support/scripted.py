@@ -1,7 +1,11 @@
 """The real session and server, on vehicles and packets that a test writes down."""
 
-from ers_bridge.core import Counters, Snapshot, screened
+import tempfile
+from pathlib import Path
+
+from ers_bridge.core import Counters, Settings, Snapshot, screened
 from ers_bridge.protocol import Server
+from ers_bridge.recording import file_observers
 from ers_bridge.vehicles import Run, Setup, StepInput
 
 
@@ -41,14 +45,16 @@ class ScriptedFeed:
         self._received.extend(receptions)
 
 
-def setup(script, *, packets=(), until=None, received=None, **options):
-    """`script(seconds)` returns a dict for snapshot(), a Snapshot or a Tick.
+def setup(script, *, packets=(), until=None, received=None, observers=(), **settings):
+    """`script(seconds)` returns a dict for snapshot(), a Snapshot or a StepInput.
 
-    `packets` are ers_bridge.vehicles._radio.Packet, past `until` the feed is finished, and the
+    `packets` are ers_bridge.radio.Packet, past `until` the feed is finished, and the
     list `received` collects the receptions.
     """
     received = [] if received is None else received
-    return Setup(lambda run: ScriptedFeed(script, packets, until, received), **options)
+    settings = Settings(**{k: str(v) if isinstance(v, Path) else v for k, v in settings.items()})
+    observers = [*file_observers(settings), *observers]
+    return Setup(lambda run: ScriptedFeed(script, packets, until, received), settings, observers)
 
 
 def run(script, *, radio=False, seed=None, **options):
@@ -57,7 +63,11 @@ def run(script, *, radio=False, seed=None, **options):
 
 def serve(script, *, port=0, token="", **options):
     """Return a server to use in a `with`; its `port` is known at once."""
-    return Server(setup(script, **options), port=port, token=token)
+    if token:
+        with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
+            print(token, file=file, flush=True)
+            return serve(script, port=port, token_file=file.name, **options)
+    return Server(setup(script, port=port, **options))
 
 
 def name_of(behaviour):

@@ -9,7 +9,7 @@ from rosbags import rosbag2
 from rosbags.interfaces import Nodetype
 
 from ers_bridge.bags import typestore
-from ers_bridge.core import Pose, SourceOptions
+from ers_bridge.core import Pose, Settings
 from ers_bridge.sources.formats import open_source
 
 ODOMETRY = "nav_msgs/msg/Odometry"
@@ -109,7 +109,7 @@ def by_id(snapshot):
 
 def replayed(path, *times, **options):
     """Return the poses by id at each of the times, or if none is given, at each stamp."""
-    source = open_source(path, SourceOptions(**options))
+    source = open_source(path, Settings(**options))
     if not times:
         return [by_id(snapshot) for snapshot in source.snapshots()]
     feed = source.feed(False)

@@ -7,7 +7,6 @@ import pytest
 
 from ers_bridge import ers
 from ers_bridge.core import BridgeError
-from ers_bridge.recording import file_observers
 from ers_bridge.vehicles import Behaviour
 from support.scripted import run, snapshot
 
@@ -186,11 +185,10 @@ def test_the_event_log_lists_what_ran_and_overwrites_nothing(drive, tmp_path):
 
     name, path = 'say "車"\n', tmp_path / "events.jsonl"
     path.write_text("earlier")
-    observers = file_observers(event_log=path)
-    drive(lambda time: {} if time else {name: ()}, 2, Timer, observers=observers)
+    drive(lambda time: {} if time else {name: ()}, 2, Timer, event_log=path)
     assert path.read_text() == "earlier"
     head, *lines = map(json.loads, (tmp_path / "events.2.jsonl").read_bytes().splitlines())
-    assert head["data"] == {"version": 1, "seed": 0, "behaviours": ["support:Timer"]}
+    assert head["data"] == {"version": 2, "seed": 0, "behaviours": ["support:Timer"]}
     assert [(one["time_ns"], one["kind"], one["event"], one["vehicle"]) for one in lines] == [
         (0, "local", "ApplyPoses", None),
         (0, "local", "ExchangeVehicles", None),

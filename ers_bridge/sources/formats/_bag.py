@@ -10,33 +10,22 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from ...bags import PACKET_TYPE, Bag
-from ...core import (
-    POSE_ARRAY_TYPE,
-    Counters,
-    SourceError,
-    SourceOptions,
-    log,
-    read_frame,
-    with_progress,
-)
+from ...core import POSE_ARRAY_TYPE, Counters, Settings, SourceError, log, read_frame, with_progress
 from ...radio import Packet
 from ..poses import (
     ADAPTERS,
     TF_TYPES,
-    Adjustments,
-    EnuFrame,
     Observation,
     PoseTransformer,
     Row,
+    Transformers,
     frame_itself,
     frame_name,
-    frame_source,
     frame_warnings,
     has_position,
     likely_world,
     published_frame,
     tf_namespace,
-    topic_vehicle,
     unreachable,
 )
 from ..timeline import (
@@ -64,43 +53,42 @@ class _Part:
 
     transformer: PoseTransformer
     series: int = 0
-    observations: Callable[[], Iterator[tuple[int, Observation]]] | None = (
-        None  # None for our own type
-    )
+    # None for VehiclePoseArray, which stays in columns.
+    observations: Callable[[], Iterator[tuple[int, Observation]]] | None = None
     frames: dict[str, None] = field(default_factory=dict)  # in order of appearance
 
 
-def read_bag(bag: Bag, options: SourceOptions) -> Contents:
-    return _Reader(bag, options).contents()
+def read_bag(bag: Bag, settings: Settings) -> Contents:
+    return _Reader(bag, settings).contents()
 
 
 class _Reader:
-    def __init__(self, bag: Bag, options: SourceOptions) -> None:
+    def __init__(self, bag: Bag, settings: Settings) -> None:
         self._bag = bag
-        self._options = options
+        self._settings = settings
         self._store = SampleStore()
         self._frames = BagFrames(bag, self._store)
-        self._adjustments = Adjustments(options.start_poses, options.offsets)
-        self._enu = EnuFrame(options.origin)
+        self._transformers = Transformers(settings, self._frames.trees)
+        self._enu = self._transformers.enu
         self._packets = self._store.new_series()
 
     def contents(self) -> Contents:
-        bag, options = self._bag, self._options
-        topics = chosen_topics(bag, self._frames, options)
+        bag, settings = self._bag, self._settings
+        topics = chosen_topics(bag, self._frames, settings)
         parts = [part for topic in topics for part in self._parts_of(topic)]
-        if problem := self._adjustments.problem():
+        if problem := self._transformers.adjustments.problem():
             raise SourceError(problem)
         self._fill(
             {part.transformer.topic: part for part in parts if not part.transformer.child_frame}
         )
-        if options.frame or any(part.observations for part in parts):
+        if settings.frame or any(part.observations for part in parts):
             self._frames.read()
         facts = [("reading", ", ".join(topics))]
         if self._settle_origin([part for part in parts if part.transformer.enu]):
             facts.append(("origin", str(self._enu)))
 
         framed = [(part.transformer, frame) for part in parts for frame in part.frames]
-        world = frame_name(options.frame) or likely_world(p.top(frame) for p, frame in framed)
+        world = frame_name(settings.frame) or likely_world(p.top(frame) for p, frame in framed)
         if problem := unreachable(framed, world, ("--start-pose", "--origin")):
             if not self._frames.trees and not set(bag.topics.values()).isdisjoint(TF_TYPES):
                 problem += ". To use the bag's TF on VehiclePoseArray, give --frame"
@@ -112,27 +100,17 @@ class _Reader:
         return Contents(timelines, facts, partial(_packets, self._store, self._packets))
 
     def _parts_of(self, topic: str) -> Iterator[_Part]:
-        kind, trees, adjust = self._bag.topics[topic], self._frames.trees, self._adjustments.of
+        kind = self._bag.topics[topic]
         if kind in TF_TYPES:
-            for frame, vehicle in frame_vehicles(self._frames, topic, self._options).items():
-                counters, adjustment = (
-                    Counters(frame_source(topic, frame)),
-                    adjust(vehicle, frame, topic),
-                )
-                transformer = PoseTransformer(
-                    topic, counters, adjustment, trees, vehicle, child_frame=frame
-                )
+            for frame, vehicle in frame_vehicles(self._frames, topic, self._settings).items():
+                transformer = self._transformers.of_frame(topic, frame, vehicle)
                 yield _Part(
                     transformer, 0, partial(self._frame_observations, transformer), {frame: None}
                 )
-            return
-        adapter, series = ADAPTERS.get(kind), self._store.new_series()
-        vehicle = topic_vehicle(self._options.topics, topic) if adapter and adapter.single else ""
-        enu = self._enu if adapter and adapter.geodetic else None
-        transformer = PoseTransformer(
-            topic, Counters(topic), adjust(vehicle, topic), trees, vehicle, enu
-        )
-        yield _Part(transformer, series, partial(self._observations, series) if adapter else None)
+        else:
+            adapter, series = ADAPTERS.get(kind), self._store.new_series()
+            observations = partial(self._observations, series) if adapter else None
+            yield _Part(self._transformers.of_topic(topic, adapter), series, observations)
 
     def _fill(self, parts: dict[str, _Part]) -> None:
         """Go through the bag once, and sort its messages by stamp."""

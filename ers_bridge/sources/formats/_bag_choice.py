@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ...bags import Bag, natural_order
-from ...core import POSE_ARRAY_TYPE, SourceError, SourceOptions, log
+from ...core import POSE_ARRAY_TYPE, Settings, SourceError, log
 from ..poses import (
     ADAPTERS,
     ID,
@@ -31,32 +31,32 @@ def usable_topics(bag: Bag) -> list[str]:
     return sorted(found, key=natural_order)
 
 
-def frame_vehicles(frames: BagFrames, topic: str, options: SourceOptions) -> dict[str, str]:
+def frame_vehicles(frames: BagFrames, topic: str, settings: Settings) -> dict[str, str]:
     """Map the chosen frames of a TF topic to their vehicles' ids."""
     frames.read()
     tree = frames.trees[tf_namespace(topic)]
-    topic_id = first_id_in(options.topics, topic) or ""
+    topic_id = first_id_in(settings.topics, topic) or ""
     return {
         frame: vehicle
         for frame in sorted(tree.parents, key=natural_order)
-        if (vehicle := frame_vehicle(options.child_frames, frame, topic, topic_id))
+        if (vehicle := frame_vehicle(settings.child_frames, frame, topic, topic_id))
         and tree.mover(frame)
     }
 
 
-def chosen_topics(bag: Bag, frames: BagFrames, options: SourceOptions) -> list[str]:
+def chosen_topics(bag: Bag, frames: BagFrames, settings: Settings) -> list[str]:
     usable = usable_topics(bag)
-    topics = [topic for pattern in options.topics for topic in _fitting(bag, usable, pattern)]
+    topics = [topic for pattern in settings.topics for topic in _fitting(bag, usable, pattern)]
     tf_topics = [topic for topic in usable if bag.topics[topic] in TF_TYPES]
-    if options.child_frames and set(topics).isdisjoint(tf_topics):
+    if settings.child_frames and set(topics).isdisjoint(tf_topics):
         if not tf_topics:
             raise SourceError(f"--child-frame needs TF, but {bag.path} has {_listed(bag)}")
         topics += tf_topics
-    topics = list(dict.fromkeys(topics)) or _unasked(bag, frames, usable, options)
+    topics = list(dict.fromkeys(topics)) or _unasked(bag, frames, usable, settings)
 
     if tf_topics := [topic for topic in topics if topic in tf_topics]:
-        found = [frame for topic in tf_topics for frame in frame_vehicles(frames, topic, options)]
-        for pattern in options.child_frames or ([] if found else ["base_link"]):
+        found = [frame for topic in tf_topics for frame in frame_vehicles(frames, topic, settings)]
+        for pattern in settings.child_frames or ([] if found else ["base_link"]):
             if all(id_in(pattern, frame) is None for frame in found):
                 trees = frames.trees.values()
                 moving = {frame for tree in trees for frame in tree.parents if tree.mover(frame)}
@@ -76,7 +76,7 @@ def _fitting(bag: Bag, usable: Sequence[str], pattern: str) -> list[str]:
     raise SourceError(f"--topic {pattern}: {bag.path} has {lack}. It has {_listed(bag)}")
 
 
-def _unasked(bag: Bag, frames: BagFrames, usable: list[str], options: SourceOptions) -> list[str]:
+def _unasked(bag: Bag, frames: BagFrames, usable: list[str], settings: Settings) -> list[str]:
     """Our own type is taken as it is. Of other types, one vehicle is often on several topics."""
     if not usable:
         kinds = ", ".join(kind.rpartition("/")[2] for kind in (POSE_ARRAY_TYPE, *ADAPTERS))
@@ -91,7 +91,7 @@ def _unasked(bag: Bag, frames: BagFrames, usable: list[str], options: SourceOpti
     found = [
         topic
         for topic in filled
-        if bag.topics[topic] not in TF_TYPES or frame_vehicles(frames, topic, options)
+        if bag.topics[topic] not in TF_TYPES or frame_vehicles(frames, topic, settings)
     ]
     if len(found) <= 1:
         return found or filled

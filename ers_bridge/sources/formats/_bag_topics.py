@@ -9,10 +9,19 @@ from functools import cached_property, partial
 
 from ...bags import Bag
 from ...core import Counters, SourceError, read_stamp, with_progress
-from ..poses import TF_TYPES, StampedTransform, TransformTree, is_static, stamp_of, tf_namespace
+from ..poses import (
+    TF_TYPES,
+    StampedTransform,
+    StampOrder,
+    TransformTree,
+    is_static,
+    stamp_of,
+    tf_namespace,
+)
 from ..timeline import SampleStore
 
 _SECOND_NS = 1_000_000_000
+_MIXED = "Messages are replayed by stamp, so two runs in one bag are mixed"
 
 
 class BagTopic:
@@ -22,25 +31,19 @@ class BagTopic:
         self.counters = Counters(name)
         self.decode = partial(bag.decode, name)
         self._bag = bag
-        self._newest_ns: int | None = None
+        # By child frame; a topic that is not TF has only one.
+        self.orders: dict[str, StampOrder] = defaultdict(
+            partial(StampOrder, self.counters, "", _MIXED)
+        )
 
     def time_of(self, record_ns: int, data: bytes) -> int:
         """Return a message's stamp. Call it in record order."""
         try:
-            stamp_ns = read_stamp(data) or self.for_zero(record_ns)
+            stamp_ns = read_stamp(data)
+            self.orders[""].is_late(stamp_ns)  # the store sorts a late message into its place
+            return stamp_ns or self.for_zero(record_ns)
         except SourceError as error:
             raise SourceError(f"{self.name}, at {record_ns / 1e9:.3f} s: {error}") from None
-        self.check_order(self._newest_ns, stamp_ns)
-        self._newest_ns = stamp_ns
-        return stamp_ns
-
-    def check_order(self, before_ns: int | None, stamp_ns: int) -> None:
-        if before_ns is not None and stamp_ns < before_ns - _SECOND_NS:
-            self.counters.add(
-                "stamp_went_back",
-                f"its stamps go back from {before_ns / 1e9:.3f} s to {stamp_ns / 1e9:.3f} s."
-                " Messages are replayed by stamp, so two runs in one bag are mixed",
-            )
 
     def for_zero(self, record_ns: int) -> int:
         """Return the time of a message stamped zero: its record time, on the stamps' clock."""
@@ -106,7 +109,6 @@ class BagFrames:
         for namespace in set(map(tf_namespace, topics)):
             history = self.histories[namespace] = StoredHistory(self._store)
             self.trees[namespace] = TransformTree(f"{namespace}tf", history)
-        newest: dict[tuple[str, str], int] = {}
         for name, record_ns, data in with_progress(
             self._bag.messages(topics), "reading TF", "messages"
         ):
@@ -116,6 +118,4 @@ class BagFrames:
                 static=is_static(name),
                 for_zero=partial(topic.for_zero, record_ns),
             ):
-                if stamp_ns:
-                    topic.check_order(newest.get((name, child)), stamp_ns)
-                    newest[name, child] = stamp_ns
+                topic.orders[child].is_late(stamp_ns)

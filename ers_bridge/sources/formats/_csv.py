@@ -13,15 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from ...bags import natural_order
-from ...core import (
-    MAX_TEXT_BYTES,
-    Counters,
-    SourceError,
-    SourceOptions,
-    log,
-    with_progress,
-    wrapped,
-)
+from ...core import MAX_TEXT_BYTES, Counters, Settings, SourceError, log, with_progress, wrapped
 from ..poses import MAP, Adjustments, EnuFrame, Plausibility, PoseValues, Row, yaw_of
 from ..timeline import Contents, Sample, SampleStore, Trajectories
 from ._csv_cells import Numbers, Times, decimal_mark
@@ -40,18 +32,18 @@ _BATCH = 512
 _SPARSE_NS = 5 * SECOND_NS
 
 
-def read_csv(path: Path, options: SourceOptions) -> Contents:
+def read_csv(path: Path, settings: Settings) -> Contents:
     try:
-        return _Reader(path, options).contents()
+        return _Reader(path, settings).contents()
     except SourceError as error:
         raise SourceError(f"{path}: {error}") from None
 
 
 class _Reader:
-    def __init__(self, path: Path, options: SourceOptions) -> None:
+    def __init__(self, path: Path, settings: Settings) -> None:
         self._path = path
-        self._options = options
-        self._table = table = Table(path, options.columns)
+        self._settings = settings
+        self._table = table = Table(path, settings.columns)
         self._columns = table.columns
         self._factors = {r: factor(r, c) for r, c in table.columns.items() if r not in _TEXTS}
         numeric = [table.columns[role].index for role in (*self._factors, "time")]
@@ -61,7 +53,7 @@ class _Reader:
         self._numbers = Numbers(mark, table.separator)
         self._times = Times(table.columns["time"], self._numbers)
         self._geodetic = "latitude" in table.columns
-        self._enu = EnuFrame(options.origin)
+        self._enu = EnuFrame(settings.origin)
         self._store = SampleStore()
         self._series: dict[str, int] = defaultdict(self._store.new_series)
         self._check = Plausibility()
@@ -73,15 +65,15 @@ class _Reader:
         self._has_z = False
 
     def contents(self) -> Contents:
-        options = self._options
-        adjustments = Adjustments(options.start_poses, options.offsets)
+        settings = self._settings
+        adjustments = Adjustments(settings.start_poses, settings.offsets)
         if self._enu.given and not self._geodetic:
             raise SourceError("--origin is for latitudes and longitudes, but the file has x and y")
         self._fill()
         vehicles = sorted(self._series, key=natural_order)
         if self._geodetic:
             self._settle_origin(vehicles)
-        trajectories = Trajectories(Counters(str(self._path)), options.frame or MAP, self._store)
+        trajectories = Trajectories(Counters(str(self._path)), settings.frame or MAP, self._store)
         for vehicle in with_progress(vehicles, "sorting", "vehicles"):
             samples = partial(self._samples, vehicle)
             for (before_ns, before), (after_ns, after) in itertools.pairwise(samples()):

@@ -10,7 +10,7 @@ from xml.parsers import expat
 
 import numpy as np
 
-from ...core import Counters, SourceError, SourceOptions, log, with_progress, wrapped
+from ...core import Counters, Settings, SourceError, log, with_progress, wrapped
 from ..poses import MAP, Adjustments, EnuFrame, Plausibility, PoseValues, Row
 from ..timeline import Contents, SampleStore, completed, snapshot_timeline, store_snapshots
 from ._text import SECOND_NS, clock_nanoseconds, nanoseconds, open_text
@@ -24,16 +24,19 @@ _CHARACTERS_AT_A_TIME = 1 << 16
 _TIMESTEPS_CHECKED = 100
 
 
-def read_sumo(path: Path, options: SourceOptions) -> Contents:
-    if options.columns and sorted(options.columns) != _GEO_COLUMNS:
+def read_sumo(path: Path, settings: Settings) -> Contents:
+    if settings.columns and sorted(settings.columns) != _GEO_COLUMNS:
         raise SourceError("of --column, SUMO's XML takes only longitude=x with latitude=y")
-    adjustments, enu = Adjustments(options.start_poses, options.offsets), EnuFrame(options.origin)
+    adjustments, enu = (
+        Adjustments(settings.start_poses, settings.offsets),
+        EnuFrame(settings.origin),
+    )
     adjustment = adjustments.of()
     if problem := adjustments.problem():
         raise SourceError(problem)
-    parser, store = _Parser(path, geodetic=bool(options.columns)), SampleStore()
+    parser, store = _Parser(path, geodetic=bool(settings.columns)), SampleStore()
     timesteps = _checked(_in_metres(parser, enu), path)
-    snapshots = map(adjustment.snapshot, completed(timesteps, options.frame or MAP))
+    snapshots = map(adjustment.snapshot, completed(timesteps, settings.frame or MAP))
     timeline = snapshot_timeline(store, store_snapshots(snapshots, store), Counters(str(path)))
     if parser.others:
         log.warning("%s: %d entries of persons and containers are left out", path, parser.others)

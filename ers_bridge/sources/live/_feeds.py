@@ -4,63 +4,50 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 from ...core import BridgeError, Counters, log
 from ...radio import Packet, Reception
 from ...vehicles import Run, StepInput, Waiting
 from ._packet_queue import PacketQueue
 from ._slots import Slots
+from ._view import View
 
 _POLL_SECONDS = 0.05
 _SECONDS_BEFORE_LOGGING_A_WAIT = 5.0
 _FAR_AHEAD_NS = 2_000_000_000
 
 
-@dataclass(frozen=True)
-class Live:
-    """What the sessions of a node share."""
-
-    slots: Slots
-    port: PacketQueue
-    wait_for_data: bool = False
-    max_lag: float = 1.0
-
-
 class LiveFeed:
     """What the time modes have in common."""
 
-    def __init__(self, live: Live, run: Run) -> None:
-        self._live = live
-        self._slots = live.slots
-        self._clock = live.slots.clock
+    def __init__(self, slots: Slots, queue: PacketQueue, run: Run) -> None:
+        self._slots = slots
+        self._queue = queue
+        self._view = View(slots)
+        self._clock = slots.clock
+        self._settings = run.settings
         self._name = run.name
         self._counters = Counters(run.name)
         self._holds_packets = run.packets
         self._first_ns: int | None = None
-        self._restarts: int | None = None
         if run.packets:
-            live.port.hold(run.radio)
+            queue.hold(run.radio)
 
     def close(self, receptions: Sequence[Reception]) -> None:
         if self._holds_packets:
             try:
                 self._deliver(receptions)
             finally:
-                self._live.port.release()
+                self._queue.release()
 
     def _deliver(self, receptions: Sequence[Reception]) -> None:
         if receptions:
-            self._live.port.deliver(self._clock.read()[0] or 0, receptions)
+            self._queue.deliver(self._clock.read()[0] or 0, receptions)
 
     def _wait(self, lacking: Callable[[], str], waiting: Waiting) -> None:
-        """Wait until `lacking` gives no more reason to."""
+        """Wait until `lacking` returns no reason, and tell the client each reason."""
         log_at = time.monotonic() + _SECONDS_BEFORE_LOGGING_A_WAIT
-        while True:
-            with self._slots.changed:
-                if not (reason := lacking()):
-                    return
-                self._slots.changed.wait(self._patience())
+        while reason := self._slots.wait(lacking, self._patience()):
             waiting(reason)
             if time.monotonic() > log_at:
                 log_at = float("inf")
@@ -70,33 +57,32 @@ class LiveFeed:
         return _POLL_SECONDS
 
     def _lacking_data(self) -> str:
-        stamps = self._slots.stamps() if self._live.wait_for_data else {}
+        stamps = self._slots.stamps() if self._settings.wait_for_data else {}
         silent = [topic for topic, stamp in stamps.items() if stamp is None]
         return f"no snapshot yet on {', '.join(silent)}" if silent else ""
 
-    def _tick(
+    def _input(
         self, time_ns: int, ros_ns: int | None, *, lag_ns: int | None = None, pace: float = 1.0
     ) -> StepInput:
         """Read the slots for a step at `ros_ns`. `pace` is simulated time over ROS time."""
-        snapshot, restarts = self._slots.read(ros_ns)
-        afresh = self._restarts not in (None, restarts)
-        self._restarts = restarts
-        if afresh:
-            log.info("%s: time jumped back, so the vehicles start afresh", self._name)
+        snapshot = self._view.read(ros_ns)
+        if names := self._view.restarted_sources:
+            listed = names[0] + f" and {len(names) - 1} more" * (len(names) > 1)
+            log.info("%s: time jumped back on %s, so the vehicles start afresh", self._name, listed)
         packets: list[Packet] = []
         if self._holds_packets and ros_ns is not None:
-            for packet in self._live.port.take(ros_ns):
+            for packet in self._queue.take(ros_ns):
                 before_ns = round(max(0, ros_ns - packet.made_ns) * pace)
                 packets.append(packet._replace(made_ns=max(0, time_ns - before_ns)))
         age_ns = None if snapshot is None or ros_ns is None else ros_ns - snapshot.stamp_ns
-        return StepInput(snapshot, age_ns, lag_ns, afresh, packets=packets)
+        return StepInput(snapshot, age_ns, lag_ns, packets=packets, restarted=self._view.restarted)
 
 
 class LatestFeed(LiveFeed):
     """Answers at once."""
 
     _last: tuple[int, int] | None = None  # simulated time and progress at the last step
-    _base: tuple[int, int, int] | None = None  # those and the stamp at the first snapshot
+    _base: tuple[int, int, int] | None = None  # the same, and the stamp, at the first snapshot
 
     def step(self, time_ns: int, receptions: Sequence[Reception], waiting: Waiting) -> StepInput:
         self._deliver(receptions)
@@ -107,10 +93,10 @@ class LatestFeed(LiveFeed):
         self._last = (time_ns, progress_ns)
         # The packets of a step that took longer than it simulates are squeezed into it.
         pace = min(1.0, (time_ns - last_ns) / max(1, progress_ns - last_progress_ns))
-        tick = self._tick(time_ns, ros_ns, pace=pace)
+        given = self._input(time_ns, ros_ns, pace=pace)
 
-        stamp_ns = 0 if tick.snapshot is None else tick.snapshot.stamp_ns
-        if self._base is None or tick.afresh or (stamp_ns and not self._base[2]):
+        stamp_ns = 0 if given.snapshot is None else given.snapshot.stamp_ns
+        if self._base is None or self._view.restarted_sources or (stamp_ns and not self._base[2]):
             self._base = (time_ns, progress_ns, stamp_ns)
         data_ns = max(progress_ns - self._base[1], stamp_ns - self._base[2])
         if (ahead_ns := time_ns - self._base[0] - data_ns) > _FAR_AHEAD_NS:
@@ -119,7 +105,7 @@ class LatestFeed(LiveFeed):
                 f"the simulator is {ahead_ns / 1e9:.1f} s ahead of the data, so its vehicles move"
                 " too slowly. Pace it in real time, or set time_mode to follow or lockstep",
             )
-        return tick
+        return given
 
 
 class FollowFeed(LiveFeed):
@@ -139,7 +125,7 @@ class FollowFeed(LiveFeed):
 
         ros_ns, progress_ns = self._clock.read()
         lag_ns = progress_ns - self._due_ns
-        max_lag = self._live.max_lag
+        max_lag = self._settings.max_lag
         if lag_ns > (max_lag or 1.0) * 1e9:
             message = (
                 f"at {time_ns / 1e9} s the simulator is {lag_ns / 1e9:.3f} s behind the ROS clock,"
@@ -152,7 +138,7 @@ class FollowFeed(LiveFeed):
                     f" ({max_lag} s), or waive it with 0",
                 )
             self._counters.add("lagging_step", message)
-        return self._tick(time_ns, (ros_ns or 0) - lag_ns, lag_ns=lag_ns)
+        return self._input(time_ns, (ros_ns or 0) - lag_ns, lag_ns=lag_ns)
 
     def _lacking_clock(self) -> str:
         return "nothing on /clock yet" if self._clock.read()[0] is None else ""

@@ -1,4 +1,4 @@
-"""The frames of a live node: recent TF, the world frame, and a reader for each source."""
+"""The frames of a live node: recent TF, and the choice of the world frame."""
 
 from __future__ import annotations
 
@@ -6,34 +6,26 @@ import bisect
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
-from ...core import Counters, log
+from ...core import Counters, Settings, log
 from ..poses import (
-    ADAPTERS,
     MAP,
-    Adjustments,
-    EnuFrame,
     Framed,
-    PoseTransformer,
     StampedTransform,
+    Transformers,
     TransformTree,
     first_id_in,
     frame_name,
-    frame_source,
     frame_vehicle,
     frame_warnings,
+    is_jump,
     likely_world,
     tf_namespace,
-    topic_vehicle,
     unreachable,
 )
-from ._view import AdaptedReader, Deserialize, FrameReader, Reader
 
-# A stamp that goes back by less may just have been overtaken.
-REWIND_NS = 1_000_000_000
 _KEPT_NS = 10_000_000_000  # as long as tf2 keeps transforms
 # Poses often arrive before the transforms that lead from their frame to the world's.
 _SECONDS_FOR_FIRST_TF = 1.0
@@ -49,7 +41,7 @@ class _RecentHistory:
     def add(self, child: str, link: StampedTransform) -> None:
         with self._lock:
             links = self._links[child]
-            if links and link.stamp_ns < links[-1].stamp_ns - REWIND_NS:
+            if links and is_jump(links[-1].stamp_ns, link.stamp_ns):
                 links.clear()
             at = bisect.bisect_left(links, link.stamp_ns, key=_STAMP)
             links[at : bisect.bisect_right(links, link.stamp_ns, at, key=_STAMP)] = [link]
@@ -71,22 +63,13 @@ class WorldFrame(NamedTuple):
 
 
 class LiveFrames:
-    """The lock of the slots guards it."""
+    """Slots calls it while it holds its lock."""
 
-    def __init__(
-        self,
-        *,
-        frame: str = "",
-        child_frames: Sequence[str] = (),
-        origin: str = "",
-        start_poses: Sequence[str] = (),
-        offsets: Sequence[str] = (),
-    ) -> None:
+    def __init__(self, settings: Settings) -> None:
         self.trees: dict[str, TransformTree] = {}
-        self.adjustments = Adjustments(start_poses, offsets)
-        self.child_frames = child_frames
-        self._enu = EnuFrame(origin)
-        self._frame = frame_name(frame)
+        self.transformers = Transformers(settings, self.trees)
+        self._settings = settings
+        self._frame = frame_name(settings.frame)
         self.uses_tf = bool(self._frame)  # VehiclePoseArray alone is taken as it is
         self._world = self._frame
         self._settled_at = 0.0
@@ -94,33 +77,6 @@ class LiveFrames:
         self._counters = Counters("frames")
         self._said: set[str] = set()
         self._vehicles: dict[str, tuple[int, dict[str, list[tuple[str, str]]]]] = {}
-
-    def reader(
-        self,
-        patterns: Sequence[str],
-        topic: str,
-        type_name: str = "",
-        deserialize: Deserialize | None = None,
-    ) -> Reader:
-        """Return a reader for a topic. With no type, it is one of VehiclePoseArray."""
-        adapter = ADAPTERS.get(type_name)
-        vehicle = topic_vehicle(patterns, topic) if adapter and adapter.single else ""
-        enu = self._enu if adapter and adapter.geodetic else None
-        adjustment = self.adjustments.of(vehicle, topic)
-        transformer = PoseTransformer(topic, Counters(topic), adjustment, self.trees, vehicle, enu)
-        if adapter is None or deserialize is None:
-            return Reader(transformer)
-        self.uses_tf = True
-        return AdaptedReader(transformer, adapter, deserialize)
-
-    def frame_reader(self, topic: str, frame: str, vehicle: str) -> Reader:
-        counters, adjustment = (
-            Counters(frame_source(topic, frame)),
-            self.adjustments.of(vehicle, frame, topic),
-        )
-        return FrameReader(
-            PoseTransformer(topic, counters, adjustment, self.trees, vehicle, child_frame=frame)
-        )
 
     def tree(self, topic: str) -> TransformTree:
         """Return the tree of a TF topic. It is made when it is first asked for."""
@@ -131,14 +87,14 @@ class LiveFrames:
             self.trees[namespace] = TransformTree(f"{namespace}tf", _RecentHistory())
         return self.trees[namespace]
 
-    def moved_by(self, patterns: Sequence[str], topic: str) -> dict[str, list[tuple[str, str]]]:
+    def moved_by(self, topic: str) -> dict[str, list[tuple[str, str]]]:
         """Map each moving frame of a TF topic to the frames and ids of the vehicles it carries."""
         tree = self.tree(topic)
         if topic not in self._vehicles or self._vehicles[topic][0] != tree.changes:
             carried = defaultdict(list)
-            if (topic_id := first_id_in(patterns, topic)) is not None:
+            if (topic_id := first_id_in(self._settings.topics, topic)) is not None:
                 for frame in tree.parents:
-                    vehicle = frame_vehicle(self.child_frames, frame, topic, topic_id)
+                    vehicle = frame_vehicle(self._settings.child_frames, frame, topic, topic_id)
                     if vehicle and (mover := tree.mover(frame)):
                         carried[mover].append((frame, vehicle))
             self._vehicles[topic] = tree.changes, dict(carried)
@@ -182,6 +138,7 @@ class LiveFrames:
             if text not in self._said:
                 self._said.add(text)
                 log.warning("%s", text)
-        if len(self._enu.origin) > 1 and not self._enu.given and "origin" not in self._said:
+        enu = self.transformers.enu
+        if len(enu.origin) > 1 and not enu.given and "origin" not in self._said:
             self._said.add("origin")
-            log.info("the origin is the first fix: %s", self._enu)
+            log.info("the origin is the first fix: %s", enu)

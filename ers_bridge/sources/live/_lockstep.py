@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -11,35 +12,35 @@ from ...core import BridgeError, log
 from ...radio import Reception
 from ...vehicles import Run, StepInput, Waiting
 from ._clock import FOREIGN_NS
-from ._feeds import Live, LiveFeed
+from ._feeds import LiveFeed
+from ._packet_queue import PacketQueue
+from ._slots import Slots
 
 _SECONDS_BETWEEN_REPEATS = 0.1
-# Each such question makes the clock's owner tick once.
+# Asking the clock's owner for its time makes it tick once, so that is repeated more slowly.
 _SECONDS_BETWEEN_QUESTIONS = 0.5
 _SECONDS_FOR_TRANSFORMS = 1.0
 
 
 class Lockstep:
-    """What outlives a session.
+    """What the lockstep sessions of a node share.
 
-    `announce` publishes a target and the step's message counts; with None for those, it only asks
-    the clock's owner for its time.
+    `announce` publishes a target time, and how many messages the step has put on each topic. With
+    None for those counts, it only asks the clock's owner for its time.
     """
 
     def __init__(
         self,
-        live: Live,
+        slots: Slots,
+        queue: PacketQueue,
         announce: Callable[[int, Mapping[str, int] | None], None],
-        *,
-        owns_clock: bool,
-        nodes: Sequence[str] = (),
-        timeout: float = 10.0,
     ) -> None:
-        self.live = live
+        self.slots = slots
+        self.queue = queue
         self.announce = announce
-        self.owns_clock = owns_clock
-        self.nodes = nodes
-        self.timeout = timeout or math.inf
+        self.owns_clock = not slots.settings.step_topic
+        self.nodes = ["/" + name.lstrip("/") for name in slots.settings.lockstep_nodes]
+        self.taking_clock = threading.Lock()
         self.holder: str | None = None
         self.next_start_ns = 0
         self.done: dict[str, tuple[int, Mapping[str, int]]] = {}
@@ -47,26 +48,25 @@ class Lockstep:
     def mark_done(self, node: str, stamp_ns: int, counts: Mapping[str, int]) -> None:
         """A node has published this many packets, by topic, for the step with this stamp."""
         if node in self.nodes:
-            with self.live.slots.changed:
-                self.done[node] = (stamp_ns, counts)
-                self.live.slots.changed.notify_all()
+            self.done[node] = (stamp_ns, counts)
+            self.slots.wake()
 
 
 class LockstepFeed(LiveFeed):
     def __init__(self, lockstep: Lockstep, run: Run) -> None:
-        with lockstep.live.slots.changed:
+        with lockstep.taking_clock:
             if lockstep.holder is not None:
                 raise BridgeError(
                     "busy", f"{lockstep.holder} holds the clock; in lockstep only one client can"
                 )
-            super().__init__(lockstep.live, run)
+            super().__init__(lockstep.slots, lockstep.queue, run)
             lockstep.holder = run.name
         self._lockstep = lockstep
         self._timestep_ns = run.timestep_ns
-        # A simulator's tick that is a little early must do, or it would make one more.
+        # Aim a little early: at 1/30 s, a tick that is rounded down would otherwise cause another.
         self._slack_ns = 0 if lockstep.owns_clock else run.slack_ns
         self._origin_ns = 0  # the target at simulated time 0
-        self._slow_links: set[str] = set()
+        self._slow_transforms: set[str] = set()
         self._topics: set[str] | None = None
         self._target_ns: int | None = None
         self._undelivered: list[Reception] = []
@@ -75,29 +75,28 @@ class LockstepFeed(LiveFeed):
         lockstep = self._lockstep
         if self._first_ns is None:
             self._origin_ns = self._start(waiting) - time_ns - self._slack_ns
-        # The nodes have had their turn at a time that repeats, so these wait for the next.
+        # If the client repeats a time, the nodes have finished that step. Its receptions wait.
         self._undelivered += receptions
         if (target_ns := max(0, self._origin_ns + time_ns)) != self._target_ns:
             self._target_ns = target_ns
             lockstep.next_start_ns = target_ns + self._timestep_ns
-            with self._slots.changed:
-                self._clock.set(target_ns)
-                self._live.port.arrived.clear()
-            counts = self._live.port.deliver(target_ns, self._undelivered)
+            self._clock.set(target_ns)
+            self._queue.start_step()
+            counts = self._queue.deliver(target_ns, self._undelivered)
             self._undelivered = []
             self._demand(target_ns, counts, self._lacking, waiting, _SECONDS_BETWEEN_REPEATS)
-            self._await_links(target_ns, waiting)
+            self._await_transforms(target_ns, waiting)
             self._check_topics(time_ns)
         self._first_ns = time_ns if self._first_ns is None else self._first_ns
 
         if self._was_reset():
             target_ns = self._target_ns = self._newest_stamp()
             self._origin_ns = target_ns - time_ns - self._slack_ns
-        return self._tick(time_ns, target_ns)
+        return self._input(time_ns, target_ns)
 
     def close(self, receptions: Sequence[Reception]) -> None:
         try:
-            # Nodes that count their messages would take these for those of the next session.
+            # Lockstep nodes count their messages, and would count these in the next session.
             super().close([] if self._lockstep.nodes else [*self._undelivered, *receptions])
         finally:
             self._lockstep.holder = None
@@ -120,8 +119,8 @@ class LockstepFeed(LiveFeed):
         interval: float,
     ) -> None:
         """Announce the target again and again, until nothing is lacking."""
-        timeout = self._lockstep.timeout
-        if self._first_ns is None and self._live.wait_for_data:
+        timeout = self._settings.lockstep_timeout or math.inf
+        if self._first_ns is None and self._settings.wait_for_data:
             timeout = math.inf
         started = announced = time.monotonic()
 
@@ -140,20 +139,20 @@ class LockstepFeed(LiveFeed):
             self._lockstep.announce(target_ns, counts)
             announced = now
 
-        # Time 0 on a step topic is a question, which is not put when the answer is known.
+        # Do not ask the clock's owner for its time if every topic has told it already.
         if counts is not None or lacking():
             self._lockstep.announce(target_ns, counts)
         self._wait(lacking, repeat)
 
-    def _await_links(self, target_ns: int, waiting: Waiting) -> None:
+    def _await_transforms(self, target_ns: int, waiting: Waiting) -> None:
         """Wait for the transforms that kept up until the last step. Others have their own rate."""
         deadline = time.monotonic() + _SECONDS_FOR_TRANSFORMS
         last_ns = target_ns - self._timestep_ns - 1
 
         def lacking() -> str:
-            links = self._slots.links().items()
+            links = self._slots.transform_stamps().items()
             late = {name for name, stamp_ns in links if last_ns <= stamp_ns < target_ns}
-            late -= self._slow_links
+            late -= self._slow_transforms
             if time.monotonic() < deadline:
                 return "; ".join(f"{name} is behind" for name in sorted(late))
             for name in late:
@@ -162,13 +161,13 @@ class LockstepFeed(LiveFeed):
                     " differ from run to run",
                     name,
                 )
-            self._slow_links |= late
+            self._slow_transforms |= late
             return ""
 
         self._wait(lacking, waiting)
 
     def _check_topics(self, time_ns: int) -> None:
-        topics = {slot.reader.transformer.topic for slot in self._slots.slots.values()}
+        topics = {slot.transformer.topic for slot in self._slots.slots.values()}
         for topic in sorted(topics - self._topics) if self._topics is not None else ():
             log.warning(
                 "%s is found at %g s. Discovery takes wall-clock time, so its vehicles may have"
@@ -203,13 +202,13 @@ class LockstepFeed(LiveFeed):
                 expected.update(counts)
             else:
                 reasons.append(f"the node {node} has not finished the step")
-        for topic, count in (expected - self._live.port.arrived).items():
+        for topic, count in self._queue.missing(expected).items():
             reasons.append(f"{count} of the step's packets on {topic} have not arrived")
         return "; ".join(reasons)
 
     def _was_reset(self) -> bool:
         """Tell whether the clock's owner has jumped back since the last step."""
-        return not self._lockstep.owns_clock and self._restarts not in (None, self._slots.restarts)
+        return not self._lockstep.owns_clock and self._view.all_restarted()
 
     def _newest_stamp(self) -> int:
         return max((stamp or 0 for stamp in self._slots.stamps().values()), default=0)

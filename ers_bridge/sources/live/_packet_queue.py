@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import threading
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
 from ...core import BridgeError, Counters
-from ...radio import Packet, RadioInterface, Reception, overflow
+from ...radio import REFUSALS, Packet, RadioInterface, Reception, overflow
 from ._clock import FOREIGN_NS
 from ._slots import Slots
 
@@ -15,14 +16,14 @@ Deliver = Callable[[int, Sequence[Reception]], Mapping[str, int]]
 
 
 class PacketQueue:
-    """Packets in here have ROS times, not simulated ones."""
+    """The times of its packets are on the ROS clock, not simulated ones."""
 
     def __init__(self, slots: Slots, deliver: Deliver) -> None:
         self.deliver = deliver
         self.counters = Counters("packets")
-        self.arrived: Counter[str] = Counter()  # by topic; lockstep clears it each step
-        self._clock = slots.clock
-        self._changed = slots.changed
+        self._arrived: Counter[str] = Counter()  # by topic, since start_step()
+        self._clock, self._wake = slots.clock, slots.wake
+        self._lock = threading.Lock()
         self._holder: RadioInterface | None = None
         self._queue: list[Packet] = []
         self._queued_bytes = 0
@@ -30,25 +31,44 @@ class PacketQueue:
 
     def put(self, topic: str, packet: Packet) -> None:
         """Queue a packet or refuse it. A stamp that is zero, or of another clock, means now."""
-        with self._changed:
-            self.arrived[topic] += 1
-            self._changed.notify_all()
+        now_ns = self._clock.read()[0] or 0
+        if not packet.made_ns or abs(packet.made_ns - now_ns) > FOREIGN_NS:
+            packet = packet._replace(made_ns=now_ns)
+        with self._lock:
+            self._arrived[topic] += 1
+            reason = overflow(packet, len(self._queue), self._queued_bytes)
             if self._holder is None:
-                reason: str | None = "no_simulator"
-            elif reason := overflow(packet, len(self._queue), self._queued_bytes):
+                reason = "no_simulator"
+            elif reason:
                 self._refused[reason] += 1
             else:
-                now_ns = self._clock.read()[0] or 0
-                if not packet.made_ns or abs(packet.made_ns - now_ns) > FOREIGN_NS:
-                    packet = packet._replace(made_ns=now_ns)
                 self._queue.append(packet)
                 self._queued_bytes += packet.weight
-                return
-        hint = "; no client has taken the feature `packets`" if reason == "no_simulator" else ""
-        self.counters.add(str(reason), f"a packet from {packet.sender[:40]!r} is refused{hint}")
+        self._wake()
+        if reason:
+            self.counters.add(
+                reason, f"a packet from {packet.sender[:40]!r} is refused: {REFUSALS[reason]}"
+            )
+
+    def count_lost(self, topic: str, count: int) -> None:
+        """Count packets that DDS says were published, and will never arrive."""
+        with self._lock:
+            if self._holder is not None:
+                self._refused["lost_in_dds"] += count
+        message = f"{count} on {topic} are missing: {REFUSALS['lost_in_dds']}"
+        self.counters.add("lost_in_dds", message, count)
+
+    def start_step(self) -> None:
+        with self._lock:
+            self._arrived.clear()
+
+    def missing(self, expected: Counter[str]) -> Counter[str]:
+        """Return how many of a lockstep step's packets have yet to arrive, by topic."""
+        with self._lock:
+            return expected - self._arrived
 
     def hold(self, radio: RadioInterface) -> None:
-        with self._changed:
+        with self._lock:
             if self._holder is not None:
                 raise BridgeError(
                     "busy", "another client holds the packets; connect without that feature"
@@ -57,21 +77,21 @@ class PacketQueue:
 
     def take(self, until_ns: int) -> list[Packet]:
         """Return the packets made by then, in an order that does not depend on their arrival."""
-        with self._changed:
-            # One that is far ahead is from before the clock jumped back.
+        with self._lock:
+            # A packet that is far ahead was made before the clock jumped back, so it is due too.
             due = [p for p in self._queue if not until_ns < p.made_ns <= until_ns + FOREIGN_NS]
             self._queue = [p for p in self._queue if until_ns < p.made_ns <= until_ns + FOREIGN_NS]
             self._queued_bytes -= sum(packet.weight for packet in due)
-            self._book_refusals()
+            self._count_refusals()
         return sorted(due, key=lambda packet: (packet.made_ns, packet.sender, packet.channel))
 
     def release(self) -> None:
-        with self._changed:
+        with self._lock:
             self._refused["run_ended"] += len(self._queue)
-            self._book_refusals()
+            self._count_refusals()
             self._holder, self._queue, self._queued_bytes = None, [], 0
 
-    def _book_refusals(self) -> None:
+    def _count_refusals(self) -> None:
         if self._holder is not None:
             self._holder.count_refused(+self._refused)
         self._refused.clear()

@@ -1,274 +1,300 @@
-"""The latest message of each live topic, and their merger into one snapshot. No rclpy here."""
+"""The latest message of each live source. A slot is never a queue."""
 
 from __future__ import annotations
 
 import threading
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
 
-from ...core import EMPTY, Counters, Snapshot, SourceError, log, merged, read_stamp, screened
-from ..poses import ID, Framed, dead_reckoned, frame_source, id_in, is_static, tree_for
+from ...core import Settings, Snapshot, SourceError, is_empty_list, log, read_frame, read_stamp
+from ..poses import (
+    ADAPTERS,
+    ID,
+    JUMP_NS,
+    Framed,
+    Observation,
+    PoseTransformer,
+    StampOrder,
+    Transformers,
+    frame_itself,
+    frame_name,
+    frame_source,
+    id_in,
+    is_stale,
+    is_static,
+    tree_for,
+)
 from ._clock import FOREIGN_NS, RosClock
-from ._frames import REWIND_NS, LiveFrames
-from ._view import Deserialize, Message, Reader
+from ._frames import LiveFrames, WorldFrame
+
+Observe = Callable[[bytes], Observation]  # raises SourceError
+
+
+@dataclass(eq=False, slots=True)
+class Message:
+    data: bytes  # empty for a TF frame, whose messages only say when it moved
+    own_stamp_ns: int
+    stamp_ns: int  # its own, or if that is zero, the ROS time at which it arrived
+    progress_ns: int  # the ROS clock's progress when it arrived
+    foreign: bool  # stamped by another clock than the ROS clock
+    frame: str | None  # None if it lists no vehicle
+    used: bool = False  # a session has read it, and has counted its problems
+    shared: tuple[str, Snapshot] | None = None  # a world frame, and what all sessions read in it
 
 
 class Slot:
-    """One source's latest message. It stays serialized until a step asks for it.
+    """One source's latest message, still serialized. Only Slots changes it, under its lock.
 
-    The message before it is kept too, for speeds that have to be derived.
+    The message before it is kept too, for speeds that have to be derived. `observe` reads a
+    message of any type but VehiclePoseArray.
     """
 
-    def __init__(self, topic: str, reader: Reader | None = None) -> None:
-        self.topic = topic
-        self.reader = reader or LiveFrames().reader((), topic)
-        self.counters = self.reader.transformer.counters
+    def __init__(self, transformer: PoseTransformer, observe: Observe | None = None) -> None:
+        self.transformer = transformer
+        self.observe = observe
+        self.counters = transformer.counters
+        self.name = transformer.counters.source
+        self.order = StampOrder(
+            self.counters, "The newer message stays", "Its vehicles start afresh"
+        )
         self.message: Message | None = None
         self.previous: Message | None = None
+        self.latched = False  # its publishers are transient-local, and may never publish again
         self.received = 0
         self.overwritten = 0  # before any step used them
-        self._decoded_from: Message | None = None
-        self._decoded: Snapshot | None = None
-        self._world = ""
+        self.restarts = 0
+        self.jumped_at: int | None = None  # the clock's progress when its own stamps jumped back
 
-    def put(self, message: Message) -> None:
-        self.overwritten += self.message is not None and self.message is not self._decoded_from
-        self.received += 1
-        if self.message and self.message.stamp_ns < message.stamp_ns:
-            self.previous = self.message
-        self.message = message
+    @classmethod
+    def empty(cls, name: str) -> Slot:
+        return cls(Transformers(Settings(), {}).of_topic(name, None))
 
-    def clear(self) -> None:
-        self.message = self.previous = self._decoded = None
-        self.reader.forget()
+    def restart(self) -> None:
+        """Forget the messages. Its vehicles leave, even if another comes before the next step."""
+        self.message = self.previous = None
+        self.restarts += 1
 
-    def decode(self, message: Message, previous: Message | None, world: str) -> Snapshot | None:
-        """Return the message's screened snapshot, or if it is unusable, the last good one."""
-        if world != self._world:
-            self._world, self._decoded_from, self._decoded = world, None, None
-            self.reader.forget()
-        if message is not self._decoded_from:
-            try:
-                snapshot = self.reader.snapshot(message, previous, world)
-            except SourceError as error:
-                self._decoded_from = message
-                self.counters.add("rejected_message", str(error))
-            else:
-                # Otherwise it is tried again, as its transform may still come.
-                if snapshot is not None:
-                    self._decoded_from, self._decoded = message, screened(snapshot, self.counters)
-        return self._decoded
+
+class Held(NamedTuple):
+    """A slot as it was at one moment."""
+
+    slot: Slot
+    message: Message | None
+    previous: Message | None
+    restarts: int
+    stale: bool
 
 
 class Slots:
-    """All slots of a node. Subscribers write, and sessions read, each from its own thread.
+    """All slots of a node. Subscribers write, and sessions read, each from its own thread."""
 
-    `changed` guards the slots, and is notified of every message and every move of the clock.
-    `topics` are names and patterns. A name has a slot for VehiclePoseArray from the start.
-    """
-
-    def __init__(
-        self,
-        topics: Sequence[str],
-        clock: RosClock,
-        *,
-        stale_timeout: float = 0.0,
-        dead_reckoning: float = 0.0,
-        world: LiveFrames | None = None,
-    ) -> None:
+    def __init__(self, settings: Settings, clock: RosClock) -> None:
+        self.settings = settings
         self.clock = clock
-        self.changed = threading.Condition()
-        self.topics = list(dict.fromkeys(topics))
-        self.world = world or LiveFrames()
-        # Replaced and never changed, so that it can be walked through with no lock.
+        self.frames = LiveFrames(settings)
+        self._transformers = self.frames.transformers
+        self._lock = threading.Condition()
+        # Replaced and never changed, so that it can be walked through with no lock. A topic that
+        # is named, and not a pattern, has a slot for VehiclePoseArray from the start.
         self.slots = {
-            topic: Slot(topic, self.world.reader(topics, topic))
-            for topic in topics
+            topic: Slot(self._transformers.of_topic(topic, None))
+            for topic in settings.topics
             if ID not in topic
         }
-        self.restarts = 0  # how often time has jumped back
-        self._stale_ns = round(stale_timeout * 1e9)
-        self._reckoning = dead_reckoning
-        self._rewound_at: int | None = None
-        # Readers have a lock of their own, so that decoding never holds up a subscriber.
-        self._reading = threading.Lock()
-        self._parts: list[tuple[Snapshot, Counters]] = []
-        self._merged: Snapshot | None = None
 
-    def open(self, topic: str, type_name: str, deserialize: Deserialize | None = None) -> None:
+    def open(self, topic: str, type_name: str, deserialize: Callable[[bytes], Any]) -> None:
         """Make a slot for a topic whose type is now known."""
-        with self.changed:
-            self._add(Slot(topic, self.world.reader(self.topics, topic, type_name, deserialize)))
+        adapter = ADAPTERS.get(type_name)
+        observe = adapter and (lambda data: adapter.read(deserialize(data)))
+        with self._lock:
+            self.frames.uses_tf |= adapter is not None
+            self._add(Slot(self._transformers.of_topic(topic, adapter), observe or None))
 
     def open_tf(self, topic: str) -> None:
         """A TF topic has no slot itself. Each frame that is a vehicle gets one as it moves."""
-        with self.changed:
-            self.world.uses_tf = True
-            self.world.tree(topic)
+        with self._lock:
+            self.frames.uses_tf = True
+            self.frames.tree(topic)
             self.slots = {name: slot for name, slot in self.slots.items() if name != topic}
 
     def close(self, topic: str) -> None:
         """Let a topic's vehicles leave."""
-        with self.changed:
-            self.slots = {
-                n: s for n, s in self.slots.items() if s.reader.transformer.topic != topic
-            }
-            self.changed.notify_all()
+        with self._lock:
+            self.slots = {n: s for n, s in self.slots.items() if s.transformer.topic != topic}
+            self._lock.notify_all()
 
-    def put(self, topic: str, data: bytes) -> None:
+    def put(self, topic: str, data: bytes, latched: bool = False) -> None:
         if (slot := self.slots.get(topic)) is None:
             return  # it was on its way when the topic closed
         try:
             own_ns = read_stamp(data)
-            if slot.reader.accepts(data):
-                with self.changed:
-                    self._put(slot, data, own_ns)
+            frame = None if is_empty_list(data) else frame_name(read_frame(data))
+            # Only GNSS is decoded on arrival, because the first fix is the origin.
+            if (enu := slot.transformer.enu) and slot.observe:
+                if not (fixes := slot.observe(data).bodies):
+                    slot.counters.add("no_fix", "a message has no fix, and is skipped")
+                    return
+                enu.settle(*fixes[0].position)
         except SourceError as error:
             slot.counters.add("rejected_message", str(error))
+            return
+        with self._lock:
+            slot.latched = latched
+            self._put(slot, data, own_ns, frame)
 
     def put_transforms(self, topic: str, message: Any) -> None:
         """Take in a TFMessage."""
-        with self.changed:
-            moved = self.world.tree(topic).add(
+        with self._lock:
+            moved = self.frames.tree(topic).add(
                 message, static=is_static(topic), for_zero=lambda: self.clock.read()[0] or 0
             )
-            carried_by = self.world.moved_by(self.topics, topic)
+            carried_by = self.frames.moved_by(topic)
             for mover, own_ns in moved:
                 for frame, vehicle in carried_by.get(mover, ()):
                     if (name := frame_source(topic, frame)) not in self.slots:
-                        self._add(Slot(name, self.world.frame_reader(topic, frame, vehicle)))
-                    self._put(self.slots[name], b"", own_ns)
-            self.changed.notify_all()
-
-    def review(self) -> None:
-        """Log what is wrong with the sources' frames."""
-        with self.changed:
-            self.world.review(self._framed())
+                        transformer = self._transformers.of_frame(topic, frame, vehicle)
+                        self._add(Slot(transformer, partial(_frame_itself, frame)))
+                    self._put(self.slots[name], b"", own_ns, frame)
+            self._lock.notify_all()
 
     def set_clock(self, time_ns: int) -> None:
-        with self.changed:
+        with self._lock:
             old_ns = self.clock.set(time_ns)
             if old_ns is not None and time_ns < old_ns:
-                self._drop_nearer(old_ns, than=time_ns)
-                # The stamps may have told of this jump a moment ago.
-                since = self._rewound_at
-                self.restarts += since is None or self.clock.read()[1] - since > REWIND_NS
-                self._rewound_at = None
-            self.changed.notify_all()
+                for slot in self.slots.values():
+                    self._follow_clock_jump(slot, old_ns, time_ns)
+            self._lock.notify_all()
 
     def clear(self) -> None:
         """Forget all messages. A TF frame is a vehicle again when it next moves."""
-        with self.changed:
-            self.slots = {
-                n: s for n, s in self.slots.items() if not s.reader.transformer.child_frame
-            }
+        with self._lock:
+            self.slots = {n: s for n, s in self.slots.items() if not s.transformer.child_frame}
             for slot in self.slots.values():
-                slot.clear()
+                slot.restart()
+                slot.order.newest_ns = 0
+
+    def wait(self, lacking: Callable[[], str], seconds: float) -> str:
+        """Return what `lacking` says. If it gives a reason, first wait for a message or wake()."""
+        with self._lock:
+            if reason := lacking():
+                self._lock.wait(seconds)
+            return reason
+
+    def wake(self) -> None:
+        with self._lock:
+            self._lock.notify_all()
+
+    def held(self) -> tuple[WorldFrame, list[Held]]:
+        """Return the world frame and all slots, as they are at this moment."""
+        with self._lock:
+            progress_ns = self.clock.read()[1]
+            return self.frames.world_frame(self._framed()), [
+                Held(one, one.message, one.previous, one.restarts, self._is_stale(one, progress_ns))
+                for one in self.slots.values()
+            ]
 
     def stamps(self) -> dict[str, int | None]:
         """Return the own stamp of the latest message of each source that a step can wait for."""
-        with self.changed:
-            waiting = self.world.world_frame(self._framed()).waiting if self.world.uses_tf else ()
+        with self._lock:
+            waiting = self.frames.world_frame(self._framed()).waiting if self.frames.uses_tf else ()
             stamps = {
                 name: slot.message.own_stamp_ns if slot.message and name not in waiting else None
                 for name, slot in self.slots.items()
             }
-            served = {slot.reader.transformer.topic for slot in self.slots.values()}
-            for pattern in self.topics:
-                if pattern not in served and all(id_in(pattern, one) is None for one in served):
-                    stamps[pattern] = None
-            return stamps
+            served = {slot.transformer.topic for slot in self.slots.values()}
+        for pattern in self.settings.topics:
+            if pattern not in served and all(id_in(pattern, one) is None for one in served):
+                stamps[pattern] = None
+        return stamps
 
-    def links(self) -> dict[str, int]:
+    def transform_stamps(self) -> dict[str, int]:
         """Return the latest stamp of each moving transform that a source's poses go through."""
-        with self.changed:
+        with self._lock:
             return {
                 f"the transform of {child!r} for {transformer.topic}": stamp_ns
-                for transformer, frame in (self._framed() if self.world.trees else ())
-                if (tree := tree_for(transformer.topic, self.world.trees))
+                for transformer, frame in (self._framed() if self.frames.trees else ())
+                if (tree := tree_for(transformer.topic, self.frames.trees))
                 for child, stamp_ns in tree.stamps_above(frame)
             }
 
-    def read(self, time_ns: int | None) -> tuple[Snapshot | None, int]:
-        """Return the vehicles for a step at this ROS time, and the number of restarts so far."""
-        with self._reading:
-            with self.changed:
-                restarts = self.restarts
-                progress_ns = self.clock.read()[1]
-                world_frame = self.world.world_frame(self._framed())
-                held = [
-                    (slot, slot.message, slot.previous)
-                    for name, slot in self.slots.items()
-                    if slot.message and name not in world_frame.waiting
-                ]
-            if world_frame.error:
-                raise SourceError(world_frame.error)
-            if not held:
-                return None, restarts
-            parts = []
-            for slot, message, previous in held:
-                if self._is_stale(message, progress_ns):
-                    slot.counters.add(
-                        "stale_step", "silent past stale_timeout, so its vehicles left"
-                    )
-                elif (snapshot := slot.decode(message, previous, world_frame.world)) is not None:
-                    if self._reckoning and time_ns is not None and not message.foreign:
-                        age = (time_ns - snapshot.stamp_ns) / 1e9
-                        snapshot = dead_reckoned(
-                            snapshot, max(-self._reckoning, min(age, self._reckoning))
-                        )
-                    parts.append((snapshot, slot.counters))
-            if not parts:
-                return replace(
-                    EMPTY, stamp_ns=max(message.stamp_ns for _, message, _ in held)
-                ), restarts
-            if parts != self._parts:
-                self._merged = merged(parts)
-                self._parts = parts
-            return self._merged, restarts
+    def review(self) -> None:
+        """Log what is wrong with the sources' frames."""
+        with self._lock:
+            self.frames.review(self._framed())
 
     def _add(self, slot: Slot) -> None:
-        """Slots keep the order of `topics`, in which shared ids are settled."""
+        """Keep the slots in the order of `topics`, since the first one wins a shared id."""
 
         def rank(one: Slot) -> tuple[list[bool], str]:
-            topic = one.reader.transformer.topic
-            return [id_in(pattern, topic) is None for pattern in self.topics], one.topic
+            topic = one.transformer.topic
+            return [id_in(pattern, topic) is None for pattern in self.settings.topics], one.name
 
-        slots = self.slots | {slot.topic: slot}
-        self.slots = {one.topic: one for one in sorted(slots.values(), key=rank)}
-        if vehicle := slot.reader.transformer.vehicle:
-            log.info("%s is the vehicle %r", slot.topic, vehicle)
+        slots = self.slots | {slot.name: slot}
+        self.slots = {one.name: one for one in sorted(slots.values(), key=rank)}
+        if vehicle := slot.transformer.vehicle:
+            log.info("%s is the vehicle %r", slot.name, vehicle)
 
-    def _put(self, slot: Slot, data: bytes, own_ns: int) -> None:
+    def _put(self, slot: Slot, data: bytes, own_ns: int, frame: str | None) -> None:
+        slot.received += 1
+        if slot.order.is_late(own_ns):
+            return
         now_ns, progress_ns = self.clock.read()
         stamp_ns = own_ns or now_ns or 0
+        if old := slot.message:
+            slot.overwritten += not old.used
+            if 0 < own_ns < old.own_stamp_ns:
+                slot.restart()
+                slot.jumped_at = progress_ns
+                self._drop_leftovers(old.own_stamp_ns, own_ns)
+            elif old.stamp_ns < stamp_ns:
+                slot.previous = old
         foreign = now_ns is not None and abs(stamp_ns - now_ns) > FOREIGN_NS
-        if own_ns and slot.message and own_ns < slot.message.own_stamp_ns - REWIND_NS:
-            self._drop_nearer(slot.message.own_stamp_ns, than=own_ns)
-            self.restarts += 1
-            self._rewound_at = progress_ns
-        slot.put(Message(data, own_ns, stamp_ns, progress_ns, foreign, slot.reader.frame(data)))
-        self.changed.notify_all()
+        slot.message = Message(data, own_ns, stamp_ns, progress_ns, foreign, frame)
+        self._lock.notify_all()
 
-    def _is_stale(self, message: Message, progress_ns: int) -> bool:
-        return 0 < self._stale_ns < progress_ns - message.progress_ns
+    def _follow_clock_jump(self, slot: Slot, old_ns: int, new_ns: int) -> None:
+        """Forget a message from before the jump. One from after it may have overtaken /clock."""
+        message, progress_ns = slot.message, self.clock.read()[1]
+        if message is None:
+            return
+        recent_ns = min(old_ns - new_ns, JUMP_NS) // 2
+        is_new = (
+            2 * message.stamp_ns <= old_ns + new_ns
+            and progress_ns - message.progress_ns <= recent_ns
+        )
+        told = slot.jumped_at is not None and progress_ns - slot.jumped_at <= JUMP_NS
+        slot.order.newest_ns, slot.jumped_at = message.own_stamp_ns if is_new else 0, None
+        if not (slot.latched or (is_new and told)):
+            slot.restart()
+            slot.message = message if is_new else None
+
+    def _drop_leftovers(self, old_ns: int, new_ns: int) -> None:
+        """When a bag loops, drop the sources that fell silent in the part that is now to come."""
+        progress_ns = self.clock.read()[1]
+        for slot in self.slots.values():
+            message = slot.message
+            if message and not slot.latched and new_ns < message.own_stamp_ns < old_ns - JUMP_NS:
+                interval_ns = message.stamp_ns - (slot.previous or message).stamp_ns
+                if progress_ns - message.progress_ns > max(JUMP_NS, 2 * interval_ns):
+                    slot.restart()
+                    slot.order.newest_ns = 0
+
+    def _is_stale(self, slot: Slot, progress_ns: int) -> bool:
+        silent_ns = progress_ns - slot.message.progress_ns if slot.message else 0
+        return is_stale(silent_ns, self.settings.stale_timeout)
 
     def _framed(self) -> Framed:
         progress_ns = self.clock.read()[1]
         return [
-            (slot.reader.transformer, message.frame)
+            (slot.transformer, slot.message.frame)
             for slot in self.slots.values()
-            if (message := slot.message)
-            and message.frame is not None
-            and not self._is_stale(message, progress_ns)
+            if slot.message
+            and slot.message.frame is not None
+            and not self._is_stale(slot, progress_ns)
         ]
 
-    def _drop_nearer(self, old_ns: int, *, than: int) -> None:
-        """Forget the messages from before a jump. Some from after it may be here already."""
-        since_ns = self.clock.read()[1] - min(old_ns - than, REWIND_NS) // 2
-        for slot in self.slots.values():
-            if (message := slot.message) and (
-                2 * message.stamp_ns > old_ns + than or message.progress_ns < since_ns
-            ):
-                slot.clear()
+
+def _frame_itself(frame: str, data: bytes) -> Observation:
+    return frame_itself(frame)

@@ -2,7 +2,6 @@
 
 from ._adapters import (
     ADAPTERS as ADAPTERS,
-    Adapter as Adapter,
     Observation as Observation,
     frame_itself as frame_itself,
 )
@@ -24,10 +23,16 @@ from ._patterns import (
     first_id_in as first_id_in,
     frame_vehicle as frame_vehicle,
     id_in as id_in,
-    topic_vehicle as topic_vehicle,
 )
 from ._plausibility import Plausibility as Plausibility
-from ._rules import dead_reckoned as dead_reckoned
+from ._rules import (
+    JUMP_NS as JUMP_NS,
+    StampOrder as StampOrder,
+    dead_reckoned as dead_reckoned,
+    is_jump as is_jump,
+    is_stale as is_stale,
+    stale_after_ns as stale_after_ns,
+)
 from ._tf import (
     MAP as MAP,
     TF_TYPES as TF_TYPES,
@@ -44,6 +49,7 @@ from ._tf import (
 from ._transformer import (
     Framed as Framed,
     PoseTransformer as PoseTransformer,
+    Transformers as Transformers,
     frame_warnings as frame_warnings,
     published_frame as published_frame,
     unreachable as unreachable,

@@ -8,13 +8,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...core import Counters, Snapshot, wrapped
-from ._adapters import ObjectState, Observation
-from ._adjustments import Adjustment
+from ...core import Counters, Settings, Snapshot, wrapped
+from ._adapters import Adapter, ObjectState, Observation
+from ._adjustments import Adjustment, Adjustments
 from ._geodesy import EnuFrame
 from ._geometry import IDENTITY, Transform, rotated
 from ._motion import PoseValues, Row
-from ._tf import MAP, TransformTree, frame_name, tree_for
+from ._patterns import topic_vehicle
+from ._tf import MAP, TransformTree, frame_name, frame_source, tree_for
 
 # Fixes with no given origin are in a frame that no other source can be in.
 FIRST_FIX = "the first fix"
@@ -117,6 +118,28 @@ class PoseTransformer:
             math.nan if speed is None else speed,
             spin[2] if spin else math.nan,
         )
+
+
+class Transformers:
+    """Makes each source's transformer from the settings."""
+
+    def __init__(self, settings: Settings, trees: Mapping[str, TransformTree]) -> None:
+        self.adjustments = Adjustments(settings.start_poses, settings.offsets)
+        self.enu = EnuFrame(settings.origin)
+        self._patterns = settings.topics
+        self._trees = trees
+
+    def of_topic(self, topic: str, adapter: Adapter | None) -> PoseTransformer:
+        """A topic of VehiclePoseArray has no adapter."""
+        vehicle = topic_vehicle(self._patterns, topic) if adapter and adapter.single else ""
+        enu = self.enu if adapter and adapter.geodetic else None
+        adjustment = self.adjustments.of(vehicle, topic)
+        return PoseTransformer(topic, Counters(topic), adjustment, self._trees, vehicle, enu)
+
+    def of_frame(self, topic: str, frame: str, vehicle: str) -> PoseTransformer:
+        counters = Counters(frame_source(topic, frame))
+        adjustment = self.adjustments.of(vehicle, frame, topic)
+        return PoseTransformer(topic, counters, adjustment, self._trees, vehicle, None, frame)
 
 
 Framed = Sequence[tuple[PoseTransformer, str]]  # each source with the frame of its messages

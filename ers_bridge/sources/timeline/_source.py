@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 
-from ...core import Snapshot, SourceError, SourceOptions, merged
+from ...core import Settings, Snapshot, SourceError, merged
 from ...radio import Packet, Reception
 from ...vehicles import Feed, StepInput, Waiting
 from ._timeline import Timeline
@@ -31,20 +31,20 @@ class Contents:
 class Source:
     """Shared by all clients. `start_ns` is the stamp that simulated time 0 stands for."""
 
-    def __init__(self, contents: Contents, options: SourceOptions) -> None:
+    def __init__(self, contents: Contents, settings: Settings) -> None:
         self.contents = contents
-        self.interpolate = options.interpolate
+        self.settings = settings
         first_ns = min(timeline.first_ns for timeline in contents.timelines)
         last_ns = max(timeline.last_ns for timeline in contents.timelines)
-        self.start_ns = first_ns + round(options.start_offset * 1e9)
+        self.start_ns = first_ns + round(settings.start_offset * 1e9)
         if self.start_ns > last_ns:
             raise SourceError(
-                f"--start-offset {options.start_offset:g} is past the end: the source lasts"
+                f"--start-offset {settings.start_offset:g} is past the end: the source lasts"
                 f" {(last_ns - first_ns) / 1e9:g} s"
             )
         self.duration_ns = last_ns - self.start_ns
-        if options.duration is not None:
-            self.duration_ns = min(self.duration_ns, round(options.duration * 1e9))
+        if settings.duration is not None:
+            self.duration_ns = min(self.duration_ns, round(settings.duration * 1e9))
 
     def feed(self, packets: bool, slack_ns: int = 0) -> Feed:
         """Return a cursor of its own, at time 0. With `packets`, it gives the bag's too.
@@ -68,7 +68,7 @@ class _Cursors:
 
     def __init__(self, source: Source) -> None:
         self._timelines = source.contents.timelines
-        self._cursors = [timeline.cursor(source.interpolate) for timeline in self._timelines]
+        self._cursors = [timeline.cursor(source.settings) for timeline in self._timelines]
         self._parts: list[Snapshot | None] = [None] * len(self._timelines)
         self._whole: Snapshot | None = None
 
@@ -83,8 +83,7 @@ class _Cursors:
             self._parts = parts
             pairs = zip(parts, self._timelines, strict=True)
             begun = [(part, timeline.counters) for part, timeline in pairs if part is not None]
-            # A timeline with nobody in it must not make the others look old.
-            self._whole = merged([pair for pair in begun if len(pair[0])] or begun)
+            self._whole = merged(begun)
         return self._whole
 
     def close(self) -> None:
@@ -95,7 +94,7 @@ class _Cursors:
 class _Feed:
     def __init__(self, source: Source, packets: Packets, slack_ns: int) -> None:
         self._slack_ns = slack_ns
-        self._ahead_ns = 0 if source.interpolate else slack_ns
+        self._ahead_ns = 0 if source.settings.interpolate else slack_ns
         self._start_ns = source.start_ns
         self._duration_ns = source.duration_ns
         self._cursors = _Cursors(source)

@@ -11,9 +11,11 @@ from typing import Any, Protocol
 import numpy as np
 
 from ...core import (
+    EMPTY,
     YAW,
     Counters,
     Floats,
+    Settings,
     Snapshot,
     SourceError,
     read_poses,
@@ -22,7 +24,7 @@ from ...core import (
     write_poses,
 )
 from ...vehicles import Waiting
-from ..poses import MotionTracker, Row, snapshot_of
+from ..poses import MotionTracker, Row, is_stale, snapshot_of, stale_after_ns
 from ._store import Entry, SampleStore
 
 SEEKING = "seeking in the source"
@@ -48,7 +50,7 @@ class Timeline(Protocol):
     def interval_ns(self) -> int:
         """The usual time between a vehicle's poses; 0 if there is only one."""
 
-    def cursor(self, interpolate: bool) -> Cursor: ...
+    def cursor(self, settings: Settings) -> Cursor: ...
 
 
 def interpolated(before: Floats, after: Floats, share: Any) -> Floats:
@@ -74,8 +76,8 @@ class SnapshotTimeline:
     interval_ns: int
     entries: Callable[[], Generator[Entry, None, None]]  # by stamp
 
-    def cursor(self, interpolate: bool) -> Cursor:
-        return _SnapshotCursor(self, interpolate)
+    def cursor(self, settings: Settings) -> Cursor:
+        return _SnapshotCursor(self, settings)
 
 
 def read_entry(entry: Entry, counters: Counters) -> Snapshot:
@@ -89,9 +91,9 @@ def read_entry(entry: Entry, counters: Counters) -> Snapshot:
 class _SnapshotCursor:
     """Decodes only the entries that are asked for."""
 
-    def __init__(self, timeline: SnapshotTimeline, interpolate: bool) -> None:
+    def __init__(self, timeline: SnapshotTimeline, settings: Settings) -> None:
         self._counters = timeline.counters
-        self._interpolate = interpolate
+        self._interpolate, self._timeout = settings.interpolate, settings.stale_timeout
         self._entries = timeline.entries()
         self._ahead = next(self._entries, None)
         self._next = self._pull()
@@ -101,7 +103,10 @@ class _SnapshotCursor:
 
     @property
     def next_ns(self) -> int | None:
-        return None if self._next is None else self._next[0]
+        stamps = [] if self._next is None else [self._next[0]]
+        if self._timeout and self._current:
+            stamps.append(self._current.stamp_ns + stale_after_ns(self._timeout))
+        return min(stamps, default=None)
 
     def at(self, time_ns: int, waiting: Waiting) -> Snapshot | None:
         due, decoded, passed = None, None, 0
@@ -113,6 +118,8 @@ class _SnapshotCursor:
                 waiting(SEEKING)
         if due is not None:
             self._current = read_entry(due, self._counters) if decoded is None else decoded
+        if self._current and is_stale(time_ns - self._current.stamp_ns, self._timeout):
+            self._current = replace(EMPTY, stamp_ns=self._current.stamp_ns)
         current = self._current
         if not self._interpolate or not current or not self._next or current.stamp_ns == time_ns:
             return current

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core import Counters, Snapshot, screened, texts
+from ...core import Counters, Settings, Snapshot, screened, texts
 from ...vehicles import Waiting
-from ..poses import Adjustment, MotionEstimator, Row
+from ..poses import Adjustment, MotionEstimator, Row, is_stale, stale_after_ns
 from ._store import SampleStore
 from ._timeline import SEEKING, Cursor, interpolated
 
@@ -81,8 +81,8 @@ class Trajectories:
         """Between the samples of a typical vehicle; 0 if none has two."""
         return statistics.median_low([s.interval_ns for s in self.spans if s.interval_ns] or [0])
 
-    def cursor(self, interpolate: bool) -> Cursor:
-        return _TrajectoryCursor(self, interpolate)
+    def cursor(self, settings: Settings) -> Cursor:
+        return _TrajectoryCursor(self, settings)
 
     def _add_segments(self, samples: list[Sample], adjustment: Adjustment) -> None:
         stamps = [stamp_ns for stamp_ns, _ in samples]
@@ -107,9 +107,9 @@ def last_of_each_stamp(samples: Iterable[Sample]) -> Iterator[Sample]:
 
 
 class _TrajectoryCursor:
-    def __init__(self, timeline: Trajectories, interpolate: bool) -> None:
+    def __init__(self, timeline: Trajectories, settings: Settings) -> None:
         self._timeline = timeline
-        self._interpolate = interpolate
+        self._interpolate, self._timeout = settings.interpolate, settings.stale_timeout
         self._ids = texts(span.id for span in timeline.spans)
         self._types = texts(timeline.types)
         self._entries = timeline.store.entries(timeline.series)
@@ -123,10 +123,13 @@ class _TrajectoryCursor:
     def next_ns(self) -> int | None:
         """A departure gets a stamp of its own if no sample follows within the usual interval."""
         stamps = [] if self._next is None else [self._next[0]]
+        if self._timeout and self._segments:
+            oldest_ns = min(_HEAD.unpack_from(one)[1] for one in self._segments.values())
+            stamps.append(oldest_ns + stale_after_ns(self._timeout))
         for vehicle in self._ending:
             span = self._timeline.spans[vehicle]
             usual_ns = span.interval_ns or self._timeline.interval_ns or _LONE_SAMPLE_NS
-            if not stamps or stamps[0] > span.last_ns + usual_ns * 3 // 2:
+            if self._next is None or self._next[0] > span.last_ns + usual_ns * 3 // 2:
                 stamps.append(span.last_ns + usual_ns)
         return min(stamps, default=None)
 
@@ -150,6 +153,10 @@ class _TrajectoryCursor:
             passed += 1
             if passed % 10_000 == 0:
                 waiting(SEEKING)
+        for vehicle, segment in list(self._segments.items()) if self._timeout else ():
+            if is_stale(time_ns - _HEAD.unpack_from(segment)[1], self._timeout):
+                del self._segments[vehicle]
+                passed += 1
         if passed or (self._interpolate and self._segments):
             self._current = self._snapshot(time_ns)
         return self._current

@@ -9,9 +9,10 @@ class MyApp : public veins::DemoBaseApplLayer {
         std::cout << "heard id=" << mobility->getExternalId() << " speed=" << mobility->getSpeed()
                   << " heading=" << mobility->getHeading().getRad() << " road=" << mobility->getRoadId()
                   << " brakes=" << mobility->getSignals().test(veins::VehicleSignal::brakelight)
-                  << " traci=" << (traci || traciVehicle || mobility->getManager())
-                  << " curSpeed=" << curSpeed.length() << " x=" << curPosition.x
-                  << " senderY=" << beacon->getSenderPos().y << '\n';
+                  << " traci=" << (traci || traciVehicle || mobility->getManager()) << " curSpeed=" << curSpeed.length()
+                  << " x=" << curPosition.x << " senderY=" << beacon->getSenderPos().y << '\n';
+        if (par("sendsCommand").boolValue())
+            traciVehicle->setSpeed(0);
     }
 };
 

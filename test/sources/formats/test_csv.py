@@ -5,7 +5,7 @@ from random import Random
 import pytest
 from pytest import approx
 
-from ers_bridge.core import SourceError, SourceOptions
+from ers_bridge.core import Settings, SourceError
 from ers_bridge.sources.formats import open_source
 from support.sources import replayed
 
@@ -270,6 +270,6 @@ def test_what_looks_misread_draws_a_warning(trace, caplog, content, warning):
 def test_what_is_clear_or_settled_draws_no_warning(
     trace, caplog, content, columns, vehicles, seconds
 ):
-    source = open_source(trace(content), SourceOptions(columns=columns))
+    source = open_source(trace(content), Settings(columns=columns))
     ids = {name for snapshot in source.snapshots() for name in snapshot.ids.tolist()}
     assert (len(ids), source.duration_ns / 1e9, caplog.text) == (vehicles, seconds, "")

@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 
 from ers_bridge.bags import BagWriter
-from ers_bridge.core import POSE_ARRAY_TYPE, SourceError, SourceOptions, write_poses
+from ers_bridge.core import POSE_ARRAY_TYPE, Settings, SourceError, write_poses
 from ers_bridge.protocol import StepClient
 from ers_bridge.sources import ToyTraffic
 from ers_bridge.sources.formats import open_source
@@ -55,7 +55,7 @@ def test_a_step_never_gets_a_later_snapshot(ramp):
 
 
 def test_offset_and_duration_cut_out_a_part(ramp):
-    source = open_source(ramp, SourceOptions(start_offset=2.05, duration=0.25))
+    source = open_source(ramp, Settings(start_offset=2.05, duration=0.25))
     assert xs(map(by_id, source.snapshots())) == [{"a": x} for x in (20, 21, 22, 23)]
     feed = source.feed(False)
     ticks = [feed.step(ms * 10**6, [], print) for ms in (0, 250, 251, 9000)]
@@ -63,7 +63,7 @@ def test_offset_and_duration_cut_out_a_part(ramp):
     assert [tick.age_ns for tick in ticks[:2]] == [50 * 10**6, 0]
     assert by_id(ticks[-1].snapshot)["a"].x == 23
     with pytest.raises(SourceError, match="past the end: the source lasts 100 s"):
-        open_source(ramp, SourceOptions(start_offset=101))
+        open_source(ramp, Settings(start_offset=101))
 
 
 def test_interpolation_blends_positions(ramp):

@@ -1,0 +1,1 @@
+include("${ers_bridge_DIR}/client.cmake")

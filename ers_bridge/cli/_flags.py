@@ -1,0 +1,63 @@
+"""Makes the flags of a command from the table of settings."""
+
+import functools
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from ..core import BridgeError, Setting, settings_in
+
+Command = Callable[..., None]
+
+
+def with_settings(*groups: str) -> Callable[[Command], Command]:
+    """Add SOURCE and the flags of these groups. The command gets them as `path` and `given`.
+
+    `given` has only the settings that the user gave, since a recording brings its own defaults.
+    """
+    rows = settings_in(*groups)
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def gathered(**values: Any) -> None:
+            source = click.get_current_context().get_parameter_source
+            found = {one.name: values.pop(one.name) for one in rows}
+            given = {name: found[name] for name in found if source(name) != ParameterSource.DEFAULT}
+            if "behaviours" in given:
+                sys.path.append(os.getcwd())
+            command(given=given, **values)
+
+        decorated: Command = gathered
+        for one in reversed(rows):
+            decorated = _flag(one)(decorated)
+        path = click.Path(exists=True, path_type=Path)
+        return click.argument("path", metavar="SOURCE", type=path)(decorated)
+
+    return decorate
+
+
+def _flag(row: Setting) -> Callable[[Command], Command]:
+    if row.kind is bool:
+        return click.option(row.option, row.name, is_flag=True, help=row.help, show_default=False)
+
+    def check(context: click.Context, parameter: click.Parameter, value: Any) -> Any:
+        try:
+            return row.checked(value)
+        except BridgeError as error:
+            raise click.BadParameter(str(error).partition(f" {row.name} ")[2]) from None
+
+    note = " Repeatable." if row.kind is list else f"  [default: {row.default}]" * bool(row.default)
+    return click.option(
+        row.option,
+        row.name,
+        type=int if row.kind is int else str,
+        multiple=row.kind is list,
+        callback=check,
+        metavar=row.metavar or row.unit.upper() or None,
+        help=row.help + note,
+    )

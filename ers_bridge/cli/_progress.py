@@ -1,0 +1,28 @@
+"""The progress bar of the commands that run the model on a file."""
+
+from collections.abc import Sequence
+
+from tqdm import tqdm
+
+from ..radio import Reception
+from ..vehicles import Observer, Run, Step
+
+
+class Progress(Observer):
+    """Shows a bar for each run, on a terminal only."""
+
+    def __init__(self, duration_ns: int, run: Run) -> None:
+        self._duration = duration_ns / 1e9
+        self._bar = tqdm(
+            desc=run.name,
+            total=self._duration,
+            bar_format="{l_bar}{bar}| {n:.1f} of {total:.1f} s [{elapsed}<{remaining}]",
+            leave=False,
+            disable=None if duration_ns else True,
+        )
+
+    def on_step(self, step: Step) -> None:
+        self._bar.update(min(step.time_ns / 1e9, self._duration) - self._bar.n)
+
+    def close(self, receptions: Sequence[Reception]) -> None:
+        self._bar.close()

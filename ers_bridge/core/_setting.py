@@ -1,0 +1,79 @@
+"""One row of a table of settings, and the check of a value against it."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any
+
+from ._errors import BridgeError
+
+_KINDS = {
+    bool: "true or false",
+    int: "an integer",
+    float: "a number",
+    str: "text",
+    list: "a list of texts",
+}
+
+
+@dataclass(frozen=True)
+class Setting:
+    """The default gives the type. A list is one of texts, and None stands for no number.
+
+    `where` names the groups that offer it; the table of settings lists them.
+    """
+
+    name: str
+    default: Any
+    help: str
+    where: str = "node"
+    unit: str = ""
+    limits: tuple[float, float] | None = None
+    choices: Sequence[str] = ()
+    flag: str = ""  # if it is not the name with dashes
+    metavar: str = ""
+    node_default: Any = None  # if the node's differs
+
+    @property
+    def kind(self) -> type:
+        return float if self.default is None else type(self.default)
+
+    @property
+    def option(self) -> str:
+        return self.flag or "--" + self.name.replace("_", "-")
+
+    @property
+    def description(self) -> str:
+        unit = f" In {self.unit}." if self.unit else ""
+        return self.help + unit + (f" One of {', '.join(self.choices)}." if self.choices else "")
+
+    def checked(self, value: Any) -> Any:
+        """Return the value in the setting's type, or raise BridgeError. None is the default."""
+        kind: Any = self.kind
+        if value is None:
+            return self.default
+        if kind is float and not isinstance(value, bool):
+            with suppress(ArithmeticError, TypeError, ValueError):
+                value = float(Fraction(value) if isinstance(value, str) else value)  # as in 1/30
+        elif kind is list and isinstance(value, (str, tuple)):
+            value = [value] if isinstance(value, str) else list(value)
+        if type(value) is not kind or (kind is list and any(type(v) is not str for v in value)):
+            raise self.refusal(f"must be {_KINDS[kind]}, not {value!r}")
+        if self.limits and not self.limits[0] <= value <= self.limits[1]:
+            low, high = self.limits
+            raise self.refusal(
+                f"must be from {low:g} to {high:g}{self.unit and ' '}{self.unit}, not {value}"
+            )
+        if self.choices and value not in self.choices:
+            raise self.refusal(f"must be one of {', '.join(self.choices)}, not {value!r}")
+        # ROS cannot pass an empty list, so people write [""].
+        return [text for text in value if text] if kind is list else value
+
+    def refusal(self, reason: str) -> BridgeError:
+        return BridgeError("parameter", f"the parameter {self.name} {reason}")
+
+
+def setting(default: Any, text: str, where: str = "node", **more: Any) -> Any:
+    """Declare a field of a dataclass as a setting."""
+    return field(default=None, metadata={"row": Setting("", default, text, where, **more)})

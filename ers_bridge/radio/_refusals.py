@@ -1,0 +1,37 @@
+"""Why packets are refused, in words for the terminal and the report."""
+
+from collections.abc import Mapping
+from typing import Any
+
+REFUSALS = {
+    "no_simulator": "no client simulated the radio; in OMNeT++, set the manager's packets = true",
+    "no_radio": "the sender's module has no radio for the bridge's packets",
+    "outside_playground": "the sender was outside Veins' playground",
+    "unknown_sender": "no vehicle had the sender's id",
+    "departed_sender": "the sender had left",
+    "too_large": "the payload was too large",
+    "queue_full": "a queue was full",
+    "lost_in_dds": "DDS lost them on the way to the bridge; give the publisher a deeper queue",
+    "run_ended": "the run ended before their time",
+}
+# Any run in which vehicles leave has some of these.
+USUAL_REFUSALS = ("departed_sender", "run_ended")
+
+
+def packet_warnings(counts: Mapping[str, Any]) -> list[str]:
+    """Return what a reader of a run's packet counts must know before using its results."""
+    offered, sent = counts["offered"], counts["sent"]
+    causes = "; ".join(
+        f"{count:,} as {reason} ({REFUSALS.get(reason, 'a reason of a later release')})"
+        for reason, count in sorted(counts["refused"].items())
+        if reason not in USUAL_REFUSALS or not sent
+    )
+    found = []
+    if causes:
+        found.append(
+            f"{'Some' if sent else 'None'} of the {offered:,} packets offered were"
+            f"{' not' * bool(sent)} sent. Refused: {causes}."
+        )
+    if expired := counts["expired"]:
+        found.append(f"{expired:,} receptions came too late to be recorded, and count as losses.")
+    return found
