@@ -16,7 +16,11 @@ HEAD = "| parameter | flag | default | meaning |\n| --- | --- | --- | --- |\n"
 def row(one: Setting) -> str:
     groups = one.where.split()
     parameter = f"`{one.name}`" if "node" in groups else ""
-    flag = f"`{one.option} {one.metavar}`".replace(" `", "`") if groups != ["node"] else ""
+    flag = (
+        f"`{one.option} {one.metavar or one.unit.upper()}`".replace(" `", "`")
+        if groups != ["node"]
+        else ""
+    )
     default = "none" if one.default in (None, "", []) else f"`{str(one.default).lower()}`"
     if one.node_default:
         default += f"; the node's is `{', '.join(one.node_default)}`"

@@ -31,7 +31,7 @@ def open_mcap(path: Path) -> Storage:
             return Storage(_scan_topics(path), partial(_scan_messages, path), whole=False)
         with _reader(path) as reader:
             topics = [(one.topic, one.msgtype, one.msgdef.data) for one in reader.connections]
-        # rosbags checks each chunk as it reads it, and neither of these.
+        # rosbags checks the chunks' checksums, but not those of the data section and the summary.
         for at, start, end in _sections(file):
             file.seek(at)
             if (stored := file.read(4)) != bytes(4) and stored != _checksum(file, start, end):

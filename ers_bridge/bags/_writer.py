@@ -118,6 +118,6 @@ class BagWriter:
             yield
         except OSError as error:
             self._error = OSError(error.errno, error.strerror, str(self.path))
-            # Nothing may follow a half-written record.
+            # After a failed write the last record may be incomplete, so nothing more is written.
             with suppress(OSError):
                 self._writer.abort()

@@ -29,7 +29,7 @@ _POSE_WORDS = 12
 _NUMBER_WORDS = 15
 _SHORTEST_VEHICLE_WORDS = 2 + _NUMBER_WORDS
 _WIDEST = MAX_TEXT_BYTES + 1
-# Row n keeps the bytes of a text whose length, with its NUL, is n.
+# Row n is a mask that keeps the bytes of a text whose length, with its NUL, is n.
 _MASKS = (np.tri(_WIDEST + 2, _WIDEST, -2, np.uint8) * np.uint8(255)).view(np.uint64)
 
 
@@ -95,7 +95,7 @@ def write_poses(snapshot: Snapshot) -> bytes:
     id_lengths = np.char.str_len(snapshot.ids) + 1
     type_lengths = np.char.str_len(snapshot.types) + 1
     text_words = 2 + _words(id_lengths) + _words(type_lengths)
-    # Every vehicle but the first starts on an odd word.
+    # CDR aligns doubles to 8 bytes, so every vehicle but the first starts on an odd 4-byte word.
     spans = (text_words | 1) + _NUMBER_WORDS
     spans[0] = text_words[0] + (first + text_words[0]) % 2 + _NUMBER_WORDS
     ends = first + np.cumsum(spans)

@@ -5,7 +5,7 @@ import sys
 
 
 def tune_gc() -> None:
-    """Let a step's events come and go without a collection.
+    """Make garbage collection rare enough that a step's short-lived events do not trigger it.
 
     By default they outlive many, count as old, and so set off passes over all vehicles: a third of
     the time at 10,000. The older generations follow closely, to free the vehicles that have left.
@@ -16,6 +16,6 @@ def tune_gc() -> None:
 
 
 def _fit_threshold(phase: str, _: object) -> None:
-    # With a fixed threshold, both the number of passes and their length grow with the vehicles.
+    # Python's default threshold would collect more often, and for longer, as the fleet grows.
     if phase == "stop":
         gc.set_threshold(max(50_000, sys.getallocatedblocks() // 16), 1, 1)

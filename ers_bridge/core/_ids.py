@@ -18,7 +18,7 @@ def _hashes(ids: Texts) -> NDArray[np.uint64]:
     words = np.ascontiguousarray(ids, f"S{count * 8}").view(np.uint64).reshape(len(ids), count)
     total = np.zeros(len(ids), np.uint64)
     for column in range(count):
-        # Every operation keeps a zero word zero, so padding adds nothing.
+        # Each operation maps zero to zero, so the zeros that pad a short id do not change its hash.
         mixed = words[:, column] * np.uint64(_ODD * (2 * column + 1) % 2**64)
         mixed ^= mixed >> np.uint64(32)
         total += mixed * np.uint64(_ODD)

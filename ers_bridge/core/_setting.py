@@ -19,7 +19,7 @@ _KINDS = {
 
 @dataclass(frozen=True)
 class Setting:
-    """The default gives the type. A list is one of texts, and None stands for no number.
+    """Its type is that of its default. A list holds texts, and None means an optional number.
 
     `where` names the groups that offer it; the table of settings lists them.
     """

@@ -1,4 +1,4 @@
-"""A discrete-event kernel in the style of ERS: simulators, submodels, local and sync events.
+"""A discrete-event kernel in the style of ERS: Simulators, submodels, local and sync events.
 
 It imports nothing else of ers_bridge, and no ROS. Time is integer nanoseconds.
 """

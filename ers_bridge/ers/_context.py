@@ -1,4 +1,4 @@
-"""Which simulator the calling thread has entered, and the checks that all of the kernel shares."""
+"""Which Simulator the calling thread has entered, and the checks that all of the kernel shares."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ class UsageError(RuntimeError):
 
 
 class Context:
-    """Holds the entered simulator, so that a run switches it without touching the variable."""
+    """Holds the entered Simulator, so that a run switches it without touching the variable."""
 
     __slots__ = ("simulator",)
 
@@ -23,13 +23,13 @@ class Context:
         self.simulator = simulator
 
 
-# Per thread like a threading.local, and twice as quick to read. The default is never written to.
+# A ContextVar is per thread, as threading.local is, and twice as quick to read.
 _variable = ContextVar("ers_context", default=Context())  # noqa: B039
 context, set_context = _variable.get, _variable.set
 
 
 def entered() -> Simulator:
-    """Return the entered simulator."""
+    """Return the entered Simulator."""
     simulator = context().simulator
     if simulator is None:
         raise UsageError(

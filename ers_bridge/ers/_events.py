@@ -14,7 +14,7 @@ class LocalEvent:
     __slots__ = ()
 
     def on_event(self) -> None:
-        """Run at the event's time, with the scheduling simulator entered."""
+        """Run at the event's time, with the scheduling Simulator entered."""
         raise NotImplementedError(f"{type(self).__name__} must define on_event(self)")
 
 
@@ -53,7 +53,7 @@ def fields(event: SyncEvent) -> dict[str, Any]:
 def check_plain(event: SyncEvent) -> None:
     """Refuse an event through which two submodels could share an object."""
     data = fields(event)
-    # Nearly all fields have one of a few exact types, which one call can confirm.
+    # A fast path: nearly all fields have one of a few plain types, and one call checks them all.
     if _PLAIN.issuperset(map(type, data.values())):
         return
     for name, value in data.items():

@@ -1,4 +1,4 @@
-"""The model: its simulators, its clock and its event queue."""
+"""The model: its Simulators, its clock and its event queue."""
 
 from __future__ import annotations
 
@@ -43,12 +43,12 @@ class Simulator:
 
     @property
     def submodel(self) -> Submodel:
-        """Its submodel, which can be used while the simulator is entered."""
+        """Its submodel, which can be used while the Simulator is entered."""
         return self._submodel
 
     @contextmanager
     def enter(self) -> Iterator[Submodel]:
-        """Make this the calling thread's simulator. Entering nests."""
+        """Make this the calling thread's Simulator. Entering nests."""
         self._model._check_member(self)
         outer = context()
         if self._model._running and outer.simulator is not self:
@@ -66,7 +66,7 @@ class Model:
     """Simulators that share a clock. One thread at a time may use a model.
 
     Events run in order of time, then of lower priority, then of scheduling. `trace`, if given, is
-    called before each event with its time, its simulator, the event, and its target or None.
+    called before each event with its time, its Simulator, the event, and its target or None.
     """
 
     def __init__(
@@ -98,7 +98,7 @@ class Model:
         return self._queue.first_time()
 
     def add_simulator(self, name: str) -> Simulator:
-        """Add a simulator, also during a run. Its id is never given out again."""
+        """Add a Simulator, also during a run. Its id is never given out again."""
         if name in self._names:
             raise ValueError(
                 f"there is a simulator named {name!r} already; choose another name, since names"
@@ -110,7 +110,7 @@ class Model:
         return simulator
 
     def remove_simulator(self, simulator: Simulator) -> None:
-        """Remove a simulator and its dependencies, and cancel the events from it and to it."""
+        """Remove a Simulator and its dependencies, and cancel the events from it and to it."""
         self._check_member(simulator)
         simulator._removed = True
         del self._simulators[simulator.id]
@@ -192,7 +192,8 @@ class Model:
             check_plain(event)
         if not target._removed:
             here.simulator = target
-            # An entity that the target side does not ask for has arrived all the same.
+            # Entities that were sent join the target's submodel, also if it never calls
+            # receive_entity().
             for entity in self._sent_entities:
                 target._submodel._adopt(entity)
             event.on_target_side()

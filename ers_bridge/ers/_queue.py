@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ._model import Simulator
 
-# Below this many unused times, rebuilding the heap would cost more than they do.
+# Cancelled events leave their times in the heap. With fewer than this, it is not rebuilt.
 _UNUSED_TIMES_TOLERATED = 64
 
 

@@ -1,4 +1,4 @@
-"""What code can do inside an entered simulator."""
+"""What code can do inside an entered Simulator."""
 
 from __future__ import annotations
 
@@ -17,19 +17,19 @@ def seconds(value: float) -> int:
 
 
 def now() -> int:
-    """Return the entered simulator's time, in nanoseconds."""
+    """Return the entered Simulator's time, in nanoseconds."""
     return (context().simulator or entered())._model._time
 
 
 def current_submodel() -> Submodel:
-    """Return the entered simulator's submodel."""
+    """Return the entered Simulator's submodel."""
     return entered()._submodel
 
 
 def schedule_local_event(delay: int, event: LocalEvent, priority: int = 0) -> EventKey:
-    """Run `event` in the entered simulator, `delay` nanoseconds from now."""
+    """Run `event` in the entered Simulator, `delay` nanoseconds from now."""
     simulator = context().simulator or entered()
-    # One test for all that can be wrong keeps the usual case free of further calls.
+    # One quick test covers every mistake. Only if it fails do we work out which one it was.
     if (
         type(delay) is not int
         or delay < 0
@@ -52,7 +52,7 @@ def schedule_local_event(delay: int, event: LocalEvent, priority: int = 0) -> Ev
     key._time = time = model._time + delay
     simulator._pending.add(key)
     queue = model._queue
-    # The usual case of Queue.add(), without the call.
+    # This repeats the usual case of Queue.add(), to save a call for each event.
     if queue.due.setdefault(time, key) is key:
         heappush(queue.times, time)
     else:
@@ -61,7 +61,7 @@ def schedule_local_event(delay: int, event: LocalEvent, priority: int = 0) -> Ev
 
 
 def schedule_sync_event(delay: int, target_id: int, event: SyncEvent) -> EventKey:
-    """Send a copy of `event` to another simulator, `delay` nanoseconds from now."""
+    """Send a copy of `event` to another Simulator, `delay` nanoseconds from now."""
     simulator = context().simulator or entered()
     if type(delay) is not int or delay < 0:
         delay = _checked_delay(delay)

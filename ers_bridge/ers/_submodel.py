@@ -1,4 +1,4 @@
-"""A simulator's state: entities, their components and a random stream."""
+"""A Simulator's state: entities, their components and a random stream."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ _Component = TypeVar("_Component")
 
 
 class Submodel:
-    """The state of one simulator. Every use needs that simulator entered."""
+    """The state of one Simulator. Every use needs that Simulator entered."""
 
     __slots__ = ("_entities", "_random", "_simulator")
 
@@ -25,7 +25,7 @@ class Submodel:
 
     @property
     def random(self) -> random.Random:
-        """A stream that depends on the model's seed and the simulator's name alone."""
+        """A stream that depends on the model's seed and the Simulator's name alone."""
         self._check_entered()
         # Made on first use, because its state takes 2.5 KB.
         if self._random is None:

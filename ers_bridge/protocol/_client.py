@@ -88,7 +88,8 @@ class StepClient:
         self._socket.close()
 
     def _write(self, message: dict[str, Any]) -> None:
-        # The read that follows tells more: the bridge's ERROR, or else that it is gone.
+        # Ignore a failed send: the read that follows gets the bridge's ERROR, or finds that it is
+        # gone.
         with suppress(OSError):
             self._socket.sendall(json_frame(message))
 

@@ -13,7 +13,7 @@ TOKEN_VARIABLE = "ERS_BRIDGE_TOKEN"
 MAX_REQUEST_BYTES = 1 << 20
 MAX_REPORT_BYTES = 64 << 20
 MAX_RESPONSE_BYTES = 1 << 30
-# The most of each that fit in a request of real receptions. Parsing more would take gigabytes.
+# No frame of real receptions has more objects or commas. Parsing more would take gigabytes.
 _MAX_OBJECTS, _MAX_COMMAS = 2_500_000, 8_000_000
 
 

@@ -20,7 +20,7 @@ class Peer:
         set_option(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
         options = {"TCP_KEEPIDLE": 5, "TCP_KEEPINTVL": 5, "TCP_KEEPCNT": 5}
         if not ipaddress.ip_address(self._connection.getpeername()[0]).is_loopback:
-            # No probes go out while a frame is unacknowledged, and resending lasts 15 minutes.
+            # Linux does not probe while it resends a frame, and by default resends for 15 minutes.
             options["TCP_USER_TIMEOUT"] = 30_000
         for option, value in options.items():
             if hasattr(socket, option):

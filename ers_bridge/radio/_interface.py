@@ -103,7 +103,8 @@ class RadioInterface:
             ):
                 air_ns += self._offset(packet.sender)
             if air_ns < now_ns:
-                # It reached the bridge too late. Whole steps keep its place among the others.
+                # It reached the bridge too late. Delay it by whole steps, so that packets keep
+                # their spacing.
                 air_ns += -((air_ns - now_ns) // step) * step
             # Neither delay may let a packet overtake an earlier one of the same sender.
             if air_ns < last_air_ns.get(packet.sender, 0):

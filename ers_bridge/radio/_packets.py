@@ -19,7 +19,7 @@ class Packet(NamedTuple):
 
     @property
     def weight(self) -> int:
-        """What it counts for in a queue. Its texts are the user's too, and may be long."""
+        """Its bytes in a queue. They include its texts, which a user may make long."""
         return len(self.payload) + len(self.sender) + len(self.receiver) + len(self.channel)
 
 

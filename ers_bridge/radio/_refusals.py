@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 REFUSALS = {
-    "no_simulator": "no client simulated the radio; in OMNeT++, set the manager's packets = true",
+    "no_simulator": "no client has taken the feature `packets`; set the manager's packets = true",
     "no_radio": "the sender's module has no radio for the bridge's packets",
     "outside_playground": "the sender was outside Veins' playground",
     "unknown_sender": "no vehicle had the sender's id",
@@ -14,7 +14,7 @@ REFUSALS = {
     "lost_in_dds": "DDS lost them on the way to the bridge; give the publisher a deeper queue",
     "run_ended": "the run ended before their time",
 }
-# Any run in which vehicles leave has some of these.
+# These draw no warning, because any run in which vehicles leave has some.
 USUAL_REFUSALS = ("departed_sender", "run_ended")
 
 

@@ -15,7 +15,7 @@ from ..vehicles import EventRecord, Observer, Run, Step
 FORMAT = "ers_bridge.golden"
 VERSION = 2
 
-# A digest only has to point at the vehicle. Whether steps differ is told by the fingerprint.
+# The fingerprint tells whether a step differs. A short digest is enough to find the vehicle.
 _DIGEST_BYTES = 3
 _DIGEST_LETTERS = 4
 

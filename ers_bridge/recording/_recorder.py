@@ -42,7 +42,8 @@ class Recorder(Observer):
             self._stamp_ns = given.snapshot.stamp_ns + (given.age_ns or 0)
         with writing("recording", self._bag.path):
             self._write_receptions(step.receptions)
-            # Past a replay's end there is news only if its last snapshot fell between two steps.
+            # Skip steps past a replay's end, unless one brings the last snapshot for the first
+            # time.
             if given.finished and step.snapshot is self._snapshot:
                 return
             if given.snapshot is not None and step.snapshot is not self._snapshot:
@@ -50,7 +51,7 @@ class Recorder(Observer):
                 self._write(layout.POSES, write_poses(step.snapshot))
             for transmission in step.transmissions:
                 self._write_packet(layout.TRANSMISSIONS, transmission)
-            # Last, so that a step that is in the bag is there whole.
+            # Write this entry last: a reader that finds it knows that the whole step is in the bag.
             entry = {
                 "time_ns": step.time_ns,
                 "has_snapshot": given.snapshot is not None,
@@ -92,6 +93,6 @@ class Recorder(Observer):
         self._write(topic, store.serialize_cdr(store.types[kind](**fields), kind))
 
     def _write(self, topic: str, data: bytes | memoryview) -> None:
-        # Every reader of bags keeps the order of messages whose record times differ.
+        # Give each message a later record time, since readers may reorder those with equal times.
         self._record_ns += 1
         self._bag.write(topic, layout.TYPES[topic], self._record_ns, data)

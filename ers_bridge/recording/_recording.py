@@ -145,7 +145,8 @@ class RecordedFeed:
             afresh |= self._last.given.afresh
             restarted += self._last.given.restarted
             due += self._last.given.packets if self._run.packets else ()
-            # A time that was asked for twice may have had two snapshots.
+            # A client may have asked for one time twice, so give one recorded step for each
+            # request.
             if self._last.time_ns == time_ns:
                 break
             waiting(f"the recording is read up to {self._last.time_ns / 1e9:g} s")

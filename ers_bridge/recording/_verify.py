@@ -66,7 +66,7 @@ def _against_record(replay: Replay) -> Run:
 
 @contextmanager
 def _running(replay: Replay, *observers: Callable[[Run], Observer]) -> Iterator[Run]:
-    # Packets are sent, so that they count. Only a recording knows who received them.
+    # Send the packets, so that they are in the fingerprint. Only a recording has receptions.
     packets = replay.recording is None or replay.recording.packets
     run = Run(replay.setup.observed_by(*observers), name="verify", packets=packets)
     try:

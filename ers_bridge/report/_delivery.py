@@ -61,7 +61,7 @@ class Delivery:
         self.receptions: Counter[str] = Counter()
         self.radio_ns = array("q")  # for each first arrival of a packet at a receiver
         self.stepping_ns = array("q")  # for the same arrivals
-        # By whole metre, and one more for all that is farther.
+        # These have a count for each metre of distance, and a last one for all that is farther.
         self._chances: Counts = np.zeros(FARTHEST_M + 1, np.int64)
         self._received: Counts = np.zeros(FARTHEST_M + 1, np.int64)
         self._unsent = unsent
@@ -72,7 +72,7 @@ class Delivery:
         self._time_ns = self._longest_ns = 0
 
     def add(self, step: RecordedStep) -> None:
-        # The client tells of the modules that it made after the last step, so this comes first.
+        # `radios` describes the previous step's vehicles, so apply it before moving on.
         if step.radios:
             lacking = {name for name, has_radio in step.radios.items() if not has_radio}
             self._no_radio = self._no_radio.difference(step.radios) | lacking
@@ -96,7 +96,7 @@ class Delivery:
             self._flights[sent.packet_id] = flight
             heappush(self._waiting, (sent.air_ns, sent.packet_id))
 
-        # The bridge has forgotten these by now, so no further reception of them is recorded.
+        # Count the packets that the bridge had forgotten by now: no more receptions can follow.
         while self._aired and self._aired[0][0] + KEEP_NS < step.time_ns:
             _, snapshot, no_radio, numbers = self._aired.popleft()
             self._settle(snapshot, no_radio, map(self._flights.pop, numbers))

@@ -79,12 +79,12 @@ def map_with_slider(frames: Sequence[Frame], timelines: Sequence[Any]) -> Any:
 
 
 def _plot(poses: Floats, vehicles: ColumnDataSource, links: ColumnDataSource) -> Any:
-    # No tool here stretches one axis alone.
+    # These tools zoom both axes together, so the map keeps its true aspect.
     zoom = WheelZoomTool(zoom_on_axis=False)
     tools = ["pan", zoom, "reset", "save"]
     plot = figure("x (m)", "y (m)", height=520, tools=tools, match_aspect=True, name="map")
     plot.toolbar.autohide = False
-    # The view is fitted to the trace alone, so that it stands still while the slider moves.
+    # Fit the view to where vehicles have ever been, so it stands still as the slider moves.
     trace = _trace(poses[:, :2]) if len(poses) else np.array([[0.0, 0.0], [100.0, 100.0]])
     ground = plot.scatter(*trace.T.copy(), size=2 if len(poses) else 0, color="#dde1e6")
     plot.x_range.renderers = plot.y_range.renderers = [ground]

@@ -14,7 +14,7 @@ from ._data import ReportData
 from ._file import OPENING
 from ._map import map_with_slider
 
-# The browser itself then refuses any request.
+# With this policy, the browser refuses any network request from the page.
 _POLICY = (
     "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval' blob: data:;"
     " style-src 'unsafe-inline'; img-src blob: data:"

@@ -111,7 +111,7 @@ def series_note(values: Floats, unit: str, meaning: str) -> str:
 def fates(found: ReportData) -> str:
     packets, receptions = found.delivery.packets, found.delivery.receptions.copy()
     if summary := found.recording.summary:
-        # Those that came after the last step.
+        # Add the receptions that came after the last step, which only the summary counts.
         receptions["under_way"] += summary["packets"]["delivered"] - receptions.total()
     rows = [
         (label, packets[key], receptions[key])

@@ -20,12 +20,12 @@ NEIGHBOURS = "ers/neighbours"
 MARKERS = "ers/markers"
 READY = "ers/ready"
 
-# Hears reliable and best-effort publishers alike. A lost target is repeated.
+# Best effort hears every publisher. A lost target time does no harm, as the bridge repeats it.
 CLOCK_QOS = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 LATCHED_QOS = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 QUEUE_DEPTH = 100_000
 QUEUE_QOS = QoSProfile(history=HistoryPolicy.KEEP_LAST, depth=QUEUE_DEPTH)
-# Kept, so that a node in lockstep gets those published while discovery was still going on.
+# Transient-local, so that a node also gets the receptions from before DDS had discovered it.
 RECEPTIONS_QOS = QoSProfile(depth=QUEUE_DEPTH, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 

@@ -93,7 +93,7 @@ class LockstepRadio:
             self._done_publisher.publish(self._done)
             return
         self._begin = mark
-        # Those of earlier steps were kept by DDS from before this node joined.
+        # Drop the receptions of earlier steps, which DDS kept from before this node joined.
         time_ns = from_stamp(mark.stamp)
         self._receptions = [one for one in self._receptions if from_stamp(one.stamp) >= time_ns]
         self._try_step()

@@ -18,7 +18,7 @@ from ..sources.live import View
 from ..vehicles import Observer, Step
 from ._conventions import MARKERS
 
-# Beyond this, a marker for each would keep the node from its messages.
+# With more vehicles, making a marker for each would delay the node's other work.
 _MOST_WITH_OWN_MARKER = 200
 _MOST_LINKS = 2000
 _LINK_SECONDS = 1.0

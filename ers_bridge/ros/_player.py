@@ -19,7 +19,7 @@ from ..core import SourceError, log, write_poses
 from ..sources.timeline import Source
 
 _SECONDS_BETWEEN_CLOCKS = 0.01
-# The subscriber learns of the match a moment after the publisher does.
+# A subscriber is matched a moment after the publisher sees it, so wait before publishing.
 _SECONDS_TO_SETTLE = 0.3
 _SECONDS_FOR_ACKNOWLEDGEMENT = 10
 _PAUSE_BETWEEN_LOOPS_NS = 100_000_000

@@ -15,7 +15,7 @@ try:
 except ImportError:  # Humble
     from rclpy.qos_event import SubscriptionEventCallbacks
 
-# So that a flood on one topic does not starve the others.
+# Take at most this many from one topic at a time, so that a flood does not starve the others.
 _MOST_IN_A_ROW = 100
 
 

@@ -36,7 +36,8 @@ class Subscriptions:
         self._types: dict[str, str] = {}
         self._refused: dict[str, str] = {}  # why, for each topic that has a publisher
         self._check_names_at: float | None = None
-        # Other names wait for a publisher: a topic with two types cannot be echoed or recorded.
+        # For other topics, wait for a publisher's type. A wrong guess would break `ros2 bag
+        # record`.
         for topic in slots.slots:
             if topic.endswith("/vehicle_poses"):
                 self._subscribe(topic, POSE_ARRAY_TYPE)

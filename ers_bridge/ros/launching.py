@@ -44,7 +44,7 @@ def bridge_node(context: LaunchContext, defaults: Mapping[str, Any]) -> Node:
     """Return the node. Arguments win over the parameter file, and that over `defaults`."""
     texts = context.launch_configurations
     given = {one.name: _value(one, texts[one.name]) for one in NODE_SETTINGS if texts[one.name]}
-    # Other names may be those of a launch file that includes this one.
+    # Warn only of near misses: an unknown name may belong to a file that includes this one.
     for name in texts.keys() - (known := [one.name for one in NODE_SETTINGS]):
         if near := difflib.get_close_matches(name, known, 1, 0.75):
             get_logger().warning(f"there is no argument {name}; did you mean {near[0]}?")

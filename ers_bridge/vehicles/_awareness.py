@@ -61,7 +61,8 @@ class AwarenessBeacon(Behaviour):
 
     def on_move(self, pose: Pose) -> None:
         time_ns = now()
-        # The pending check is on the grid, so this is the way to the grid's next point.
+        # Checks fall every 100 ms, as the pending one does. This is the time until the next of
+        # them.
         delay = (self._due_ns - time_ns) % _CHECK_NS
         if time_ns + delay == self._sent_ns:
             delay = _CHECK_NS

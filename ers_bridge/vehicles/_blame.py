@@ -24,7 +24,7 @@ def describe_loop(world: World, events: Sequence[EventRecord], limit: int) -> st
     """Name the vehicle that scheduled most of these events, and the behaviour behind them."""
     name = Counter(one[1].name for one in events if one[1].name).most_common(1)[0][0]
     event = next(one[2] for one in reversed(events) if one[1].name == name)
-    # An event has no owner. Most hold their behaviour, or are defined in its module.
+    # Events do not name their behaviour, but most refer to it, or are defined in its module.
     held = [type(getattr(event, key, None)) for key in dir(event)]
     kinds = (
         [kind for kind in world.behaviours if kind in held]

@@ -38,7 +38,7 @@ def compare(old: Snapshot, new: Snapshot, afresh: bool, restarted: Sequence[byte
         new = new.with_poses(poses).take(usable | held)
         sources = sources[usable | held]
 
-    # The extra element takes the -1 of the new vehicles.
+    # New vehicles have the source -1, which indexes the one extra element at the end.
     gone = np.ones(len(old) + 1, bool)
     gone[sources] = False
     return Delta(new, sources, np.flatnonzero(gone[:-1]))

@@ -175,7 +175,7 @@ class Run:
         self.ending = (self._early_end or COMPLETE) if orderly and self._finished else ending
         last_ns, receptions = self.time_ns or 0, list[Reception]()
         with ExitStack() as last:
-            # The observers close last, so that a recording has the final counts and the ending.
+            # Close the observers last, so that a recording has the final counts and the ending.
             for observer in self.observers:
                 last.callback(observer.close, receptions)
             last.callback(self.radio.end, last_ns if report is None else None)
@@ -186,7 +186,7 @@ class Run:
                             report, last_ns, last_ns + self.timestep_ns + 1
                         )
                 finally:
-                    # Before on_finish, which may take long: the feed holds the lockstep clock.
+                    # Close the feed before a slow on_finish, to free the lockstep clock.
                     self._feed.close(receptions)
                 if orderly:
                     self.world.finish()

@@ -34,7 +34,7 @@ class Vehicle:
     world: World
 
     def pose(self) -> Pose:
-        # Skips the generated constructor, which is most of the cost.
+        # Copy without the dataclass's constructor, which would be most of the cost.
         return tuple.__new__(Pose, self.world.poses[self.handle].tolist())
 
     def send_event(self, vehicle_id: str, event: SyncEvent, delay: int) -> EventKey | None:
@@ -64,7 +64,7 @@ class Spawn(SyncEvent):
         vehicle = entity.get_component(Vehicle)
         behaviours = entity.add_component(Behaviours())
         for number, kind in enumerate(vehicle.world.behaviours):
-            # In two steps, so that __init__ can use the vehicle and need not call ours.
+            # Attach the vehicle before __init__ runs, so a subclass need not call super().
             behaviour = kind.__new__(kind)
             behaviour._vehicle, behaviour._number = vehicle, number
             kind.__init__(behaviour)

@@ -22,7 +22,7 @@ def with_room(table: _Table, rows: int) -> _Table:
 
 
 class Watch:
-    """For one behaviour: by handle, the three thresholds and the pose that changes count from."""
+    """Holds one behaviour's movement thresholds for each vehicle, and the pose they count from."""
 
     def __init__(self, *, active: bool) -> None:
         self._active = active

@@ -78,7 +78,7 @@ class World:
         self.spawned: list[Vehicle] = []
         self.despawned: list[str] = []
 
-        # By handle. A vehicle keeps its row, whatever the order of the snapshots.
+        # These are indexed by handle: a vehicle keeps its row, whatever the snapshots' order.
         self.poses = np.zeros((0, 6))
         self.serials = np.zeros(0, "<u8")  # counts the spawns
         self._by_handle: dict[int, Vehicle] = {}
@@ -125,7 +125,7 @@ class World:
             if len(delta.snapshot) or len(delta.departed):
                 schedule_local_event(time_ns - model.time, ApplyPoses(self, delta), priority=-1)
 
-        # A second at a time, so that a long leap stops soon if its client leaves.
+        # Run a second at a time, so that a long leap stops soon if its client leaves.
         while (due := model.next_event_time()) is not None and due + _SLICE_NS < time_ns:
             self._run_until(due + _SLICE_NS)
             waiting(f"the behaviours have reached {model.time / 1e9:g} s")

@@ -76,9 +76,7 @@ def test_the_probe_keeps_a_file_and_says_why_nothing_was_sent(processes, tmp_pat
         assert (tmp_path / "out.jsonl").read_text() == "mine"
         output = processes.cli(*command, "--force")
     for text in (output, *read_report_data(tmp_path / "run").warnings):
-        assert re.search(
-            r"None of the \d packets offered were sent.*no client simulated the radio", text
-        )
+        assert re.search(r"None of the \d packets offered were sent.*packets = true", text)
 
 
 def test_sigterm_leaves_no_half_bag(processes, tmp_path):

@@ -53,7 +53,7 @@ class BagTopic:
         if abs(first_stamp_ns - first_record_ns) < _SECOND_NS:
             return record_ns
         stamp_ns = record_ns + first_stamp_ns - first_record_ns
-        # A simulation's clock really is zero at its start.
+        # A zero just before stamps that count up from zero is a real time: a simulation's start.
         return 0 if record_ns <= first_record_ns and stamp_ns < _SECOND_NS else stamp_ns
 
     @cached_property

@@ -25,7 +25,7 @@ from ._text import SECOND_NS
 
 _TEXTS = ("time", "date", "id", "type")
 _POSITIONS = ("x", "y", "latitude", "longitude")
-# The line, the pose and the size. The type follows.
+# A stored row holds its line number, pose and size. The vehicle's type follows as text.
 _RECORD = struct.Struct("<q9d")
 _ONLY_VEHICLE = "vehicle"
 _BATCH = 512

@@ -34,7 +34,7 @@ _HALF_A_DAY_NS = 43_200 * SECOND_NS
 
 
 def decimal_mark(cells: Iterable[tuple[int, int, str]], separator: str) -> tuple[str, str]:
-    """Return the mark of the first telling number, and any doubt. 1,234 alone tells nothing.
+    """Return the decimal mark of the first unambiguous number (not 1,234), and any warning.
 
     Each cell comes after its line and its column.
     """
@@ -73,7 +73,8 @@ class Numbers:
     def __init__(self, mark: str, separator: str) -> None:
         self._mark = mark
         self._quick = mark == "."
-        # Where the other mark could be a decimal one too, it groups only beside the file's own.
+        # The other of point and comma counts as a thousands separator only where that is
+        # unambiguous.
         self._groups_alone = mark == "." and separator == ","
 
     def plain(self, cell: str) -> str:
@@ -142,7 +143,7 @@ class Times:
         return time_ns
 
     def check(self, first_ns: int, last_ns: int) -> None:
-        """Refuse times whose meaning is open."""
+        """Refuse times that could be read in more than one way."""
         name = squeezed(self._column.name)
         packed = self._column.unit == "hhmmss"
         if (
@@ -198,7 +199,7 @@ class Times:
 
 
 def _skips(times: set[int]) -> bool:
-    """Tell whether the times are evenly spaced only if 100 follows 59."""
+    """Tell whether the times look like hhmmss: evenly spaced, but with 100 after 59."""
     within: list[int] = []
     across: list[int] = []
     for before, after in itertools.pairwise(sorted(times)):

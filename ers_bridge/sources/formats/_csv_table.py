@@ -37,7 +37,7 @@ class Table:
         width = max(index for index, name in enumerate(self.header) if name) + 1
         with open_text(self._path) as file:
             lines = itertools.islice(file, self._header_line, None)
-            # Unless it is strict, a stray quote swallows the rows after it.
+            # Without strict=True, a stray quote would silently swallow the rows after it.
             tidied = (text.rstrip(" \r\n") + "\n" for text in lines)
             reader = _reader(tidied, self.separator, strict=True)
             line = self._header_line + 1

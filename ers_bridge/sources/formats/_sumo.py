@@ -71,7 +71,8 @@ class _Parser:
     def __iter__(self) -> Iterator[Timestep]:
         with open_text(self._path) as file:
             try:
-                # By lines, since a longer read loses what comes just before a cut in gzip.
+                # Read by lines: in a gzip file that is cut off, a longer read loses the last whole
+                # lines.
                 while text := file.readline(_CHARACTERS_AT_A_TIME):
                     self._expat.Parse(text)
                     yield from self._done
@@ -165,7 +166,7 @@ def _in_metres(parser: _Parser, enu: EnuFrame) -> Iterator[Timestep]:
 
 
 def _checked(timesteps: Iterator[Timestep], path: Path) -> Iterator[Timestep]:
-    """Pass the timesteps on. Without its comment, a file in degrees looks like one in metres."""
+    """Yield the timesteps, and check that their x and y are not degrees read as metres."""
     check, count = Plausibility(), 0
     before: dict[str, PoseValues] = {}
     before_ns = 0

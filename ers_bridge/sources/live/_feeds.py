@@ -91,7 +91,7 @@ class LatestFeed(LiveFeed):
         ros_ns, progress_ns = self._clock.read()
         last_ns, last_progress_ns = self._last or (time_ns, progress_ns)
         self._last = (time_ns, progress_ns)
-        # The packets of a step that took longer than it simulates are squeezed into it.
+        # If the step took longer than it simulates, scale its packets' times to fit inside it.
         pace = min(1.0, (time_ns - last_ns) / max(1, progress_ns - last_progress_ns))
         given = self._input(time_ns, ros_ns, pace=pace)
 

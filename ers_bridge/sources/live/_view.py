@@ -14,7 +14,7 @@ class View:
     """With `counts` false, as for RViz, it leaves no trace in the diagnostics either."""
 
     def __init__(self, slots: Slots, *, counts: bool = True) -> None:
-        # Of the last read(): the sources whose time has jumped back, and their vehicles.
+        # After read(), these name the sources whose time has jumped back, and their vehicles.
         self.restarted_sources: list[str] = []
         self.restarted: list[bytes] = []
         self._slots = slots

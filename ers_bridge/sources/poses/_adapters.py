@@ -13,7 +13,7 @@ OBJECT_ARRAY_TYPE = "derived_object_msgs/msg/ObjectArray"
 TRACKED_OBJECTS_TYPE = "autoware_perception_msgs/msg/TrackedObjects"
 
 _NO_FIX, _STATUS_NOT_SET = -1, -2
-# By the number that each message type gives to its classes.
+# The names of object classes, in the order of the numbers that each message type gives them.
 _OBJECT_CLASSES = dict(
     enumerate(
         ("pedestrian", "bicycle", "car", "truck", "motorcycle", "vehicle", "barrier", "sign"), 4

@@ -23,12 +23,12 @@ class EnuFrame:
     def settle(self, latitude: float, longitude: float, altitude: float) -> None:
         """Take from the first fix what the origin lacks."""
         fix = (latitude, longitude, altitude)
-        # A fix with no altitude leaves it to the first that has one.
+        # If this fix has no altitude, the origin takes that of the first fix that has one.
         self.origin += fix[len(self.origin) : 3 if math.isfinite(altitude) else 2]
 
     def local(self, latitude: Any, longitude: Any, altitude: Any) -> tuple[Any, Any, Any]:
         """Convert numbers or columns. Where the altitude is unknown, z is 0."""
-        # Not at the top: a live node on VehiclePoseArray runs without it.
+        # Imported here, so that a node that reads no fixes starts without it.
         import pymap3d
 
         origin = (*self.origin, 0.0)[:3]

@@ -83,10 +83,10 @@ class MotionEstimator:
             seconds = (stamp_ns - self._last[0]) / 1e9
             east, north = x - self._last[1], y - self._last[2]
             turn = 0.0 if math.isnan(yaw - self._yaw) else _wrapped(yaw - self._yaw)
-            # A direction of travel moves in jumps, which are no turning rate.
+            # A yaw that comes from positions changes in jumps, so no yaw rate is derived from it.
             self._rate = turn / seconds if oriented else 0.0
             if oriented:
-                # The way between two samples points halfway between their yaws.
+                # On a curve, the line between two samples points halfway between their yaws.
                 along = yaw - turn / 2
                 self._speed = (east * math.cos(along) + north * math.sin(along)) / seconds
             else:

@@ -7,11 +7,11 @@ import math
 from ._motion import PoseValues
 
 _ENOUGH_METRES = 5.0
-# Feet for metres give 3.3, km/h for m/s 3.6, mph 2.2 and knots 1.9.
+# A wrong unit shows as a factor: 3.3 for feet, 3.6 for km/h, 2.2 for mph and 1.9 for knots.
 _SPEED_FACTOR = 1.8
 _LONGEST_GAP_S = 1000
 _IMPOSSIBLE_MPS = 200.0
-# Milliseconds read as seconds make 100 m/s this slow. Degrees read as metres make any vehicle so.
+# No vehicle seems faster than this if its ms are read as seconds, or its degrees as metres.
 _MILLISECONDS_MPS = 0.1
 _DEGREES_MPS = 0.01
 
@@ -66,7 +66,7 @@ class Plausibility:
 
     @property
     def maybe_milliseconds(self) -> bool:
-        """Tell whether all is as slow as with such times, with no speeds to check them by."""
+        """Tell whether there are no speeds, and all is as slow as if ms were read as seconds."""
         return not self._driven and 0 < self.top_speed < _MILLISECONDS_MPS
 
     @property

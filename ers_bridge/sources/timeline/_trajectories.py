@@ -18,7 +18,7 @@ from ._timeline import SEEKING, Cursor, interpolated
 
 Sample = tuple[int, Row]
 
-# A sample with its successor, so that a cursor never has to look ahead. The last is its own.
+# A sample is stored with the next, so that a cursor never looks ahead. The last one repeats itself.
 _SEGMENT = np.dtype(
     [
         ("vehicle", "<i8"),
