@@ -1,6 +1,10 @@
 import re
 
+import pytest
+
 from support.parts import ROOT, find, require
+
+pytestmark = pytest.mark.slow
 
 
 def demo(processes, *arguments):

@@ -13,10 +13,13 @@ from support.parts import ROOT, STORED, find, missing, prefix, require
 from support.processes import Processes, free_port
 from support.scripted import serve
 
-pytestmark = pytest.mark.skipif(
-    "ERS_BRIDGE_UNDER_COLCON" in os.environ,
-    reason="builds workspaces and downloads packages, so scripts/test runs it and colcon does not",
-)
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(
+        "ERS_BRIDGE_UNDER_COLCON" in os.environ,
+        reason="it builds workspaces and downloads packages, so only scripts/test runs it",
+    ),
+]
 
 BUILDING = 900.0  # seconds of patience
 TRACE = "time,id,x,y\n0,a,0,0\n0,b,5,0\n1,a,10,0\n1,b,5,5\n"

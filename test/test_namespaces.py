@@ -14,6 +14,8 @@ from support.parts import executable, missing, require
 from support.processes import ros_arguments, wait_for
 from support.simulator import Simulator
 
+pytestmark = pytest.mark.slow
+
 TOKEN = {"ERS_BRIDGE_TOKEN": "only for these three hosts"}
 BRIDGE_ADDRESS = "10.77.2.1"
 VEHICLES = 200  # so that a snapshot takes many Ethernet frames

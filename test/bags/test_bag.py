@@ -139,6 +139,7 @@ def test_a_full_disk_leaves_a_readable_bag(tmp_path):
     assert found == content[: len(found)]
 
 
+@pytest.mark.slow
 def test_ros2_bag_reads_what_the_writer_wrote(tmp_path, processes):
     ros2 = require("rosbag2")
     with BagWriter(tmp_path / "bag") as writer:

@@ -37,6 +37,7 @@ def test_info_describes_a_trace(trace, processes):
     ]
 
 
+@pytest.mark.slow
 def test_with_the_lines_of_info_all_vehicles_are_in_veins_playground(trace, processes):
     require("veins")
     settings = re.findall(r"^(\*\S+) = (\S+)$", processes.cli("info", trace), re.MULTILINE)

@@ -87,18 +87,17 @@ def test_a_silent_bridge_ends_in_a_time_out(plain, processes):
 @contextlib.contextmanager
 def bridge_that_is_lost(plain, script, sent=(), *options, **settings):
     """Yields the simulator and the port, once the bridge has gone in the step at 0.3 s."""
-    reached, gone = threading.Event(), threading.Event()
+    reached = threading.Event()
 
     def until_lost(t):
         if t == 0.3:
             reached.set()
-            gone.wait()
+            wait_for(lambda: "reconnecting" in run.output)
         return script(t)
 
     with serve(until_lost, packets=sent) as server:
         run = plain.start(server.port, *options, reconnect="true", **(QUICK_RETRIES | settings))
         wait_for(reached.is_set)
-    gone.set()
     yield run, server.port
 
 

@@ -292,9 +292,11 @@ def test_another_resolution_than_ps_is_refused(release_veins, resolution):
 
 
 def test_20_mw_reach_about_730_m(release_veins):
-    cars = {"a": (0, 0), "near": (720, 0), "far": (740, 0)}
-    _, received = exchange(release_veins, cars, chatter("a"))
-    assert [r.receiver for r in received] == ["near"] * 5
+    cars = {"a": (0, 0), "near": (600, 0), "edge": (730, 0), "far": (900, 0)}
+    _, received = exchange(release_veins, cars, chatter("a", count=50), until=5.3)
+    heard = [r.receiver for r in received]
+    assert (heard.count("near"), heard.count("far")) == (50, 0)
+    assert 10 < heard.count("edge") < 40
 
 
 @pytest.mark.parametrize(

@@ -91,6 +91,7 @@ def test_packets_replay_with_their_assigned_times(processes, tmp_path):
         replay.expect(r"recording to \S+again\.2")
 
 
+@pytest.mark.slow
 def test_a_live_run_with_omnetpp_replays_to_its_own_fingerprints(processes):
     simulator = Simulator(processes, config="RealTimeRadio")
     processes.node("toy_publisher", vehicles=40, timestep=0.03)

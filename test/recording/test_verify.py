@@ -121,6 +121,7 @@ def test_bologna_keeps_its_fingerprints(processes, flags, fingerprint):
     assert f"301 steps, fingerprint {fingerprint}" in output
 
 
+@pytest.mark.slow
 def test_the_pytest_fixture_updates_passes_and_fails(processes, tmp_path):
     (folder := tmp_path / "project").mkdir()
     bag(folder / "drive")

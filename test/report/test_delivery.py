@@ -90,6 +90,7 @@ def test_the_same_place_and_a_place_far_away_both_count(delivery):
 
 
 @pytest.mark.parametrize("loss", [0, 0.3])
+@pytest.mark.slow
 def test_it_finds_the_range_and_the_loss_of_the_range_medium(processes, tmp_path, loss):
     def script(time):
         return {f"v{n}": (25 * n + 40 * time * (-1) ** n, 3 * n, n % 3) for n in range(16)}

@@ -15,6 +15,8 @@ from support.processes import Processes, wait_for
 from support.recordings import MS, packet, record
 from support.scripted import snapshot
 
+pytestmark = pytest.mark.slow
+
 STORED = ROOT / "test" / "stored" / "recording_v1"
 MARKUP = "</script><b>'\"\\&lt;車\u2028@x"
 

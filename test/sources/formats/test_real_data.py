@@ -7,12 +7,14 @@ from pytest import approx
 
 from support.parts import require
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def steps_of(processes):
     def replay(name):
         port = processes.replay(require("data") / name).port
-        processes.cli("probe", "--port", port, "--output", "steps.jsonl")
+        processes.cli("probe", "--port", port, "--output", "steps.jsonl", "--force")
         with (processes.folder / "steps.jsonl").open() as lines:
             *steps, last = map(json.loads, lines)
         assert last["finished"]

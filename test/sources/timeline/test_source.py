@@ -133,6 +133,7 @@ print(count, re.search(r"VmHWM:\\s*(\\d+)", pathlib.Path("/proc/self/status").re
 
 
 @pytest.mark.parametrize("make", [long_bag, long_sumo])
+@pytest.mark.slow
 def test_memory_is_flat_at_ten_times_the_size(tmp_path, processes, make):
     peaks = []
     for steps in (600, 6000):
