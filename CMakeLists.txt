@@ -31,10 +31,15 @@ install(DIRECTORY ${packages}
 file(GLOB modules CONFIGURE_DEPENDS ers_bridge/[a-z]*.py ers_bridge/py.typed)
 install(FILES ${modules} DESTINATION ${python_dir}/${PROJECT_NAME})
 find_package(Python3 REQUIRED COMPONENTS Interpreter Development.Module)
-Python3_add_library(_scan MODULE WITH_SOABI src/scan.cc)
-target_compile_features(_scan PRIVATE cxx_std_17)
-target_compile_options(_scan PRIVATE -O2 -Wall -Wextra $<$<BOOL:${ERS_BRIDGE_WERROR}>:-Werror>)
-install(TARGETS _scan DESTINATION ${python_dir}/${PROJECT_NAME})
+find_path(PYBIND11_HEADERS pybind11/pybind11.h REQUIRED)  # from pybind11-dev
+file(GLOB native_sources CONFIGURE_DEPENDS src/*.cc)
+Python3_add_library(_native MODULE WITH_SOABI ${native_sources})
+target_include_directories(_native SYSTEM PRIVATE ${PYBIND11_HEADERS})
+target_compile_features(_native PRIVATE cxx_std_17)
+# setup.py has the same flags, and explains them.
+target_compile_options(_native PRIVATE -O3 -ffp-contract=off -fno-math-errno -fno-trapping-math
+  -fvisibility=hidden -Wall -Wextra $<$<BOOL:${ERS_BRIDGE_WERROR}>:-Werror>)
+install(TARGETS _native DESTINATION ${python_dir}/${PROJECT_NAME})
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME}
   PATTERN "*.pyc" EXCLUDE
   PATTERN "__pycache__" EXCLUDE)

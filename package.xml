@@ -11,11 +11,12 @@
   <buildtool_depend>rosidl_default_generators</buildtool_depend>
 
   <build_depend>nlohmann-json-dev</build_depend>
+  <build_depend>pybind11-dev</build_depend>
   <build_depend>python3-dev</build_depend>
   <depend>builtin_interfaces</depend>
   <depend>std_msgs</depend>
 
-  <!-- No key here needs pip. Reading bags and writing reports take two more: see docs/install.md. -->
+  <!-- No key here needs pip. Reading and writing bags takes rosbags: see docs/install.md. -->
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
@@ -24,8 +25,11 @@
   <exec_depend>nav_msgs</exec_depend>
   <exec_depend>python3-click</exec_depend>
   <exec_depend>python3-dateutil</exec_depend>
+  <exec_depend>python3-jsonschema</exec_depend>
+  <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pymap3d</exec_depend>
+  <exec_depend>python3-ruamel.yaml</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>

@@ -1,11 +1,28 @@
 """Installs what needs no ROS, with pip. colcon uses CMakeLists.txt instead."""
 
+from glob import glob
+
+from pybind11.setup_helpers import Pybind11Extension
 from setuptools import find_packages, setup
 
 # The message definitions and the OMNeT++ sources travel inside the package.
 SHARED = {"ers_bridge.share.msg": "msg", "ers_bridge.share.omnetpp": "omnetpp"}
 
+# With no fused multiply-add, a seed gives the same bits on every processor. The two flags after it
+# change no result, and let the compiler use vector instructions.
+FLAGS = ["-O3", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
+# It is optional: with no compiler, all but the 80211p radio still works.
+NATIVE = Pybind11Extension(
+    "ers_bridge._native",
+    sorted(glob("src/*.cc")),
+    depends=sorted(glob("src/*.h")),
+    cxx_std=17,
+    extra_compile_args=FLAGS,
+    optional=True,
+)
+
 setup(
+    ext_modules=[NATIVE],
     packages=[*find_packages(include=["ers_bridge", "ers_bridge.*"]), *SHARED],
     package_dir={"ers_bridge": "ers_bridge", **SHARED},
     package_data={"": ["**/*"]},

@@ -10,7 +10,8 @@ from typing import Any
 import pytest
 
 from .core import BridgeError
-from .recording import open_replay, verify
+from .recording import verify
+from .study import replay_of
 
 __all__ = ["verify_replay"]
 
@@ -40,11 +41,13 @@ def verify_replay(request: pytest.FixtureRequest) -> Callable[..., str]:
         folder = Path(request.node.fspath).parent
         try:
             given = options | {"timestep": timestep, "seed": seed, "behaviours": behaviours}
-            replay = open_replay(folder / source, given)
-            if ending := replay.setup.early_end:
-                warnings.warn(f"{source}: {ending}", stacklevel=2)
             update = request.config.getoption("--update-golden")
-            return verify(replay, folder / golden if golden else None, update=update).fingerprint
+            with replay_of(folder / source, given) as replay:
+                if ending := replay.setup.early_end:
+                    warnings.warn(f"{source}: {ending}", stacklevel=2)
+                return verify(
+                    replay, folder / golden if golden else None, update=update
+                ).fingerprint
         except BridgeError as error:
             failure = str(error)
         pytest.fail(failure, pytrace=False)

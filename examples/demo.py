@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import signal
 import subprocess
@@ -13,6 +14,8 @@ from pathlib import Path
 
 import click
 
+from ers_bridge import study
+from ers_bridge.core import claim
 from ers_bridge.ros import demo
 
 _PLATOON_SECONDS = 12.0
@@ -23,8 +26,9 @@ _PLATOON_SECONDS = 12.0
 @click.option("--tx-power", default=20.0, help="With --veins: the transmit power in mW.")
 @click.option("--seed", default=0, type=click.IntRange(0), help="Seeds the traffic or the radio.")
 @click.option("--duration", default=8.0, help="Without --veins: the seconds to simulate.")
-def run_demo(veins: bool, tx_power: float, seed: int, duration: float) -> None:
-    """Drive vehicles from a ROS 2 publisher, through DDS and the bridge, into OMNeT++."""
+@click.option("--output", "-o", default="demo-results", type=Path, help="A new folder's name.")
+def run_demo(veins: bool, tx_power: float, seed: int, duration: float, output: Path) -> None:
+    """Record vehicles from a ROS 2 publisher, and simulate 802.11p between them."""
     # A domain of its own keeps the demo's /clock and poses away from other ROS programs.
     os.environ.setdefault("ROS_DOMAIN_ID", str(10 + os.getpid() % 90))
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
@@ -34,17 +38,32 @@ def run_demo(veins: bool, tx_power: float, seed: int, duration: float) -> None:
     if veins:
         _platoon(port, tx_power, seed)
     else:
-        _traffic(port, duration, seed)
+        _traffic(port, duration, seed, output)
 
 
-def _traffic(port: int, duration: float, seed: int) -> None:
+def _traffic(port: int, duration: float, seed: int, output: Path) -> None:
     if demo.has_omnetpp():
         simulator = demo.omnetpp_command("plain", "RealTime", port, duration)
     else:
         click.echo(demo.NO_OMNETPP)
         simulator = demo.probe_command(port, duration)
-    nodes = [_node("toy_publisher", seed=seed), _node("bridge_node", port=port, wait_for_data=True)]
-    _run(simulator, nodes, quiet=False)
+    folder = claim(output, "", _new_folder)
+    bridge = _node(
+        "bridge_node",
+        port=port,
+        wait_for_data=True,
+        record=json.dumps(str(folder / "drive"), ensure_ascii=False),
+    )
+    _run(simulator, [_node("toy_publisher", seed=seed), bridge], quiet=False)
+
+    click.echo(f"\nNow the radio, as with: ers-bridge run {folder.name}/drive -o {folder.name}")
+    click.echo(study.run(folder / "drive", folder, changes={"seed": seed}))
+    click.echo(f"Open {folder / 'report.html'}")
+
+
+def _new_folder(path: Path) -> Path:
+    path.mkdir()
+    return path
 
 
 def _platoon(port: int, tx_power: float, seed: int) -> None:
@@ -92,7 +111,7 @@ def _started(
         finally:
             process.terminate()
             try:
-                process.wait(3)
+                process.wait(10)
             except subprocess.TimeoutExpired:  # rclpy's signal handler does not always end a spin
                 process.kill()
 

@@ -1,12 +1,10 @@
-// The module ers_bridge._scan: a quicker way through a well-formed, little-endian VehiclePoseArray.
-// ers_bridge/core/_cdr.py reads all else, names what is wrong, and is the oracle in the tests.
-#define PY_SSIZE_T_CLEAN
-#include <Python.h>
+#include "scan.h"
 
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
 
+namespace ers_bridge {
 namespace {
 
 constexpr std::size_t kPoseBytes = 48, kSizeBytes = 12, kLongestText = 255;
@@ -64,57 +62,38 @@ std::size_t padded(std::size_t length)
     return (length + 7) & ~std::size_t{7};
 }
 
-PyObject* columns(PyObject*, PyObject* arguments)
-{
-    const char* data;
-    Py_ssize_t size, first, count;
-    if (!PyArg_ParseTuple(arguments, "y#nn", &data, &size, &first, &count))
-        return nullptr;
-    if (!PY_LITTLE_ENDIAN || size < 4 || data[0] != 0 || data[1] != 1 || first < 0 || count < 0)
-        Py_RETURN_NONE;
-    const Cursor start(data + 4, size - 4, first);
+}  // namespace
 
-    Cursor cursor = start;
+std::optional<ScanLayout> measureVehicles(std::string_view message, std::size_t first, std::size_t count)
+{
+    if (__BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__ || message.size() < 4 || message[0] != 0 || message[1] != 1)
+        return std::nullopt;
+    Cursor cursor(message.data() + 4, message.size() - 4, first);
     Vehicle vehicle{};
     std::size_t idWidth = 8, typeWidth = 8;
-    for (Py_ssize_t row = 0; row < count; ++row) {
+    for (std::size_t row = 0; row < count; ++row) {
         if (!cursor.next(vehicle))
-            Py_RETURN_NONE;
+            return std::nullopt;
         idWidth = std::max(idWidth, padded(vehicle.id.length));
         typeWidth = std::max(typeWidth, padded(vehicle.type.length));
     }
+    return ScanLayout{cursor.offset(), idWidth, typeWidth, count * (kPoseBytes + idWidth + typeWidth + kSizeBytes)};
+}
 
-    PyObject* block = PyBytes_FromStringAndSize(nullptr, count * (kPoseBytes + idWidth + typeWidth + kSizeBytes));
-    if (!block)
-        return nullptr;
-    char* poses = PyBytes_AS_STRING(block);
-    char* ids = poses + count * kPoseBytes;
-    char* types = ids + count * idWidth;
-    char* sizes = types + count * typeWidth;
+void copyVehicles(std::string_view message, std::size_t first, std::size_t count, const ScanLayout& layout, char* block)
+{
+    char* ids = block + count * kPoseBytes;
+    char* types = ids + count * layout.idWidth;
+    char* sizes = types + count * layout.typeWidth;
     std::memset(ids, 0, sizes - ids);
-    cursor = start;
-    for (Py_ssize_t row = 0; row < count && cursor.next(vehicle); ++row) {
-        std::memcpy(poses + row * kPoseBytes, vehicle.numbers, kPoseBytes);
-        std::memcpy(ids + row * idWidth, vehicle.id.start, vehicle.id.length);
-        std::memcpy(types + row * typeWidth, vehicle.type.start, vehicle.type.length);
+    Cursor cursor(message.data() + 4, message.size() - 4, first);
+    Vehicle vehicle{};
+    for (std::size_t row = 0; row < count && cursor.next(vehicle); ++row) {
+        std::memcpy(block + row * kPoseBytes, vehicle.numbers, kPoseBytes);
+        std::memcpy(ids + row * layout.idWidth, vehicle.id.start, vehicle.id.length);
+        std::memcpy(types + row * layout.typeWidth, vehicle.type.start, vehicle.type.length);
         std::memcpy(sizes + row * kSizeBytes, vehicle.numbers + kPoseBytes, kSizeBytes);
     }
-    return Py_BuildValue("nNnn", static_cast<Py_ssize_t>(cursor.offset()), block, static_cast<Py_ssize_t>(idWidth),
-                         static_cast<Py_ssize_t>(typeWidth));
 }
 
-PyMethodDef methods[] = {
-    {"columns", columns, METH_VARARGS,
-     "columns(message, first, count): reads the vehicles from the offset `first` on. Returns the offset "
-     "after them, their poses, ids, types and sizes as one block, and the widths of an id and a type; or None."},
-    {nullptr, nullptr, 0, nullptr},
-};
-
-PyModuleDef module = {PyModuleDef_HEAD_INIT, "_scan", nullptr, 0, methods, nullptr, nullptr, nullptr, nullptr};
-
-}  // namespace
-
-PyMODINIT_FUNC PyInit__scan()
-{
-    return PyModule_Create(&module);
-}
+}  // namespace ers_bridge

@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -18,7 +19,7 @@ def platoon(processes, *arguments):
     return {name: float(value) for name, value in found}
 
 
-def test_vehicles_join_move_and_leave(processes):
+def test_vehicles_join_move_and_leave_and_it_ends_in_a_radio_result(processes, tmp_path):
     output = demo(processes)
     assert "ended after 81 steps" in output
     joined, left = map(
@@ -28,6 +29,10 @@ def test_vehicles_join_move_and_leave(processes):
     assert len(set(re.findall(r"vehicles\W+\S+ at (\(.*?\))", output))) > 5
     assert ("OMNeT++ Discrete Event Simulation" in output) == bool(find("omnetpp"))
     assert ("the probe stands in" in output) != bool(find("omnetpp"))
+    summary = json.loads((tmp_path / "demo-results/summary.json").read_text())
+    assert (summary["pdr"] > 0.5, summary["warnings"]) == (True, [])
+    assert summary["vehicles"] == pytest.approx(joined, abs=2)  # its steps follow the stamps
+    assert output.endswith(f"Open {tmp_path}/demo-results/report.html\n")
 
 
 def test_the_platoon_repeats_exactly_and_needs_its_radio(processes):

@@ -8,6 +8,8 @@ import pytest
 
 from ers_bridge import ers
 from ers_bridge.protocol import StepClient
+from ers_bridge.study import parse_yaml
+from ers_bridge.study._document import check, plain
 from support import scripted
 from support.parts import ROOT, require
 from support.radio import IdealRadio
@@ -87,3 +89,9 @@ def test_the_way_of_a_pose_has_at_most_ten_files():
     files = re.findall(r"^\| \d+ \| `(\S+)`", page("architecture.md"), re.M)
     assert 5 < len(files) == len(set(files)) <= 10
     assert all((ROOT / name).is_file() for name in files)
+
+
+def test_the_example_scenario_has_only_valid_keys():
+    document = plain(parse_yaml(blocks("scenario.md", "yaml")[0], "the example"))
+    check(document)
+    assert len(document) == 10

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from ers_bridge import study
 from support.parts import ROOT, STORED, find, missing, prefix, require
 from support.processes import Processes, free_port
 from support.scripted import serve
@@ -109,6 +110,7 @@ def test_a_new_colcon_workspace(processes, tmp_path, flags):
     check_omnetpp_folder(where)
     recording = ROOT / "test" / "stored" / "recording_v1"
     assert "wrote recording_v1.html" in sourced("ers-bridge", "report", recording)
+    assert "busy ratio" in sourced("ers-bridge", "run", recording, "-o", "out")
 
 
 class Venv:
@@ -126,11 +128,11 @@ class Venv:
         if index.returncode:
             missing("needs a package index that pip can reach")
 
-    def start(self, processes, program, *arguments):
-        return processes.start(self.folder / "bin" / program, *arguments, env=self._env)
+    def start(self, processes, program, *arguments, **env):
+        return processes.start(self.folder / "bin" / program, *arguments, env=self._env | env)
 
-    def pip(self, processes, *arguments):
-        return self.start(processes, "pip", *arguments).finish(patience=BUILDING)
+    def pip(self, processes, *arguments, **env):
+        return self.start(processes, "pip", *arguments, **env).finish(patience=BUILDING)
 
 
 @pytest.fixture(scope="module")
@@ -166,6 +168,9 @@ def test_pip_with_no_ros(pip_installed, venv, processes, tmp_path):
     assert f"11 steps, fingerprint {fingerprint}" in start("verify", "run").finish()
     start("report", "run").finish()
     assert fingerprint in (tmp_path / "run.html").read_text(encoding="utf-8")
+    in_process = study.run(tmp_path / "trace.csv").fingerprint
+    assert in_process in start("run", "trace.csv", "-o", "out").finish()
+    assert "<canvas" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
     assert "play needs ROS 2" in start("play", "trace.csv").finish(1)
     where = start("where").finish()
     assert Path(where.strip()).is_relative_to(venv.folder)
@@ -192,7 +197,7 @@ def test_the_oldest_libraries_that_we_allow(venv, processes, tmp_path):
     """These are about the versions of Ubuntu 22.04, on which ROS 2 Humble runs."""
     venv.pip(processes, "install", "--no-compile", clone(processes, tmp_path / "clone"))
     oldest = re.findall(
-        r"^    (click|pymap3d|python-dateutil|tqdm)>=([\d.]+)",
+        r"^    (click|jsonschema|pymap3d|python-dateutil|ruamel.yaml|tqdm)>=([\d.]+)",
         (ROOT / "setup.cfg").read_text(),
         re.M,
     )
@@ -206,7 +211,24 @@ def test_the_oldest_libraries_that_we_allow(venv, processes, tmp_path):
     def run(*arguments):
         return venv.start(processes, "ers-bridge", *arguments).finish()
 
-    assert len(oldest) == 4
+    assert len(oldest) == 6
     assert "wrote 2 messages" in run("convert", "trace.csv", "bag")
     assert "11 steps" in run("verify", "bag", "golden", "--update", "--event-log", "events.jsonl")
+    assert "wrote run.html" in run("report", STORED / "0cee00b/run")
+    run("run", "bag", "--set", "fixed=[{id: 007, x: 5, y: 1e1}]", "-o", "out")
+    assert "20 of 20 sent" in run("run", "out/scenario.yaml", "-o", "again")
+
+
+def test_with_no_compiler_pip_installs_all_but_80211p(venv, processes, tmp_path):
+    venv.pip(processes, "uninstall", "--yes", "ers_bridge")
+    source = clone(processes, tmp_path / "clone")
+    venv.pip(processes, "install", "--no-compile", source, CC="/missing", CXX="/missing")
+    (tmp_path / "trace.csv").write_text(TRACE)
+
+    def run(*arguments, status=0):
+        return venv.start(processes, "ers-bridge", *arguments).finish(status)
+
+    assert "apt install g++ python3-dev" in run("run", "trace.csv", "-o", "out", status=1)
+    assert "100.0% of" in run("run", "trace.csv", "--radio", "ideal", "-o", "out")
+    assert "wrote 2 messages" in run("convert", "trace.csv", "bag")
     assert "wrote run.html" in run("report", STORED / "0cee00b/run")

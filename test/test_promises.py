@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from ers_bridge.report._data import read_report_data
+from ers_bridge.study._recorded import MeasuredRecording
 from support import surface
 from support.parts import STORED
 from support.radio import IdealRadio
@@ -64,7 +64,7 @@ def test_such_a_recording_still_opens_whole(processes):
     with IdealRadio(replay.port, seed=3) as radio:
         assert [bool(radio.step().get("finished")) for _ in range(13)] == [False] * 12 + [True]
     replay.expect("in the wrong order")
-    assert read_report_data(STORED / "recording_v1").fingerprint == "72d802a5fbd8c510"
+    assert MeasuredRecording(STORED / "recording_v1").fingerprint == "72d802a5fbd8c510"
 
 
 def test_a_run_logs_the_events_that_the_release_logged(processes, tmp_path):

@@ -4,6 +4,7 @@ import importlib.metadata
 import re
 import sys
 
+from ers_bridge.core import PACKAGE_VERSION
 from support.parts import ROOT, require
 
 
@@ -41,3 +42,8 @@ def test_what_we_import_is_declared():
         for name in imported - for_ros
         if not for_pip & {one.lower() for one in providers[name]}
     ] == []
+
+
+def test_the_version_is_the_same_everywhere():
+    assert f"<version>{PACKAGE_VERSION}<" in (ROOT / "package.xml").read_text()
+    assert f"version = {PACKAGE_VERSION}\n" in (ROOT / "setup.cfg").read_text()

@@ -18,7 +18,7 @@ from ..core import BridgeError, log, tune_gc
 __all__ = ["main"]
 
 # Each is the function of that name in the module _NAME.
-_COMMANDS = ("convert", "info", "play", "replay", "probe", "report", "verify", "where")
+_COMMANDS = ("convert", "info", "play", "replay", "probe", "report", "run", "verify", "where")
 
 
 class _AboveBars(logging.Handler):
@@ -62,4 +62,4 @@ class _Commands(click.Group):
 
 @click.group(cls=_Commands, context_settings={"show_default": True, "max_content_width": 100})
 def main() -> None:
-    """Put vehicles from ROS 2, bags and traces into OMNeT++."""
+    """Simulate the radio between vehicles from ROS 2, bags and traces."""

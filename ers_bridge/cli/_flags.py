@@ -3,7 +3,7 @@
 import functools
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +15,15 @@ from ..core import BridgeError, Setting, settings_in
 Command = Callable[..., None]
 
 
-def with_settings(*groups: str) -> Callable[[Command], Command]:
+def with_settings(
+    *groups: str, but: Sequence[str] = (), several: bool = False
+) -> Callable[[Command], Command]:
     """Add SOURCE and the flags of these groups. The command gets them as `path` and `given`.
 
     `given` has only the settings that the user gave, since a recording brings its own defaults.
+    With `several`, `path` is a tuple of one or more.
     """
-    rows = settings_in(*groups)
+    rows = [row for row in settings_in(*groups) if row.name not in but]
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
@@ -36,7 +39,10 @@ def with_settings(*groups: str) -> Callable[[Command], Command]:
         for one in reversed(rows):
             decorated = _flag(one)(decorated)
         path = click.Path(exists=True, path_type=Path)
-        return click.argument("path", metavar="SOURCE", type=path)(decorated)
+        count, name = (-1, "SOURCE...") if several else (1, "SOURCE")
+        return click.argument("path", metavar=name, type=path, nargs=count, required=True)(
+            decorated
+        )
 
     return decorate
 

@@ -7,9 +7,8 @@ from typing import Any
 import click
 
 from ..protocol import Server
-from ..recording import open_replay
+from ..recording import Progress, open_replay
 from ._flags import with_settings
-from ._progress import Progress
 
 
 @click.command()

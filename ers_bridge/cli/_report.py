@@ -1,11 +1,13 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 from ..bags import bag_at
-from ..report import write_report
+from ..study import report_recording
+from ._changes import with_changes
 
 
 @click.command()
@@ -16,8 +18,9 @@ from ..report import write_report
     type=click.Path(dir_okay=False, path_type=Path),
     help="The page to write.  [default: the recording's name with .html, in this folder]",
 )
-def report(recording: Path, output: Path | None) -> None:
+@with_changes("Set a key under `measure`, as in measure.bin_m=10. Repeatable.")
+def report(recording: Path, output: Path | None, changes: dict[str, Any]) -> None:
     """Write one self-contained HTML page on a recording: map, timing and packet delivery."""
     output = output or Path(f"{(bag_at(recording) or recording).resolve().name}.html")
-    write_report(recording, output)
+    report_recording(recording, output, changes)
     click.echo(f"wrote {click.format_filename(output)}")

@@ -1,13 +1,11 @@
-from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
-from ..recording import open_replay, verify as run_and_check
+from ..recording import verify as run_and_check
+from ..study import replay_of
 from ._flags import with_settings
-from ._progress import Progress
 
 
 @click.command()
@@ -17,14 +15,14 @@ from ._progress import Progress
 def verify(path: Path, given: dict[str, Any], golden: Path | None, update: bool) -> None:
     """Replay SOURCE with no simulator, and check every step against the file GOLDEN.
 
-    Without GOLDEN, a recording is checked against the fingerprints that it was recorded with.
+    SOURCE may be a scenario, which runs on its radio. Without GOLDEN, a recording is checked
+    against the fingerprints that it was recorded with.
     """
     if update and golden is None:
         raise click.UsageError("--update needs the name of a golden file")
-    opened = open_replay(path, given)
-    setup = opened.setup.observed_by(partial(Progress, opened.duration_ns))
-    run = run_and_check(replace(opened, setup=setup), golden, update=update)
+    with replay_of(path, given) as replay:
+        run = run_and_check(replay, golden, update=update)
     outcome = f"wrote {golden}" if update else f"matches {golden or 'its record'}"
-    if setup.early_end:
+    if replay.setup.early_end:
         outcome += ", as far as the incomplete run got"
     click.echo(f"{outcome}: {run.steps} steps, fingerprint {run.fingerprint}")

@@ -1,5 +1,6 @@
 """What all other packages build on: snapshots, errors, counters and the table of settings."""
 
+from ._arrays import Table as Table, joined_rows as joined_rows, with_room as with_room
 from ._cdr import (
     POSE_ARRAY_TYPE as POSE_ARRAY_TYPE,
     is_empty_list as is_empty_list,
@@ -9,6 +10,14 @@ from ._cdr import (
     write_poses as write_poses,
 )
 from ._counters import Counters as Counters
+from ._csv import (
+    Columns as Columns,
+    cell as cell,
+    csv_text as csv_text,
+    guarded as guarded,
+    rounded as rounded,
+)
+from ._draws import draw as draw
 from ._errors import (
     BridgeError as BridgeError,
     SourceError as SourceError,
@@ -17,6 +26,7 @@ from ._errors import (
 )
 from ._gc import tune_gc as tune_gc
 from ._json import dump_json as dump_json, load_json as load_json
+from ._names import matches as matches
 from ._outputs import (
     claim as claim,
     create_file as create_file,
@@ -25,7 +35,7 @@ from ._outputs import (
 )
 from ._progress import with_progress as with_progress
 from ._screening import merged as merged, screened as screened
-from ._setting import Setting as Setting
+from ._setting import Setting as Setting, SettingsTable as SettingsTable, setting as setting
 from ._settings import (
     NODE_SETTINGS as NODE_SETTINGS,
     SETTINGS as SETTINGS,
@@ -50,3 +60,4 @@ from ._snapshot import (
     texts as texts,
     wrapped as wrapped,
 )
+from ._version import PACKAGE_VERSION as PACKAGE_VERSION

@@ -18,8 +18,8 @@ from ._ids import Texts
 from ._snapshot import MAX_TEXT_BYTES, MAX_VEHICLES, Rows, Snapshot
 
 try:
-    from ers_bridge._scan import columns as _compiled
-except ImportError:  # only colcon builds it
+    from ers_bridge._native import columns as _compiled
+except ImportError:  # it was installed with no compiler
     _compiled = None
 
 POSE_ARRAY_TYPE = "ers_bridge/msg/VehiclePoseArray"

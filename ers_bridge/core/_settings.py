@@ -2,22 +2,22 @@
 
 To add one, declare it here, read it where it is needed, and run scripts/docs.py. The groups are:
 
-    source  a flag of every command that reads a file, and a keyword of `verify_replay`
+    source  a flag of every command that reads a file, a key of a scenario's source, and a
+            keyword of `verify_replay`
     run     a flag of `replay` and `verify`, and a keyword of `verify_replay`
     server  a flag of `replay`
     node    a parameter of bridge_node, and an argument of its launch files
 """
 
-import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ._setting import Setting, setting
+from ._setting import Setting, SettingsTable, setting
 
 
 @dataclass(frozen=True)
-class Settings:
-    """Checked values. What is not given, or is None, has its default."""
+class Settings(SettingsTable):
+    """Checked values."""
 
     topics: Sequence[str] = setting(
         [],
@@ -152,14 +152,8 @@ class Settings:
         [], "Topics to carry over the radio.", metavar="/{id}/OUT -> /{id}/IN"
     )
 
-    def __post_init__(self) -> None:
-        for name, row in SETTINGS.items():
-            object.__setattr__(self, name, row.checked(getattr(self, name)))
 
-
-SETTINGS: dict[str, Setting] = {
-    one.name: replace(one.metadata["row"], name=one.name) for one in dataclasses.fields(Settings)
-}
+SETTINGS = Settings.rows()
 
 
 def settings_in(*groups: str) -> list[Setting]:

@@ -47,11 +47,13 @@ def write_response(step: Step, sim_time: float, *, packed: bool, packets: bool) 
     if packets:
         head["transmissions"] = [
             {"id": number, "sender": sender, "receiver": to, "size": len(data), "air_ns": air_ns}
-            for number, sender, to, _, data, _, air_ns, _, _ in step.transmissions
+            for number, sender, to, _, data, _, air_ns, _, _, _ in step.transmissions
         ]
         for entry, sent in zip(head["transmissions"], step.transmissions, strict=True):
             if sent.priority is not None:
                 entry["priority"] = sent.priority
+            if sent.power_dbm is not None:
+                entry["power_dbm"] = sent.power_dbm
     text = dump_json(head)
     if not packed:
         return b"".join(framed(text[:-1], b',"vehicles":[', _vehicles(step.snapshot), b"]}"))

@@ -11,7 +11,7 @@ from typing import Any
 
 from ..core import BridgeError, log
 from ..radio import RadioReport, packet_warnings
-from ..vehicles import CLIENT_LEFT, COMPLETE, Ending, Run, Setup
+from ..vehicles import CLIENT_LEFT, COMPLETE, Ending, Setup, SteppedRun
 from . import _requests
 from ._frames import (
     FEATURES,
@@ -52,7 +52,7 @@ class Session:
     ) -> None:
         self.name = name
         self.state = State.GREETED
-        self.run: Run | None = None
+        self.run: SteppedRun | None = None
         self.has_asked = False  # for a step
         self.latencies: deque[float] = deque(maxlen=100)  # seconds from request to response
         self._setup = setup
@@ -124,7 +124,7 @@ class Session:
         if packets:
             self._reader.limit = MAX_REPORT_BYTES
         seed, label = _requests.read_seed(message), _requests.read_label(message)
-        self.run = Run(self._setup, name=self.name, seed=seed, packets=packets, label=label)
+        self.run = SteppedRun(self._setup, name=self.name, seed=seed, packets=packets, label=label)
         self.state = State.STEPPING
         features = ", ".join(sorted(self._features)) or "none"
         log.info("%s: started with seed %d, features: %s", self.name, self.run.seed, features)

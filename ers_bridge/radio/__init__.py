@@ -1,7 +1,12 @@
-"""The seam between a run and the radio that carries its packets."""
+"""The seam between a run and the radio that carries its packets, and the built-in radios."""
 
-from ._interface import KEEP_NS as KEEP_NS, RadioInterface as RadioInterface
+from ._exact import ExactInterface as ExactInterface
+from ._models import open_radio as open_radio
+from ._nearby import distances as distances, nearby as nearby
+from ._outbox import Outbox as Outbox
+from ._packet_table import PacketTable as PacketTable
 from ._packets import (
+    MAX_PAYLOAD_BYTES as MAX_PAYLOAD_BYTES,
     Packet as Packet,
     RadioReport as RadioReport,
     Reception as Reception,
@@ -9,3 +14,25 @@ from ._packets import (
     overflow as overflow,
 )
 from ._refusals import REFUSALS as REFUSALS, packet_warnings as packet_warnings
+from ._seam import (
+    AIRED as AIRED,
+    ARRIVAL as ARRIVAL,
+    BUSY_WINDOW_NS as BUSY_WINDOW_NS,
+    EVERYONE as EVERYONE,
+    LOSS_CAUSES as LOSS_CAUSES,
+    NO_STATIONS as NO_STATIONS,
+    PLACEMENT as PLACEMENT,
+    SEND as SEND,
+    Outcomes as Outcomes,
+    Radio as Radio,
+    Timing as Timing,
+    Traffic as Traffic,
+    Turn as Turn,
+)
+from ._settings import (
+    MODELS as MODELS,
+    POWER_LIMITS_DBM as POWER_LIMITS_DBM,
+    RadioSettings as RadioSettings,
+)
+from ._stations import NEIGHBOUR_MEMORY_NS as NEIGHBOUR_MEMORY_NS
+from ._stepped import KEEP_NS as KEEP_NS, SteppedInterface as SteppedInterface

@@ -1,5 +1,7 @@
 """Packets on their way to the radio and back, and their limits."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
@@ -16,11 +18,19 @@ class Packet(NamedTuple):
     channel: str
     payload: bytes
     priority: int | None = None  # 802.11's user priority; None leaves it to the radio
+    power_dbm: float | None = None
 
     @property
     def weight(self) -> int:
         """Its bytes in a queue. They include its texts, which a user may make long."""
         return len(self.payload) + len(self.sender) + len(self.receiver) + len(self.channel)
+
+    def timed(self, packet_id: int, air_ns: int, from_behaviour: bool) -> Transmission:
+        made_ns, sender, receiver, channel, payload, priority, power_dbm = self
+        return Transmission(
+            *(packet_id, sender, receiver, channel, payload, made_ns, air_ns),
+            *(from_behaviour, priority, power_dbm),
+        )
 
 
 def overflow(packet: Packet, queued: int, queued_bytes: int) -> str | None:
@@ -43,6 +53,7 @@ class Transmission(NamedTuple):
     air_ns: int
     from_behaviour: bool
     priority: int | None = None
+    power_dbm: float | None = None
 
 
 class Reception(NamedTuple):

@@ -5,12 +5,13 @@ from typing import Any
 
 REFUSALS = {
     "no_simulator": "no client has taken the feature `packets`; set the manager's packets = true",
-    "no_radio": "the sender's module has no radio for the bridge's packets",
+    "no_radio": "the sender has no radio for the bridge's packets",
     "outside_playground": "the sender was outside Veins' playground",
     "unknown_sender": "no vehicle had the sender's id",
     "departed_sender": "the sender had left",
     "too_large": "the payload was too large",
     "queue_full": "a queue was full",
+    "queue_timeout": "they waited too long for a free channel",
     "lost_in_dds": "DDS lost them on the way to the bridge; give the publisher a deeper queue",
     "run_ended": "the run ended before their time",
 }

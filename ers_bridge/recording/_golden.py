@@ -50,6 +50,8 @@ class Digests(Observer):
             self._actions[sent.sender].append((sent.air_ns, *sent[2:4], sent.payload.hex()))
             if sent.priority is not None:
                 self._actions[sent.sender].append(sent.priority)
+            if sent.power_dbm is not None:
+                self._actions[sent.sender].append(sent.power_dbm.hex())
         rows = map(bytes, np.ascontiguousarray(step.snapshot.poses, "<f8"))
         self._poses = dict(sorted(zip(map(bytes.decode, step.snapshot.ids), rows, strict=True)))
         self.line = {
@@ -84,7 +86,10 @@ class Digests(Observer):
         if other is not None:
             return f"vehicle {other!r} has other events or packets"
         if line["fingerprint"] != golden["fingerprint"]:
-            return "the order of vehicles or events differs, or the events of a vehicle that leaves"
+            return (
+                "the order of vehicles or events differs, or the events of a vehicle that leaves,"
+                " or who received a packet"
+            )
         return None
 
     def _first_other(self, ours: str, theirs: str) -> str | None:

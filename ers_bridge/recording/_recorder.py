@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import yaml
 
 from ..bags import BagWriter, typestore
 from ..core import Snapshot, claim, dump_json, log, write_poses, writing
-from ..radio import Reception, Transmission
-from ..vehicles import Observer, Run, Step
+from ..radio import Reception, Traffic, Transmission
+from ..vehicles import ExactRun, Observer, Run, Step
 from . import _recording as layout
+from ._traffic import pack_traffic
 
 
 class Recorder(Observer):
@@ -24,7 +26,7 @@ class Recorder(Observer):
         with writing("recording", path):
             self._bag = claim(path, run.label, BagWriter)
         log.info("%s: recording to %s", run.name, self._bag.path)
-        about = {
+        about: dict[str, Any] = {
             "format": layout.FORMAT,
             "version": layout.VERSION,
             "seed": run.seed,
@@ -32,8 +34,32 @@ class Recorder(Observer):
             "behaviours": run.settings.behaviours,
             "packets": run.packets,
         }
+        if isinstance(run, ExactRun):
+            fleet = run.world.fleet
+            about["exact"] = {
+                "timing": run.timing._asdict(),
+                "end_ns": run.end_ns,
+                "equipped": fleet.equipped,
+                "always_equipped": fleet.always_equipped,
+                "fixed": sorted(fleet.fixed),
+                # The keywords are YAML, which keeps what JSON cannot, such as integers as keys.
+                "roles": [
+                    {
+                        "with": yaml.safe_dump(dict(one.arguments), sort_keys=False),
+                        "types": one.types,
+                        "ids": one.ids,
+                    }
+                    for one in fleet.roles
+                ],
+            }
         with writing("recording", self._bag.path):
             self._write_json(layout.SESSION, about)
+
+    def on_traffic(self, traffic: Traffic) -> None:
+        layout_field = typestore().types["std_msgs/msg/MultiArrayLayout"]([], 0)
+        data = np.frombuffer(pack_traffic(traffic), np.uint8)
+        with writing("recording", self._bag.path):
+            self._write_fields(layout.TRAFFIC, {"layout": layout_field, "data": data})
 
     def on_step(self, step: Step) -> None:
         given = step.given
@@ -82,7 +108,8 @@ class Recorder(Observer):
     def _write_packet(self, topic: str, packet: Reception | Transmission, **more: Any) -> None:
         more["payload"] = np.frombuffer(packet.payload, np.uint8)
         fields = packet._asdict() | more
-        fields.pop("priority", None)  # only behaviours give one, and they do so again in a replay
+        for name in ("priority", "power_dbm"):  # only behaviours give these, and do so in a replay
+            fields.pop(name, None)
         self._write_fields(topic, fields)
 
     def _write_json(self, topic: str, value: dict[str, Any]) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
@@ -9,8 +10,9 @@ from typing import Any
 
 from ..bags import Bag, typestore
 from ..core import POSE_ARRAY_TYPE, Snapshot, SourceError, load_json, log, read_poses
-from ..radio import Packet, RadioReport, Reception, Transmission
+from ..radio import Packet, RadioReport, Reception, Timing, Traffic, Transmission
 from ..vehicles import COMPLETE, CUT_OFF, Ending, Run, StepInput, Waiting
+from ._traffic import unpack_traffic
 
 FORMAT = "ers_bridge.recording"
 VERSION = 2
@@ -25,6 +27,7 @@ SESSION = "/ers/session"
 RECEPTIONS = "/ers/receptions"
 POSES = "/vehicle_poses"
 TRANSMISSIONS = "/ers/transmissions"
+TRAFFIC = "/ers/traffic"
 STEPS = "/ers/steps"
 SUMMARY = "/ers/summary"
 TYPES = {
@@ -32,6 +35,7 @@ TYPES = {
     RECEPTIONS: "ers_bridge/msg/Reception",
     POSES: POSE_ARRAY_TYPE,
     TRANSMISSIONS: "ers_bridge/msg/Transmission",
+    TRAFFIC: "std_msgs/msg/UInt8MultiArray",
     STEPS: "std_msgs/msg/String",
     SUMMARY: "std_msgs/msg/String",
 }
@@ -46,6 +50,7 @@ class RecordedStep:
     unsent: list[tuple[int, str]]
     radios: dict[str, bool]
     fingerprint: str  # of the run up to and including this step
+    traffic: Traffic | None = None  # with exact timing: since the step before
 
     @property
     def report(self) -> RadioReport:
@@ -82,6 +87,9 @@ class Recording:
             self.timestep: float = about["timestep"]
             self.behaviours: list[str] = about["behaviours"]
             self.packets: bool = about["packets"]
+            self.exact: dict[str, Any] = about.get("exact", {})
+            self.timing = Timing(**self.exact["timing"]) if self.exact else None
+            self.end_ns: int = self.exact.get("end_ns", 0)
             for topic, _, data in messages:
                 if topic == STEPS:
                     self.duration_ns = read_json(data)["time_ns"]
@@ -96,9 +104,12 @@ class Recording:
                 f"the recording {self.path} holds no step: {self.early_end or 'none ran'}"
             )
 
-    def steps(self, *, receptions: bool = True) -> Generator[RecordedStep, None, None]:
+    def steps(
+        self, *, receptions: bool = True, traffic: bool = False
+    ) -> Generator[RecordedStep, None, None]:
         """Yield the steps that are in the bag whole."""
-        topics = [POSES, TRANSMISSIONS, STEPS, *[RECEPTIONS] * receptions]
+        topics = [POSES, TRANSMISSIONS, STEPS, *[RECEPTIONS] * receptions, *[TRAFFIC] * traffic]
+        crossed: Traffic | None = None
         snapshot: Snapshot | None = None
         sent: list[Transmission] = []
         heard: list[Reception] = []
@@ -110,9 +121,18 @@ class Recording:
                     sent.append(Transmission(**_packet(data, topic)))
                 elif topic == RECEPTIONS:
                     heard.append(Reception(**_packet(data, topic)))
+                elif topic == TRAFFIC:
+                    crossed = _traffic(data)
                 else:
-                    yield _step(read_json(data), snapshot, sent, heard)
-                    sent, heard = [], []
+                    yield replace(_step(read_json(data), snapshot, sent, heard), traffic=crossed)
+                    sent, heard, crossed = [], [], None
+
+    def last_traffic(self) -> Traffic | None:
+        """Return the traffic from the last step to the end, if the run got there."""
+        if self.ending != COMPLETE:
+            return None
+        with self.naming_damage(), closing(self._bag.messages([TRAFFIC])) as messages:
+            return _traffic(deque(messages, 1)[0][2])
 
     @contextmanager
     def naming_damage(self) -> Iterator[None]:
@@ -193,6 +213,10 @@ def _step(
 
 def _fields(data: bytes, topic: str) -> dict[str, Any]:
     return vars(typestore().deserialize_cdr(data, TYPES[topic]))
+
+
+def _traffic(data: bytes) -> Traffic:
+    return unpack_traffic(_fields(data, TRAFFIC)["data"].tobytes())
 
 
 def read_json(data: bytes) -> dict[str, Any]:

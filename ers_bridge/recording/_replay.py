@@ -1,18 +1,24 @@
 """What a replay runs on: a bag, a trace or a recording, with the run's settings."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from ..bags import Bag, bag_at
 from ..core import Settings, SourceError, log, settings_in
+from ..radio import Radio
 from ..sources.formats import open_source
-from ..vehicles import Feed, Run, Setup
+from ..vehicles import ExactRun, Feed, Fleet, Role, Run, Setup, load_behaviour
 from ._observers import file_observers
 from ._recording import RecordedFeed, Recording, is_recording
 
-_SHIPPED = ("ers_bridge.vehicles:AwarenessBeacon", "ers_bridge.vehicles:NeighbourTable")
+_SHIPPED = [
+    f"ers_bridge.vehicles:{name}"
+    for name in ("AwarenessBeacon", "HazardWarning", "NeighbourTable", "PeriodicBeacon")
+]
 
 
 @dataclass(frozen=True)
@@ -20,6 +26,7 @@ class Replay:
     setup: Setup
     duration_ns: int
     recording: Recording | None = None
+    radio: Radio | None = None  # a scenario's
 
 
 def open_replay(path: Path, given: Mapping[str, Any]) -> Replay:
@@ -62,6 +69,7 @@ def _repeat(recording: Recording, settings: Settings) -> Replay:
             ("timestep", settings.timestep, recording.timestep),
             ("behaviours", settings.behaviours, recording.behaviours),
             ("packets", run.packets, recording.packets),
+            ("exact timing", isinstance(run, ExactRun), bool(recording.exact)),
         ):
             if now != then:
                 log.warning(
@@ -70,5 +78,22 @@ def _repeat(recording: Recording, settings: Settings) -> Replay:
                 )
         return RecordedFeed(recording, run)
 
-    setup = Setup(open_feed, settings, file_observers(settings), recording.early_end)
+    fleet = _fleet(recording, settings.behaviours) if recording.exact else None
+    setup = Setup(open_feed, settings, file_observers(settings), recording.early_end, fleet)
     return Replay(setup, recording.duration_ns, recording)
+
+
+def _fleet(recording: Recording, behaviours: Sequence[str]) -> Fleet:
+    """Give each behaviour the keywords and the vehicles that it had."""
+    if len(behaviours) != len(recording.behaviours):
+        raise SourceError(
+            f"{recording.path} was recorded with the behaviours {recording.behaviours}; name as"
+            " many with --behaviour, in that order"
+        )
+    kinds, exact = [load_behaviour(name) for name in behaviours], recording.exact
+    with recording.naming_damage():
+        roles = [
+            Role(kind, yaml.safe_load(one["with"]), one["types"], one["ids"])
+            for kind, one in zip(kinds, exact["roles"], strict=True)
+        ]
+        return Fleet(roles, exact["equipped"], exact["always_equipped"], set(exact["fixed"]))

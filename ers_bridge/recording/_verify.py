@@ -1,37 +1,32 @@
-"""Runs a replay with no simulator, and checks it against a golden file or its own record."""
+"""Checks a replay against a golden file or its own record."""
 
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Iterator
 from pathlib import Path
 
 from ..core import BridgeError, dump_json, load_json, replacing
-from ..vehicles import COMPLETE, Ending, Observer, Run
+from ..vehicles import Run
 from . import _golden
 from ._recording import REORDERED
 from ._replay import Replay
-
-
-class Mismatch(BridgeError):
-    def __init__(self, message: str) -> None:
-        super().__init__("mismatch", message)
+from ._running import CHANGED, Mismatch, place_in, running
 
 
 def verify(replay: Replay, golden: Path | None, *, update: bool = False) -> Run:
     """Return the finished run, or raise Mismatch. With `update`, write the golden file instead."""
     if golden is None:
         return _against_record(replay)
-    with _running(replay, _golden.Digests) as run:
+    with running(replay, "verify", _golden.Digests) as (run, steps):
         digests = run.observers[-1]
         assert isinstance(digests, _golden.Digests)
         if update:
-            lines = (digests.line for _ in _steps(replay, run))
+            lines = (digests.line for _ in steps)
             _write(golden, itertools.chain([_golden.head(run)], lines))
             return run
         version, expected = _read(golden, run)
-        for _ in _steps(replay, run):
+        for _ in steps:
             line = next(expected, None)
             try:
                 reason = "the golden file has ended" if line is None else digests.difference(line)
@@ -39,69 +34,26 @@ def verify(replay: Replay, golden: Path | None, *, update: bool = False) -> Run:
                 raise BridgeError("golden", f"{golden} is damaged: {error!r}") from None
             if reason:
                 reason += f". {REORDERED}" if version == 1 and run.radio.held_back else ""
-                raise Mismatch(f"{_place(run)} differs from {golden}: {reason}")
+                raise Mismatch(f"{place_in(run)} differs from {golden}: {reason}")
         if next(expected, None) is not None:
-            raise Mismatch(f"the source ends after {_place(run)}, but {golden} goes on")
+            raise Mismatch(f"the source ends after {place_in(run)}, but {golden} goes on")
     return run
 
 
 def _against_record(replay: Replay) -> Run:
     if replay.recording is None:
         raise BridgeError("golden", "name a golden file; only a recording can do without one")
-    with _running(replay) as run:
-        for recorded in _steps(replay, run):
+    with running(replay, "verify") as (run, steps):
+        for recorded in steps:
             if recorded != run.fingerprint:
-                cause = (
-                    "The behaviours have changed, or use the wall clock, a set's order or other"
-                    " randomness than `self.random`; compare the two event logs"
-                )
+                cause = CHANGED
                 if replay.recording.version == 1 and run.radio.held_back:
                     cause = REORDERED
                 raise Mismatch(
-                    f"{_place(run)} has the fingerprint {run.fingerprint}, but was recorded with"
+                    f"{place_in(run)} has the fingerprint {run.fingerprint}, but was recorded with"
                     f" {recorded}. {cause}"
                 )
     return run
-
-
-@contextmanager
-def _running(replay: Replay, *observers: Callable[[Run], Observer]) -> Iterator[Run]:
-    # Send the packets, so that they are in the fingerprint. Only a recording has receptions.
-    packets = replay.recording is None or replay.recording.packets
-    run = Run(replay.setup.observed_by(*observers), name="verify", packets=packets)
-    try:
-        yield run
-    except BaseException as error:
-        run.close(ending=Ending("error", str(error)))
-        raise
-    run.close(ending=COMPLETE)
-
-
-def _steps(replay: Replay, run: Run) -> Iterator[str | None]:
-    """Make the steps one by one, and yield the fingerprint that each was recorded with."""
-    if replay.recording is None:
-        for number in itertools.count():
-            time_ns = round(number * run.settings.timestep * 1e9)
-            if time_ns > replay.duration_ns + run.slack_ns:
-                return
-            run.step(time_ns)
-            yield None
-    else:
-        with closing(replay.recording.steps()) as steps:
-            for step in steps:
-                try:
-                    run.step(step.time_ns, step.report)
-                except BridgeError as error:
-                    if error.code not in ("bad_frame", "bad_time"):
-                        raise
-                    raise Mismatch(
-                        f"after {_place(run)}, the recorded receptions do not fit: {error}"
-                    ) from None
-                yield step.fingerprint
-
-
-def _place(run: Run) -> str:
-    return f"step {run.steps - 1} at {(run.time_ns or 0) / 1e9} s"
 
 
 def _write(path: Path, lines: Iterator[_golden.Line]) -> None:

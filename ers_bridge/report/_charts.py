@@ -1,102 +1,116 @@
-"""The page's charts, each bounded in size."""
+"""A chart is a table and a way to draw it."""
 
 from __future__ import annotations
 
-from typing import Any
+import io
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
-from bokeh import plotting
-from bokeh.models import ColumnDataSource, HoverTool, Range1d
 
-from ..core import Floats
-from ._delivery import Curve
-from ._frames import spread
+from ..core import Columns, Floats
+from ._map import spread
 
-BLUE, ORANGE, GREY = "#1f5fa8", "#d9730d", "#6b7480"
-MOST_POINTS = 2_000
+MOST_POINTS = 600
+# The share of the picture's width at which the axes begin and end. charts.js reads values by it.
+LEFT, RIGHT = 0.16, 0.97
+
+# Okabe and Ito's colours, which people with colour blindness can tell apart.
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00")
+_DASHES = ("-", "--", "-.", ":")
+_STYLE = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "ers_bridge",
+    "font.size": 11,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.formatter.useoffset": False,
+    "axes.formatter.limits": (-3, 5),
+    "grid.color": "#e4e7eb",
+    "legend.frameon": False,
+}
 
 
-def figure(x_label: str, y_label: str, *, height: int = 230, **options: Any) -> Any:
-    options.setdefault("tools", "pan,box_zoom,reset,save")
-    plot: Any = plotting.figure(height=height, sizing_mode="stretch_width", **options)
-    plot.xaxis.axis_label, plot.yaxis.axis_label = x_label, y_label
-    plot.toolbar.logo = None
-    plot.toolbar.autohide = True
-    plot.axis.axis_label_text_font_style = "normal"
-    plot.axis.axis_line_color = plot.axis.major_tick_line_color = GREY
-    plot.axis.minor_tick_line_color = None
-    plot.grid.grid_line_color = "#eceef1"
-    for axis in plot.axis:
-        axis.formatter.use_scientific = False
-    return plot
+@dataclass(frozen=True)
+class Chart:
+    name: str
+    title: str
+    note: str
+    table: Columns  # its numbers, as they are saved
+    x_label: str
+    x: Floats
+    y_label: str
+    lines: Mapping[str, Floats]  # by label
+    band: tuple[Floats, Floats] | None = None
+    is_share: bool = False  # the y axis is from 0 to 1
+    is_stepped: bool = False
+    is_logarithmic: bool = False
+
+    @property
+    def x_range(self) -> tuple[float, float]:
+        low, high = min(0.0, float(self.x.min())), float(self.x.max())
+        return low, high + 0.03 * (high - low or 1)
+
+    def svg(self) -> bytes:
+        # Imported here, because it takes half a second and only a report needs it.
+        import matplotlib.style
+        from matplotlib.figure import Figure
+
+        with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph|Matplotlib currently")  # the browser has them
+            figure, file = Figure(figsize=(5.6, 3.4)), io.BytesIO()
+            axes = figure.add_axes((LEFT, 0.15, RIGHT - LEFT, 0.73))
+            if self.band:
+                axes.fill_between(self.x, *self.band, color=_COLOURS[0], alpha=0.18, linewidth=0)
+            for number, (label, values) in enumerate(self.lines.items()):
+                x, y = self.x, values
+                if self.is_stepped:
+                    x, y = np.append(x[0], x), np.append(0, y)
+                axes.plot(
+                    x,
+                    y,
+                    color=_COLOURS[number % len(_COLOURS)],
+                    linestyle=_DASHES[number % len(_DASHES)],
+                    marker="." if len(x) <= 60 and not self.is_stepped else "",
+                    drawstyle="steps-post" if self.is_stepped else "default",
+                    label=label,
+                )
+            axes.set(xlabel=self.x_label, ylabel=_literal(self.y_label), xlim=self.x_range)
+            low, high = min(0, axes.dataLim.ymin), max(0, axes.dataLim.ymax)
+            margin = 0.04 * (high - low or 1)
+            if self.is_logarithmic:
+                axes.set_yscale("log")
+                axes.yaxis.set_major_formatter("{x:g}")
+            else:
+                axes.set_ylim((-0.03, 1.04) if self.is_share else (low - margin, high + margin))
+            if len(self.lines) > 1:
+                axes.legend(
+                    ncol=4,
+                    loc=(0, 1.02),
+                    columnspacing=1,
+                    handletextpad=0.4,
+                    handlelength=1.6,
+                    fontsize=9,
+                )
+            figure.savefig(file, format="svg", metadata={"Date": None, "Creator": None})
+        return file.getvalue()
 
 
-def over_time(name: str, label: str, times_s: Floats, values: Floats) -> Any:
-    """Past MOST_POINTS steps, a point is the mean of several, in a band of their extremes."""
+def thinned(times_s: Floats, values: Floats) -> Columns:
+    """Return at most MOST_POINTS rows. Each has the mean, least and most of some known values."""
+    times_s, values = times_s[~np.isnan(values)], values[~np.isnan(values)]
     starts = spread(len(values), MOST_POINTS)
-    known = np.add.reduceat(np.isfinite(values).astype(int), starts)
-    total = np.add.reduceat(np.nan_to_num(values), starts)
-    columns = {
-        "time": times_s[starts],
-        "mean": np.where(known > 0, total / np.maximum(known, 1), np.nan),
-        "low": np.fmin.reduceat(values, starts),
-        "high": np.fmax.reduceat(values, starts),
+    counts = np.diff(starts, append=len(values))
+    return {
+        "time_s": np.add.reduceat(times_s, starts) / counts,
+        "mean": np.add.reduceat(values, starts) / counts,
+        "min": np.minimum.reduceat(values, starts),
+        "max": np.maximum.reduceat(values, starts),
     }
-    source = ColumnDataSource(columns, name=name)
-    plot = figure("simulated time (s)", label, height=200, y_range=_from_zero(values))
-    if len(starts) < len(values):
-        plot.segment("time", "low", "time", "high", source=source, color="#b5cbe6")
-    line = plot.line("time", "mean", source=source, color=BLUE, line_width=1.5)
-    if len(values) < 50:
-        plot.scatter("time", "mean", source=source, color=BLUE, size=4)
-    tips = [("time", "@time{0.[000]} s"), (label, "@mean{0.[000]}")]
-    plot.add_tools(HoverTool(renderers=[line], tooltips=tips, mode="vline"))
-    return plot
 
 
-def against_distance(curve: Curve) -> Any:
-    """A distance at which nobody was has no ratio, so it gets no point."""
-    bins = np.flatnonzero(curve.chances)
-    columns = {
-        "low": bins * curve.width_m,
-        "middle": (bins + 0.5) * curve.width_m,
-        "high": (bins + 1) * curve.width_m,
-        "chances": curve.chances[bins].astype(float),
-        "received": curve.received[bins].astype(float),
-        "ratio": curve.received[bins] / curve.chances[bins],
-    }
-    source = ColumnDataSource(columns, name="delivery")
-    plot = figure(
-        "distance (m)",
-        "delivery ratio",
-        height=280,
-        x_range=(0, len(curve.chances) * curve.width_m),
-        y_range=(-0.03, 1.05),
-    )
-    plot.quad("low", "high", "ratio", 0, source=source, fill_color="#d5e2f2", line_color="white")
-    dots = plot.scatter("middle", "ratio", source=source, color=BLUE, size=7)
-    tips = [
-        ("distance", "@low to @high m"),
-        ("ratio", "@ratio{0.000}"),
-        ("received", "@received{0,0} of @chances{0,0}"),
-    ]
-    plot.add_tools(HoverTool(renderers=[dots], tooltips=tips, mode="vline"))
-    return plot
-
-
-def distribution(name: str, label: str, values_ms: Floats, colour: str) -> Any:
-    """The share of the values that are at most x, exact at each of its points."""
-    ordered = np.sort(values_ms)
-    points = np.unique(np.append(ordered[spread(len(ordered), MOST_POINTS)], ordered[-1]))
-    shares = np.searchsorted(ordered, points, side="right") / len(ordered)
-    columns = {"ms": np.append(points[0], points), "share": np.append(0.0, shares)}
-    plot = figure(label, "share of receptions", x_range=_from_zero(points), y_range=(-0.03, 1.05))
-    source = ColumnDataSource(columns, name=name)
-    plot.step("ms", "share", source=source, mode="after", color=colour, line_width=2)
-    return plot
-
-
-def _from_zero(values: Floats) -> Range1d:
-    low, high = min(0.0, float(np.nanmin(values))), max(0.0, float(np.nanmax(values)))
-    margin = 0.05 * (high - low or 1.0)
-    return Range1d(start=low - margin, end=high + margin)
+def _literal(text: str) -> str:
+    """Keep a user's name from being read as mathematics, and from breaking the XML."""
+    return "".join(one if one.isprintable() else " " for one in text[:40]).replace("$", r"\$")

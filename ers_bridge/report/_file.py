@@ -2,27 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 
-from ..core import BridgeError, log, replacing, require_package, writing
-from ._data import read_report_data
-
-OPENING = "<!DOCTYPE html>\n<!-- Written by ers-bridge report, which may replace it. -->"
+from ..core import BridgeError, replacing, writing
+from ._page import OPENING, Page, render_page
 
 
-def write_report(recording: Path, path: Path) -> None:
-    require_package("report", "bokeh")
-    from ._page import render_page
-
+def write_page(path: Path, make: Callable[[], Page]) -> None:
+    """The path is checked before the page is made, which can take long, and again after."""
     _check_free(path)
-    data = read_report_data(recording)
-    for warning in data.warnings:
-        log.warning("%s", warning)
-    html = render_page(data)
+    html = render_page(make())
     _check_free(path)
     with replacing("report", path) as file:
-        # A folder's name may hold bytes that are not UTF-8.
-        file.write(html.encode(errors="replace"))
+        file.write(html)
 
 
 def _check_free(path: Path) -> None:

@@ -1,157 +1,135 @@
-"""The map and its slider. The browser cuts each frame out of columns that hold them all."""
+"""Keeps as many steps for the map as fit in a page, and packs them for map.js."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import base64
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from bokeh.layouts import column
-from bokeh.models import ColumnDataSource, CustomJS, CustomJSTickFormatter, HoverTool, WheelZoomTool
-from bokeh.models.annotations.geometry import Span
-from bokeh.models.widgets.sliders import Slider
 
-from ..core import SPEED, YAW, Floats, X, Y
-from ._charts import BLUE, GREY, ORANGE, figure
-from ._frames import Frame
+from ..core import SPEED, YAW, Floats, Rows, Snapshot, Table
 
-_MOST_TRACE_POINTS = 15_000
+MOST_LINKS = 200  # in one frame
 
-_NAME_FRAME = "return frames.data.title[Math.round(tick)]"
-_SHOW_FRAME = """
-const frame = frames.data, at = slider.value
-const cut = (column, counts, ends) => column.slice(ends[at] - counts[at], ends[at])
-const [x, y, yaw, speed, id] = ["x", "y", "yaw", "speed", "id"].map(
-    (name) => cut(poses.data[name], frame.vehicles, frame.vehicles_end))
-const [a, b] = ["a", "b"].map(
-    (name) => Array.from(cut(pairs.data[name], frame.links, frame.links_end)))
-vehicles.data = {x, y, yaw, speed, id: Array.from(id, (number) => names.data.id[number])}
-links.data = {x0: a.map((row) => x[row]), y0: a.map((row) => y[row]),
-              x1: b.map((row) => x[row]), y1: b.map((row) => y[row])}
-for (const cursor of cursors) cursor.location = frame.time[at]
-"""
+_MOST_VEHICLES = 10_000  # in one frame
+_MOST_FRAMES = 1_500
+_MOST_BYTES = 3_500_000
+_MOST_CORNERS = 100_000
+_BYTES_OF_POSE = 21
 
 
-def map_with_slider(frames: Sequence[Frame], timelines: Sequence[Any]) -> Any:
-    """It opens near the middle, on a frame that shows something. Each timeline gets a cursor."""
-    poses = np.concatenate([frame.snapshot.poses for frame in frames])
-    ids = np.concatenate([frame.snapshot.ids for frame in frames])
-    names, numbers = np.unique(ids, return_inverse=True)
-    pairs = np.concatenate([frame.links for frame in frames])
-    interest = [
-        (frame.all_links > 0, frame.all_vehicles > 0, -abs(number - len(frames) // 2))
-        for number, frame in enumerate(frames)
-    ]
-    at = interest.index(max(interest))
-    first, index = frames[at], _index(frames)
+@dataclass
+class _Frame:
+    time_ns: int
+    shown: Snapshot
+    rows: Rows  # of the shown vehicles, in the step's snapshot
+    all_vehicles: int
+    equipped: Rows | None = None  # None if no radio is known
+    links: Rows = field(default_factory=lambda: np.zeros((0, 2), np.intp))  # -1 is no row
+    receptions: int = 0
 
-    start, end = (first.snapshot.poses[rows] for rows in first.links.T)
-    links = _source("links", x0=start[:, X], y0=start[:, Y], x1=end[:, X], y1=end[:, Y])
-    vehicles = _source("vehicles", id=_texts(first.snapshot.ids), **_drawn(first.snapshot.poses))
-    slider = Slider(
-        start=0,
-        end=max(1, len(frames) - 1),
-        value=at,
-        title="Simulated time",
-        format=CustomJSTickFormatter(args={"frames": index}, code=_NAME_FRAME),
-        tooltips=False,
-        disabled=len(frames) == 1,
-        sizing_mode="stretch_width",
-        name="slider",
-    )
-    cursors = [
-        Span(location=first.time_ns / 1e9, dimension="height", line_color=ORANGE) for _ in timelines
-    ]
-    for timeline, cursor in zip(timelines, cursors, strict=True):
-        timeline.add_layout(cursor)
-    arguments = {
-        "frames": index,
-        "poses": _source("poses", id=numbers.astype(np.int32), **_drawn(poses)),
-        "names": _source("names", id=_texts(names)),
-        "pairs": _source("pairs", a=pairs[:, 0].copy(), b=pairs[:, 1].copy()),
-        "vehicles": vehicles,
-        "links": links,
-        "slider": slider,
-        "cursors": cursors,
-    }
-    slider.js_on_change("value", CustomJS(args=arguments, code=_SHOW_FRAME))
-    return column(slider, _plot(poses, vehicles, links), sizing_mode="stretch_width")
+    def shown_links(self) -> Rows:
+        numbers = np.full(self.all_vehicles + 1, -1)  # the extra one is for the row -1
+        numbers[self.rows] = np.arange(len(self.rows))
+        links: Rows = numbers[self.links]
+        return links[(links >= 0).all(axis=1)]
+
+    @property
+    def weight(self) -> int:
+        return len(self.shown) * _BYTES_OF_POSE + MOST_LINKS * 4
 
 
-def _plot(poses: Floats, vehicles: ColumnDataSource, links: ColumnDataSource) -> Any:
-    # These tools zoom both axes together, so the map keeps its true aspect.
-    zoom = WheelZoomTool(zoom_on_axis=False)
-    tools = ["pan", zoom, "reset", "save"]
-    plot = figure("x (m)", "y (m)", height=520, tools=tools, match_aspect=True, name="map")
-    plot.toolbar.autohide = False
-    # Fit the view to where vehicles have ever been, so it stands still as the slider moves.
-    trace = _trace(poses[:, :2]) if len(poses) else np.array([[0.0, 0.0], [100.0, 100.0]])
-    ground = plot.scatter(*trace.T.copy(), size=2 if len(poses) else 0, color="#dde1e6")
-    plot.x_range.renderers = plot.y_range.renderers = [ground]
-    plot.segment("x0", "y0", "x1", "y1", source=links, color=ORANGE, alpha=0.35)
-    heading = plot.ray("x", "y", 13, "yaw", source=vehicles, color=BLUE, line_width=2)
-    heading.glyph.length_units = "screen"
-    dots = plot.scatter("x", "y", source=vehicles, size=8, color=BLUE, line_color="white")
-    tips = [
-        ("id", "@id"),
-        ("x, y", "@x{0.00}, @y{0.00} m"),
-        ("yaw", "@yaw{0.000} rad"),
-        ("speed", "@speed{0.00} m/s"),
-    ]
-    plot.add_tools(HoverTool(renderers=[dots], tooltips=tips))
-    plot.outline_line_color = GREY
-    return plot
+class MapFrames:
+    """Holds every `stride`th step and the last. The stride doubles whenever they are too much."""
+
+    def __init__(self) -> None:
+        self.bounds = np.array([[np.inf] * 2, [-np.inf] * 2])  # the least and greatest x and y
+        self._frames: list[_Frame] = []
+        self._last: _Frame | None = None
+        self._stride = 1
+        self._seen = self._weight = 0
+
+    def add(self, time_ns: int, whole: Snapshot) -> None:
+        rows = spread(len(whole), _MOST_VEHICLES)
+        shown = whole if len(rows) == len(whole) else whole.take(rows)
+        self._last = frame = _Frame(time_ns, shown, rows, len(whole))
+        number, self._seen = self._seen, self._seen + 1
+        if number % self._stride:
+            return
+        self._frames.append(frame)
+        self._weight += frame.weight
+        self._cover(frame)
+        if self._weight > _MOST_BYTES or len(self._frames) > _MOST_FRAMES:
+            self._frames, self._stride = self._frames[::2], self._stride * 2
+            self._weight = sum(one.weight for one in self._frames)
+
+    def add_radio(self, equipped: Rows, links: Rows, receptions: int) -> None:
+        """Tell of the last step which of its rows had a radio, and between which a packet went."""
+        assert self._last
+        self._last.equipped, self._last.links, self._last.receptions = equipped, links, receptions
+
+    def data(self, buildings: Sequence[Floats] = (), fixed: Collection[str] = ()) -> dict[str, Any]:
+        """Positions are float32 from a centre, since UTM coordinates need more digits than that."""
+        frames = self._frames.copy()
+        if self._last and self._last is not frames[-1]:
+            frames.append(self._last)
+        places = np.concatenate([one.shown.poses[:, :2] for one in frames])
+        centre = np.median(places, axis=0).round() if len(places) else np.zeros(2)
+        ids, first, numbers = np.unique(
+            np.concatenate([one.shown.ids for one in frames]),
+            return_index=True,
+            return_inverse=True,
+        )
+        types = np.concatenate([one.shown.types for one in frames])[first]
+        motion = np.concatenate([one.shown.poses[:, [YAW, SPEED]] for one in frames])
+        equipped = [
+            np.isin(one.rows, one.rows if one.equipped is None else one.equipped) for one in frames
+        ]
+        links = [one.shown_links() for one in frames]
+        corners = np.cumsum([len(one) for one in buildings])
+        outlines = buildings[: int(corners.searchsorted(_MOST_CORNERS))]
+        return {
+            "centre": centre.tolist(),
+            "ids": [name.decode(errors="replace") for name in ids],
+            "types": [name.decode(errors="replace") for name in types],
+            "fixed": sorted(fixed),
+            "times": [one.time_ns / 1e9 for one in frames],
+            "counts": [len(one.shown) for one in frames],
+            "present": [one.all_vehicles for one in frames],
+            "receptions": [one.receptions for one in frames],
+            "linkCounts": [len(some) for some in links],
+            "poses": _packed(np.column_stack([places - centre, motion]).clip(-1e30, 1e30), "<f4"),
+            "numbers": _packed(numbers, "<u4"),
+            "equipped": _packed(np.concatenate(equipped), "u1"),
+            "links": _packed(np.concatenate(links), "<u2"),
+            "buildings": [(one - centre).round(1).ravel().tolist() for one in outlines],
+            "note": self._note(frames, len(outlines) < len(buildings)),
+        }
+
+    def _cover(self, frame: _Frame) -> None:
+        if len(places := frame.shown.poses[:, :2]):
+            self.bounds[0] = np.minimum(self.bounds[0], places.min(axis=0))
+            self.bounds[1] = np.maximum(self.bounds[1], places.max(axis=0))
+
+    def _note(self, frames: list[_Frame], fewer_buildings: bool) -> str:
+        cuts = [f"one step in {self._stride:,}"] * (self._stride > 1)
+        if any(one.all_vehicles > _MOST_VEHICLES for one in frames):
+            cuts.append(f"at most {_MOST_VEHICLES:,} vehicles a step")
+        if any(one.receptions > MOST_LINKS for one in frames):
+            cuts.append(f"at most {MOST_LINKS} links a step")
+        cuts += ["the first buildings"] * fewer_buildings
+        return f"The map is thinned to {' and '.join(cuts)}. The figures use everything." * bool(
+            cuts
+        )
 
 
-def _trace(places: Floats) -> Floats:
-    """Return a sample of the places, with the outermost among them."""
-    sample = np.random.default_rng(0).permutation(len(places))[:_MOST_TRACE_POINTS]
-    trace: Floats = places[np.concatenate([sample, places.argmin(axis=0), places.argmax(axis=0)])]
-    return trace
+def spread(count: int, most: int) -> Rows:
+    """Return at most `most` of the numbers below `count`, evenly apart."""
+    kept = min(count, most)
+    return np.arange(kept, dtype=np.intp) * count // max(1, kept)
 
 
-def _index(frames: Sequence[Frame]) -> ColumnDataSource:
-    vehicles = np.array([len(frame.snapshot) for frame in frames], np.int32)
-    links = np.array([len(frame.links) for frame in frames], np.int32)
-    return _source(
-        "frames",
-        time=[frame.time_ns / 1e9 for frame in frames],
-        title=[_title(frame) for frame in frames],
-        vehicles=vehicles,
-        vehicles_end=vehicles.cumsum(dtype=np.int32),
-        links=links,
-        links_end=links.cumsum(dtype=np.int32),
-    )
-
-
-def _title(frame: Frame) -> str:
-    def some(shown: int, count: int, noun: str) -> str:
-        part = f"{shown:,} of " if shown < count else ""
-        return f"{part}{count:,} {noun}{'s' * (count != 1)}"
-
-    seconds, rest = divmod(frame.time_ns, 10**9)
-    words = [
-        f"{seconds}.{rest:09}".rstrip("0").rstrip(".") + " s",
-        some(len(frame.snapshot), frame.all_vehicles, "vehicle"),
-    ]
-    if frame.all_links:
-        words.append(some(len(frame.links), frame.all_links, "link"))
-    return " · ".join(words)
-
-
-def _drawn(poses: Floats) -> dict[str, Any]:
-    # Positions keep all their digits: in 32 bits, one in UTM would be off by decimetres.
-    return {
-        "x": poses[:, X].copy(),
-        "y": poses[:, Y].copy(),
-        "yaw": poses[:, YAW].astype(np.float32),
-        "speed": poses[:, SPEED].astype(np.float32),
-    }
-
-
-def _texts(ids: Any) -> list[str]:
-    return [name.decode() for name in ids.tolist()]
-
-
-def _source(name: str, **columns: Any) -> ColumnDataSource:
-    return ColumnDataSource(columns, name=name)
+def _packed(values: Table, kind: str) -> str:
+    return base64.b64encode(values.astype(kind).tobytes()).decode()

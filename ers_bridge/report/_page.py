@@ -1,132 +1,156 @@
-"""Lays out the page, with everything that it needs inside it."""
+"""Lays out the page, with everything that it needs inside it. All text is escaped here."""
 
 from __future__ import annotations
 
+import base64
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from html import escape
+from pathlib import Path
 from typing import Any
 
-import numpy as np
-from bokeh.embed import components
-from bokeh.resources import Resources
+from ..core import Columns, cell, csv_text
+from ._charts import LEFT, RIGHT, Chart
+from ._figures import charts_of
+from ._words import Lines, packet_lines, radio_title, setting_lines, summary_lines
 
-from . import _charts, _text
-from ._data import ReportData
-from ._file import OPENING
-from ._map import map_with_slider
+OPENING = "<!DOCTYPE html>\n<!-- Written by ers-bridge report, which may replace it. -->"
 
 # With this policy, the browser refuses any network request from the page.
-_POLICY = (
-    "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval' blob: data:;"
-    " style-src 'unsafe-inline'; img-src blob: data:"
-)
-_STYLE = """
-body { font: 14px/1.45 system-ui, sans-serif; color: #1d2530; background: white;
-       max-width: 1240px; margin: 0 auto; padding: 16px 24px 40px; }
-h1 { font-size: 22px; margin: 0; overflow-wrap: anywhere; }
-h2 { font-size: 15px; margin: 18px 0 6px; }
-.row { display: flex; flex-wrap: wrap; gap: 0 32px; }
-.row > * { flex: 1 1 320px; min-width: 0; }
-.row > .wide { flex: 2 1 560px; }
-.row .row { gap: 0 8px; }
-.note, summary { color: #56606c; font-size: 13px; margin: 6px 0; }
-.warning { background: #fdf0dc; border-left: 4px solid #d9730d; padding: 8px 12px; }
-table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums; }
-td, th { padding: 3px 0 3px 12px; border-bottom: 1px solid #e4e7eb; text-align: right;
-         vertical-align: top; white-space: pre-line; }
-td:first-child, th:first-child { padding-left: 0; text-align: left; color: #56606c; }
-#settings td + td { overflow-wrap: anywhere; }
-"""
+_POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:"
+_MAP = """<section id="map-section"><h2>Map</h2>
+<div class="controls">
+<button id="play" type="button">Play</button>
+<input id="time" type="range" min="0" value="0" aria-label="Simulated time">
+<button id="zoom-in" type="button">Zoom in</button>
+<button id="zoom-out" type="button">Zoom out</button>
+<button id="fit" type="button">Show all</button>
+<label><input id="links" type="checkbox" checked> Links</label>
+</div>
+<p id="moment"></p>
+<canvas id="map" tabindex="0" role="application" aria-label="Map of the vehicles"
+ aria-describedby="map-keys"></canvas>
+<output id="vehicle" aria-live="polite"></output>
+<p class="note">A dot is a vehicle with a radio, a ring is one with none, and a square is a
+fixed unit. Light grey marks where vehicles have been. A link is a packet that arrived before the
+next step. {note}</p>
+<p class="note screen" id="map-keys">Point at a vehicle or tap it. Drag to pan; pinch, or turn the
+wheel with Ctrl, to zoom. Keys: arrows pan, + and - zoom, 0 shows all, N and P pick the next and the
+previous vehicle, and Space plays.</p></section>"""
 
 
-def render_page(found: ReportData) -> str:
-    series = _series(found)
-    plots = {
-        name: _charts.over_time(name, label, found.times_s, values)
-        for name, (_, label, values, _) in series.items()
-    }
-    plots["map"] = map_with_slider(found.map_frames.frames, list(plots.values()))
-    plots |= _radio_plots(found)
-    script, places = components(plots)
+@dataclass(frozen=True)
+class Page:
+    title: str
+    subtitle: str
+    summary: Mapping[str, Any]
+    charts: Sequence[Chart]
+    settings: Lines
+    map: Mapping[str, Any]
+    more: Mapping[str, tuple[str, Sequence[Sequence[str]]]] = field(default_factory=dict)
 
-    overview = _row(
-        _box("Map", places["map"], _text.map_note(found), wide=True),
-        _box("Run", _text.settings(found), _text.bridge_counts(found)),
-    )
-    timelines = _row(*(_box(one[0], places[name], one[3]) for name, one in series.items()))
-    title = escape(found.recording.path.resolve().name)
-    library = Resources(mode="inline", components=["bokeh", "bokeh-widgets"], log_level="warn")
-    return f"""{OPENING}
+
+def render_page(page: Page) -> bytes:
+    summary, here = page.summary, Path(__file__).parent
+    tables = {"summary": ("Result", [(a.capitalize(), b) for a, b in summary_lines(summary)])}
+    if summary["packets"]["offered"]:
+        tables["counts"] = "Packets", packet_lines(summary["packets"])
+    sections = [_section(name, *table) for name, table in {**tables, **page.more}.items()]
+    warnings = "".join(f'<p class="warning">{escape(text)}</p>' for text in summary["warnings"])
+    # With no < in it, no id can end the script element.
+    data = json.dumps(page.map, separators=(",", ":")).replace("<", "\\u003c")
+    html = f"""{OPENING}
 <html lang="en">
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="{_POLICY}">
-<title>{title} · ers_bridge</title>
+<title>{escape(page.title)}</title>
 <link rel="icon" href="data:,">
-<style>{_STYLE}</style>
-{library.render_js()}
+<style>{(here / "page.css").read_text("utf-8")}</style>
 </head>
-<body>
-<h1>{title}</h1>
-{_text.warnings(found)}
-{overview}
-{_radio_rows(found, places)}
-{timelines}
-{script}
+<body><main>
+<h1>{escape(page.title)}</h1>
+<p class="subtitle">{escape(page.subtitle)}</p>
+{warnings}
+<div class="top">{_MAP.format(note=escape(page.map["note"]))}<div>{"".join(sections)}</div></div>
+<div class="charts">{"".join(map(_figure, page.charts))}</div>
+{_section("settings", "Settings", page.settings)}
+</main>
+<script id="map-data" type="application/json">{data}</script>
+<script>{(here / "map.js").read_text("utf-8")}</script>
+<script>{(here / "charts.js").read_text("utf-8")}</script>
 </body>
 </html>
 """
+    return html.encode(errors="replace")  # a file's name may hold bytes that are not UTF-8
 
 
-def _series(found: ReportData) -> dict[str, tuple[str, str, Any, str]]:
-    """Return the heading, axis label, values and note of each series that has a value."""
-    age = "From the snapshot's stamp to the step, on the source's clock."
-    lag = "How far the ROS clock had passed the step."
-    listed = [
-        ("present", "Vehicles over time", "vehicles", found.vehicles, "", "Present at each step."),
-        ("age", "Snapshot age", "age (ms)", found.ages_ms, " ms", age),
-        ("lag", "Lag", "lag (ms)", found.lags_ms, " ms", lag),
-    ]
-    return {
-        name: (heading, label, values, _text.series_note(values, unit, meaning))
-        for name, heading, label, values, unit, meaning in listed
-        if np.isfinite(values).any()
-    }
+def _figure(chart: Chart) -> str:
+    picture = _address("image/svg+xml", chart.svg())
+    numbers = _address("text/csv", csv_text(chart.table).encode())
+    low, high = chart.x_range
+    places = LEFT + (chart.x - low) / (high - low) * (RIGHT - LEFT)
+    rows = zip(*(map(cell, column.tolist()) for column in chart.table.values()), strict=True)
+    title = escape(chart.title)
+    return f"""<figure id="{chart.name}"><h2>{title}</h2>
+<div class="plot" tabindex="0" role="application" data-places="{places.round(5).tolist()}"
+ aria-label="{title}. The arrow keys read its values."><img src="{picture}"
+ alt="{escape(chart.y_label)} against {escape(chart.x_label)}">
+<div class="cursor" hidden></div></div>
+<output class="screen" aria-live="polite"></output>
+<figcaption class="note">{escape(chart.note)}</figcaption>
+<div class="screen save">Save as <a download="{chart.name}.svg" href="{picture}">SVG</a> or
+<a download="{chart.name}.csv" href="{numbers}">CSV</a></div>
+<details class="screen"><summary>The numbers</summary>
+<div class="numbers" tabindex="0">{_table(rows, list(chart.table))}</div></details></figure>
+"""
 
 
-def _radio_plots(found: ReportData) -> dict[str, Any]:
-    delivery, plots = found.delivery, {}
-    if delivery.packets.total():
-        plots["delivery"] = _charts.against_distance(delivery.curve())
-    if delivery.radio_ns:
-        for name, label, values, colour in (
-            ("radio", "radio latency (ms)", delivery.radio_ns, _charts.BLUE),
-            ("stepping", "stepping delay (ms)", delivery.stepping_ns, _charts.GREY),
-        ):
-            plots[name] = _charts.distribution(name, label, np.asarray(values) / 1e6, colour)
-    return plots
+def _address(kind: str, content: bytes) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
 
 
-def _radio_rows(found: ReportData, places: dict[str, str]) -> str:
-    if "delivery" not in places:
-        return ""
-    figures = _text.bins(found.delivery.curve())
-    rows = _row(
-        _box("Delivery against distance", places["delivery"], figures, wide=True),
-        _box("What is counted", _text.fates(found), _text.paragraph(_text.DEFINITION)),
+def _section(name: str, heading: str, rows: Iterable[Sequence[str]]) -> str:
+    return f'<section id="{name}" class="facts"><h2>{heading}</h2>{_table(rows)}</section>\n'
+
+
+def _table(rows: Iterable[Sequence[str]], head: Sequence[str] = ()) -> str:
+    def line(tag: str, cells: Sequence[str]) -> str:
+        return "<tr>" + "".join(f"<{tag}>{escape(text)}</{tag}>" for text in cells) + "</tr>"
+
+    lines = [line("th", head)] if head else []
+    return f"<table>{''.join([*lines, *(line('td', row) for row in rows)])}</table>"
+
+
+def scenario_page(
+    document: Mapping[str, Any],
+    summary: Mapping[str, Any],
+    tables: Mapping[str, Columns],
+    own: Mapping[str, Columns],
+    map_data: Mapping[str, Any],
+) -> Page:
+    """`own` has a table over time for each name that behaviours recorded."""
+    sources = ", ".join(Path(one["path"]).name for one in document["sources"]) or "Fixed units"
+    behaviours = ", ".join(one["use"].rpartition(":")[2] for one in document["behaviours"].values())
+    subtitle = (
+        f"{sources}, with {behaviours or 'no behaviour'}. Seed {summary['seed']},"
+        f" ers_bridge {summary['versions']['ers_bridge']}."
     )
-    if "radio" in places:
-        charts = (f"<div>{places[name]}</div>" for name in ("radio", "stepping"))
-        rows += _row(
-            _box("Radio latency and stepping delay", _row(*charts), wide=True),
-            _box("Latency", _text.latencies(found.delivery), _text.paragraph(_text.LATENCY)),
+    rows = [
+        (
+            name,
+            "mean {mean:.6g} of {count:,}, from {min:.6g} to {max:.6g}".format(**one),
         )
-    return rows
-
-
-def _row(*boxes: str) -> str:
-    return f'<div class="row">{"".join(boxes)}</div>\n'
-
-
-def _box(heading: str, *parts: str, wide: bool = False) -> str:
-    return f'<section class="{"wide" * wide}"><h2>{heading}</h2>{"".join(parts)}</section>'
+        for name, one in summary["metrics"].items()
+    ]
+    return Page(
+        radio_title(document["radio"]),
+        subtitle,
+        summary,
+        list(charts_of({k: v for k, v in tables.items() if k != "sending_delay"}, own)),
+        setting_lines(document),
+        map_data,
+        {"recorded": ("Recorded by behaviours", rows)} if rows else {},
+    )

@@ -3,7 +3,7 @@
 from ..core import Pose
 from ..radio import Reception
 from ._awareness import AwarenessBeacon, Neighbour, NeighbourTable
-from ._behaviour import Behaviour
+from ._behaviour import Behaviour, load_behaviour as load_behaviour
 from ._blame import describe_hook as describe_hook
 from ._ending import (
     CLIENT_LEFT as CLIENT_LEFT,
@@ -12,9 +12,23 @@ from ._ending import (
     INTERRUPTED as INTERRUPTED,
     Ending as Ending,
 )
+from ._exact import ExactRun as ExactRun
 from ._feed import Feed as Feed, StepInput as StepInput, Waiting as Waiting
+from ._fleet import Fleet as Fleet, Role as Role
+from ._periodic import PeriodicBeacon
 from ._run import Observer as Observer, Run as Run, Setup as Setup, Step as Step
+from ._stepped import SteppedRun as SteppedRun
 from ._vehicle import Receive as Receive
-from ._world import EventRecord as EventRecord
+from ._warning import HazardWarning
+from ._world import EventRecord as EventRecord, Record as Record
 
-__all__ = ["AwarenessBeacon", "Behaviour", "Neighbour", "NeighbourTable", "Pose", "Reception"]
+__all__ = [
+    "AwarenessBeacon",
+    "Behaviour",
+    "HazardWarning",
+    "Neighbour",
+    "NeighbourTable",
+    "PeriodicBeacon",
+    "Pose",
+    "Reception",
+]

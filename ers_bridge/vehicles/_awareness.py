@@ -1,4 +1,4 @@
-"""The shipped behaviours: awareness beacons, and a table of the neighbours that send them."""
+"""Beacons with the timing of a CAM, and a table of the neighbours that send them."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from ..ers import (
 from ..radio import Reception
 from ._behaviour import Behaviour
 
-_CHANNEL = "ers/awareness"
+AWARENESS_CHANNEL = "ers/awareness"
 _VERSION = 1
 _BEACON = struct.Struct("<B4d")  # version, x, y, yaw, speed
 
@@ -86,18 +86,22 @@ class AwarenessBeacon(Behaviour):
         self._schedule(time_ns, self._sent_ns + self._interval_ns - time_ns)
 
     def _send(self, time_ns: int, pose: Pose) -> Pose:
-        payload = _BEACON.pack(_VERSION, pose.x, pose.y, pose.yaw, pose.speed_mps)
-        payload = payload.ljust(self.payload_bytes, b"\0")
+        payload = beacon_payload(pose, self.payload_bytes)
         if self.priority is None:  # a subclass may have a send_packet() that takes none
-            self.send_packet(payload, channel=_CHANNEL)
+            self.send_packet(payload, channel=AWARENESS_CHANNEL)
         else:
-            self.send_packet(payload, channel=_CHANNEL, priority=self.priority)
+            self.send_packet(payload, channel=AWARENESS_CHANNEL, priority=self.priority)
         self._sent_ns, self._sent_pose = time_ns, pose
         return pose
 
     def _schedule(self, time_ns: int, delay: int) -> None:
         self._due_ns = time_ns + delay
         self._key = schedule_local_event(delay, self._check_event)
+
+
+def beacon_payload(pose: Pose, size: int) -> bytes:
+    """Return what NeighbourTable reads, padded to at least this size."""
+    return _BEACON.pack(_VERSION, pose.x, pose.y, pose.yaw, pose.speed_mps).ljust(size, b"\0")
 
 
 def _differ(pose: Pose, last: Pose) -> bool:
@@ -137,9 +141,12 @@ class NeighbourTable(Behaviour):
     def __init__(self) -> None:
         self.neighbours: dict[str, Neighbour] = {}
         self._expiries: dict[str, EventKey] = {}
+        # A test may make a table with no vehicle, and a subclass may want other channels.
+        if hasattr(self, "_vehicle") and type(self).on_packet is NeighbourTable.on_packet:
+            Behaviour.listen(self, AWARENESS_CHANNEL)
 
     def on_packet(self, reception: Reception) -> None:
-        if reception.channel != _CHANNEL or len(reception.payload) < _BEACON.size:
+        if reception.channel != AWARENESS_CHANNEL or len(reception.payload) < _BEACON.size:
             return
         version, x, y, yaw, speed = _BEACON.unpack_from(reception.payload)
         if version != _VERSION:

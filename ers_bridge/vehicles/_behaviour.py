@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from ..core import BridgeError, Pose
 from ..ers import EventKey, SyncEvent, current_submodel, now
-from ..radio import Packet, Reception
+from ..radio import POWER_LIMITS_DBM, Packet, Reception
 
 if TYPE_CHECKING:
     from ._vehicle import Vehicle
@@ -18,8 +18,21 @@ if TYPE_CHECKING:
 _Self = TypeVar("_Self", bound="Behaviour")
 
 
+class _BusyRatio:
+    """The share of the last 100 ms window in which the vehicle's radio sensed the channel busy.
+
+    It is 0 before the first whole window, and NaN with step timing. This is no `property`, so that
+    a subclass can still keep a value of its own under that name.
+    """
+
+    def __get__(self, behaviour: Behaviour | None, owner: type) -> float:
+        if behaviour is None:
+            return math.nan
+        return behaviour._vehicle.world.radio.busy_ratio(behaviour._vehicle.id)
+
+
 class Behaviour:
-    """Subclass this. Each vehicle gets its own instance, made with no arguments as it spawns.
+    """Subclass this. Each vehicle gets its own instance, made as it spawns.
 
     The hooks run with the vehicle's kernel `Simulator` entered, so the functions of
     `ers_bridge.ers` schedule, delay and cancel the vehicle's own events.
@@ -28,6 +41,8 @@ class Behaviour:
     _vehicle: Vehicle
     _number: int
 
+    busy_ratio = _BusyRatio()
+
     def on_spawn(self) -> None:
         """The vehicle has arrived."""
 
@@ -35,7 +50,7 @@ class Behaviour:
         """Its position, yaw or speed has changed, or passed what watch_movement() set."""
 
     def on_packet(self, reception: Reception) -> None:
-        """Its radio has received a packet, on any channel."""
+        """Its radio has received a packet, on any channel or on one given to listen()."""
 
     def on_despawn(self) -> None:
         """It is leaving. Its events for later times are cancelled."""
@@ -46,7 +61,7 @@ class Behaviour:
     @classmethod
     def current(cls: type[_Self]) -> _Self:
         """Return the entered vehicle's instance of this class, as a sync event's sides need it."""
-        for behaviour in current_submodel().find_component(Behaviours):
+        for behaviour in current_submodel().find_component(Behaviours).values():
             if isinstance(behaviour, cls):
                 return behaviour
         raise LookupError(f"the vehicles have no {cls.__name__}; add it to the behaviours")
@@ -104,13 +119,38 @@ class Behaviour:
         """Schedule a sync event into another vehicle. Returns None if that one is not there."""
         return self._vehicle.send_event(vehicle_id, event, delay)
 
+    def listen(self, *channels: str) -> None:
+        """From now on, call on_packet() only for these channels; with none, not at all."""
+        if not all(isinstance(channel, str) for channel in channels):
+            raise TypeError(f"channels must be str, not {channels!r}")
+        vehicle = self._vehicle
+        vehicle.channels = {**vehicle.channels, self._number: frozenset(channels)}
+        vehicle.world.retuned[vehicle.id] = vehicle
+
+    def record(self, name: str, value: float) -> None:
+        """Add a row to the results' metrics.csv, with the time and the vehicle."""
+        if not (isinstance(name, str) and hasattr(value, "__float__")):
+            raise TypeError(f"record() takes a name and a number, not {name!r} and {value!r}")
+        vehicle = self._vehicle
+        vehicle.world.records.append((now(), vehicle.id, name, float(value)))
+
     def send_packet(
-        self, payload: bytes, *, channel: str = "", receiver: str = "", priority: int | None = None
+        self,
+        payload: bytes,
+        *,
+        channel: str = "",
+        receiver: str = "",
+        priority: int | None = None,
+        power_dbm: float | None = None,
     ) -> None:
         """Send a packet over the simulated radio; with no receiver, as a broadcast.
 
-        `priority` is 802.11's user priority, from 0 to 7. Without it, the radio chooses.
+        `priority` is 802.11's user priority, from 0 to 7. Without it or `power_dbm`, the radio's
+        own setting holds.
         """
+        low, high = POWER_LIMITS_DBM
+        if power_dbm is not None and not low <= (power_dbm := float(power_dbm)) <= high:
+            raise ValueError(f"power_dbm must be from {low:g} to {high:g}, not {power_dbm}")
         if priority is not None and not 0 <= (priority := operator.index(priority)) <= 7:
             raise ValueError(f"priority must be from 0 to 7, not {priority}")
         if not (isinstance(channel, str) and isinstance(receiver, str)):
@@ -118,12 +158,12 @@ class Behaviour:
         if type(payload) is not bytes:
             payload = bytes(memoryview(payload))
         vehicle = self._vehicle
-        packet = Packet(now(), vehicle.id, receiver, channel, payload, priority)
+        packet = Packet(now(), vehicle.id, receiver, channel, payload, priority, power_dbm)
         vehicle.world.radio.offer(packet, from_behaviour=True)
 
 
-class Behaviours(list[Behaviour]):
-    """The component that holds a vehicle's behaviours, in the order in which they were named."""
+class Behaviours(dict[int, Behaviour]):
+    """The component that holds a vehicle's behaviours, by the numbers of their roles."""
 
     __slots__ = ()
 

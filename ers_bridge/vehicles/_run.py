@@ -1,9 +1,8 @@
-"""One session's simulation, with no socket: feed, world, radio and fingerprint."""
+"""What every run has, whatever its timing: a feed, a world, observers and a fingerprint."""
 
 from __future__ import annotations
 
 import hashlib
-from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -12,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from ..core import BridgeError, Counters, Rows, Settings, Snapshot, dump_json
-from ..radio import RadioInterface, RadioReport, Reception, Transmission
-from ._behaviour import load_behaviour
+from ..radio import Outbox, RadioReport, Reception, Traffic, Transmission
 from ._ending import CLIENT_LEFT, COMPLETE, INTERRUPTED, Ending
-from ._feed import Feed, StepInput, Waiting
+from ._feed import Feed, StepInput
+from ._fleet import Fleet
 from ._vehicle import Vehicle
-from ._world import EventRecord, World
+from ._world import EventRecord, Record, World
 
 
 @dataclass(frozen=True)
@@ -41,6 +40,12 @@ class Observer:
     def on_events(self, events: list[EventRecord]) -> None:
         """Events have run."""
 
+    def on_records(self, records: list[Record]) -> None:
+        """Behaviours have called record()."""
+
+    def on_traffic(self, traffic: Traffic) -> None:
+        """With exact timing: this has crossed the radio since the last step."""
+
     def on_step(self, step: Step) -> None:
         """A step is complete, and its response not yet sent."""
 
@@ -56,17 +61,17 @@ class Setup:
     settings: Settings
     observers: Sequence[Callable[[Run], Observer]] = ()
     early_end: Ending | None = None  # if the source is the recording of a run that ended early
+    fleet: Fleet | None = None  # if not every vehicle runs each of the settings' behaviours
 
     def __post_init__(self) -> None:
-        for name in self.settings.behaviours:
-            load_behaviour(name)
+        object.__setattr__(self, "fleet", self.fleet or Fleet.of(self.settings.behaviours))
 
     def observed_by(self, *observers: Callable[[Run], Observer]) -> Setup:
         return replace(self, observers=[*self.observers, *observers])
 
 
 class Run:
-    """Steps a world of its own.
+    """A world of its own, and its radio. SteppedRun and ExactRun make it go.
 
     `packets` says whether the client simulates the radio, and `label` goes into its files' names.
     """
@@ -93,16 +98,17 @@ class Run:
         self.slack_ns = 0 if whole else min(1000, self.timestep_ns // 100)
         self.steps = 0
         self.time_ns: int | None = None
-        self.radio = RadioInterface(
+        self.radio = self._open_radio(
             seed=self.seed,
             timestep_ns=self.timestep_ns,
             slack_ns=self.slack_ns,
             connected=packets,
             counters=Counters(name),
         )
+        assert setup.fleet
         self.world = World(
             seed=self.seed,
-            behaviours=[load_behaviour(name) for name in settings.behaviours],
+            fleet=setup.fleet,
             radio=self.radio,
             max_events_at_once=settings.max_events_at_once,
             on_events=self._on_events,
@@ -123,44 +129,25 @@ class Run:
         """Stands for the responses and the events so far. No stamp or wall-clock value is in it."""
         return self._hash.hexdigest()[:16]
 
-    def step(
+    def close(self, *, ending: Ending = COMPLETE) -> None:
+        raise NotImplementedError
+
+    def _open_radio(self, **common: Any) -> Outbox:
+        raise NotImplementedError
+
+    def _complete(
         self,
         time_ns: int,
-        report: RadioReport | None = None,
-        waiting: Waiting = lambda reason: None,
+        given: StepInput,
+        report: RadioReport,
+        receptions: list[Reception],
+        transmissions: list[Transmission],
     ) -> Step:
-        """Run to a time that is not before the last one."""
-        report = report or RadioReport()
-        last_ns = time_ns if self.time_ns is None else self.time_ns
-        # A nanosecond is allowed for timesteps such as 1/30 s.
-        if self.packets and time_ns - last_ns > self.timestep_ns + 1:
-            raise BridgeError(
-                "bad_time",
-                f"with packets, requests must be at most one timestep ({self.settings.timestep} s)"
-                f" apart, but {last_ns / 1e9} is followed by {time_ns / 1e9}",
-            )
-        receptions = self.radio.receive(report, last_ns, time_ns)
-        given = self._feed.step(time_ns, receptions, waiting)
-        self._finished = given.finished
-
+        """Make a step of the world as it is now, and show it to the observers."""
         world = self.world
-        world.advance(time_ns, given, receptions, waiting)
-        for packet in given.packets:
-            # A client that joins a replay late must not get all earlier packets in one burst.
-            if self.time_ns is None and packet.made_ns + self.timestep_ns < time_ns:
-                self.radio.count_refused(Counter(no_simulator=1))
-            else:
-                self.radio.offer(packet, from_behaviour=False)
         step = Step(
-            time_ns,
-            given,
-            world.snapshot,
-            world.handles,
-            world.spawned,
-            world.despawned,
-            report,
-            receptions,
-            [] if given.finished else self.radio.transmit(last_ns, time_ns, world.absence),
+            *(time_ns, given, world.snapshot, world.handles, world.spawned, world.despawned),
+            *(report, receptions, transmissions),
         )
         self.time_ns = time_ns
         self.steps += not given.finished
@@ -169,27 +156,29 @@ class Run:
             observer.on_step(step)
         return step
 
-    def close(self, report: RadioReport | None = None, ending: Ending = COMPLETE) -> None:
-        """End the run. `report` is the client's last, if it sent one."""
+    def _close(
+        self,
+        ending: Ending,
+        last_receptions: Callable[[], list[Reception]],
+        end_radio: Callable[[], None],
+    ) -> None:
         orderly = ending in (COMPLETE, CLIENT_LEFT, INTERRUPTED)
         self.ending = (self._early_end or COMPLETE) if orderly and self._finished else ending
-        last_ns, receptions = self.time_ns or 0, list[Reception]()
+        receptions = list[Reception]()
         with ExitStack() as last:
             # Close the observers last, so that a recording has the final counts and the ending.
             for observer in self.observers:
                 last.callback(observer.close, receptions)
-            last.callback(self.radio.end, last_ns if report is None else None)
+            last.callback(end_radio)
             try:
                 try:
-                    if report is not None:
-                        receptions += self.radio.receive(
-                            report, last_ns, last_ns + self.timestep_ns + 1
-                        )
+                    receptions += last_receptions()
                 finally:
                     # Close the feed before a slow on_finish, to free the lockstep clock.
                     self._feed.close(receptions)
                 if orderly:
                     self.world.finish()
+                    self._hand_over_records()
             except BridgeError as error:
                 self.ending = Ending.of(error)
                 raise
@@ -224,6 +213,13 @@ class Run:
             self._hash.update(dump_json(named)[1:-1] + b",")
         for observer in self.observers:
             observer.on_events(events)
+        self._hand_over_records()
+
+    def _hand_over_records(self) -> None:
+        if records := self.world.records:
+            self.world.records = []
+            for observer in self.observers:
+                observer.on_records(records)
 
     def _hash_step(self, step: Step) -> None:
         if self._finished or not (len(step.snapshot) or step.despawned):
@@ -237,6 +233,12 @@ class Run:
             (one.packet_id, one.priority) for one in step.transmissions if one.priority is not None
         ]:
             update(dump_json(priorities))
+        if powers := [
+            (one.packet_id, one.power_dbm.hex())
+            for one in step.transmissions
+            if one.power_dbm is not None
+        ]:
+            update(dump_json(powers))
         update(b"".join([one.payload for one in step.transmissions]))
         update(np.array([vehicle.size for vehicle in step.spawned], "<f4").data)
         update(self.world.serials[step.handles].data)

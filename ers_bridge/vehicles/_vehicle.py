@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import copy
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from ..core import Pose
@@ -16,7 +18,7 @@ from ..ers import (
     send_entity,
 )
 from ..radio import Reception
-from ._behaviour import Behaviours
+from ._behaviour import Behaviour, Behaviours
 
 if TYPE_CHECKING:
     from ._world import World
@@ -32,6 +34,20 @@ class Vehicle:
     handle: int  # its row in the world's tables
     simulator: Simulator
     world: World
+    equipped: bool
+    roles: Sequence[int]
+    behaviours: Behaviours = field(default_factory=Behaviours)
+    channels: Mapping[int, frozenset[str]] = field(default_factory=dict)  # what listen() was given
+
+    def listens_to(self) -> set[str] | None:
+        """Return the channels that one of its behaviours wants, or None for all."""
+        wanted: set[str] = set()
+        for number, behaviour in self.behaviours.items():
+            if getattr(behaviour.on_packet, "__func__", None) is not Behaviour.on_packet:
+                if number not in self.channels:
+                    return None
+                wanted |= self.channels[number]
+        return wanted
 
     def pose(self) -> Pose:
         # Copy without the dataclass's constructor, which would be most of the cost.
@@ -62,20 +78,22 @@ class Spawn(SyncEvent):
     def on_target_side(self) -> None:
         entity = receive_entity()
         vehicle = entity.get_component(Vehicle)
-        behaviours = entity.add_component(Behaviours())
-        for number, kind in enumerate(vehicle.world.behaviours):
+        behaviours = entity.add_component(vehicle.behaviours)
+        for number in vehicle.roles:
+            role = vehicle.world.fleet.roles[number]
             # Attach the vehicle before __init__ runs, so a subclass need not call super().
-            behaviour = kind.__new__(kind)
+            behaviour = role.kind.__new__(role.kind)
             behaviour._vehicle, behaviour._number = vehicle, number
-            kind.__init__(behaviour)
-            behaviours.append(behaviour)
-        for behaviour in behaviours:
+            # Copy the keywords, so that no two vehicles share a list.
+            role.kind.__init__(behaviour, **(role.arguments and copy.deepcopy(role.arguments)))
+            behaviours[number] = behaviour
+        for behaviour in behaviours.values():
             behaviour.on_spawn()
 
 
 class Despawn(SyncEvent):
     def on_target_side(self) -> None:
-        for behaviour in current_submodel().find_component(Behaviours):
+        for behaviour in current_submodel().find_component(Behaviours).values():
             behaviour.on_despawn()
 
 
@@ -102,5 +120,7 @@ class Receive(SyncEvent):
 
     def on_target_side(self) -> None:
         reception = Reception._make(self.__dict__.values())
-        for behaviour in current_submodel().find_component(Behaviours):
-            behaviour.on_packet(reception)
+        vehicle = current_submodel().find_component(Vehicle)
+        for number, behaviour in vehicle.behaviours.items():
+            if number not in vehicle.channels or self.channel in vehicle.channels[number]:
+                behaviour.on_packet(reception)

@@ -2,23 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any, TypeVar, cast
-
 import numpy as np
-from numpy.typing import NDArray
 
-from ..core import SPEED, YAW, Floats, Pose, Rows, X, Y, Z, wrapped
-
-_Table = TypeVar("_Table", bound=NDArray[Any])
-
-
-def with_room(table: _Table, rows: int) -> _Table:
-    """Return the table, or a longer copy if it has fewer than `rows` rows."""
-    if rows <= len(table):
-        return table
-    longer = np.zeros((rows + rows // 4, *table.shape[1:]), table.dtype)
-    longer[: len(table)] = table
-    return cast(_Table, longer)
+from ..core import SPEED, YAW, Floats, Pose, Rows, X, Y, Z, with_room, wrapped
 
 
 class Watch:
@@ -41,6 +27,11 @@ class Watch:
             self._table = with_room(self._table, int(handles.max()) + 1)
             self._table[handles, :6] = poses
             self._table[handles, 6:] = 0.0
+
+    def ignore(self, handle: int) -> None:
+        """Leave out a vehicle that does not run this behaviour."""
+        if self._active:
+            self._table[handle, 6:] = np.inf
 
     def moved(self, handles: Rows, poses: Floats) -> list[int]:
         """Return the handles that passed a threshold. They count from their new pose next."""

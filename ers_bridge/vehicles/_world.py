@@ -4,25 +4,29 @@ from __future__ import annotations
 
 import traceback
 from collections import OrderedDict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from ..core import EMPTY, BridgeError, Rows
+from ..core import EMPTY, BridgeError, Rows, with_room
 from ..ers import LocalEvent, Model, Simulator, SyncEvent, schedule_local_event, schedule_sync_event
-from ..radio import RadioInterface, Reception
-from ._behaviour import Behaviour, Behaviours
+from ..radio import Outbox, Reception
+from ._behaviour import Behaviour
 from ._blame import describe_failure, describe_loop
 from ._delta import Delta, compare
 from ._feed import StepInput, Waiting
+from ._fleet import Fleet
 from ._vehicle import Arrivals, Despawn, Move, Receive, Spawn, Vehicle
-from ._watch import Watch, with_room
+from ._watch import Watch
 
 # An event that ran: its time, the kernel Simulator that scheduled it, itself, and its target. A
 # vehicle's Simulator is named by its id, and the world's name is empty.
 EventRecord = tuple[int, Simulator, LocalEvent | SyncEvent, Simulator | None]
+
+Record = tuple[int, str, str, float]  # a time, a vehicle, a name and a value
 
 _SLICE_NS = 1_000_000_000
 _EVENTS_IN_A_BATCH = 10_000
@@ -62,15 +66,18 @@ class World:
         self,
         *,
         seed: int,
-        behaviours: Sequence[type[Behaviour]],
-        radio: RadioInterface,
+        fleet: Fleet,
+        radio: Outbox,
         max_events_at_once: int,
         on_events: Callable[[list[EventRecord]], None],
     ) -> None:
-        self.behaviours = behaviours
+        self.fleet = fleet
+        self.behaviours = behaviours = [role.kind for role in fleet.roles]
         self.radio = radio
         self.watches = [Watch(active=kind.on_move is not Behaviour.on_move) for kind in behaviours]
         self.vehicles: dict[str, Vehicle] = {}
+        self.records: list[Record] = []  # from Behaviour.record(), until the run takes them
+        self.retuned: dict[str, Vehicle] = {}  # those that have called listen() in this step
 
         # What the client is told after advance().
         self.snapshot = EMPTY
@@ -115,11 +122,9 @@ class World:
         """Run the model to `time_ns`, at which the vehicles are those of the given snapshot."""
         self.spawned, self.despawned, self._waiting = [], [], waiting
         model, snapshot = self.model, EMPTY if given.snapshot is None else given.snapshot
+        self.retuned.clear()
+        self.deliver(receptions)
         with self._simulator.enter():
-            for reception in receptions:
-                if (receiver := self.vehicles.get(reception.receiver)) is not None:
-                    delay = reception.arrived_ns - model.time
-                    schedule_sync_event(delay, receiver.simulator.id, Receive(*reception))
             delta = compare(self.snapshot, snapshot, given.afresh, given.restarted)
             self.snapshot = delta.snapshot
             if len(delta.snapshot) or len(delta.departed):
@@ -130,6 +135,15 @@ class World:
             self._run_until(due + _SLICE_NS)
             waiting(f"the behaviours have reached {model.time / 1e9:g} s")
         self._run_until(time_ns)
+
+    def deliver(self, receptions: Iterable[Reception]) -> None:
+        """Schedule each reception into its receiver, if that is there."""
+        now_ns = self.model.time
+        with self._simulator.enter():
+            for reception in receptions:
+                if (receiver := self.vehicles.get(reception.receiver)) is not None:
+                    delay = reception.arrived_ns - now_ns
+                    schedule_sync_event(delay, receiver.simulator.id, Receive(*reception))
 
     def apply_poses(self, delta: Delta) -> None:
         staying = delta.sources >= 0
@@ -180,9 +194,9 @@ class World:
     def each_behaviour(self) -> Iterator[Behaviour]:
         """Yield the behaviours of all vehicles, each with its vehicle entered."""
         for vehicle in self.vehicles.values() if self.behaviours else ():
-            with vehicle.simulator.enter() as submodel:
+            with vehicle.simulator.enter():
                 if vehicle.id not in self._arrivals:  # a step may have been cut short
-                    yield from submodel.find_component(Behaviours)
+                    yield from vehicle.behaviours.values()
 
     def finish(self) -> None:
         for behaviour in self.each_behaviour():
@@ -207,7 +221,13 @@ class World:
     def _add(self, name: str, kind: str, size: tuple[float, float, float], handle: int) -> None:
         simulator = self.model.add_simulator(name)
         self.model.add_dependency(self._simulator, simulator)
-        vehicle = Vehicle(name, kind, size, handle, simulator, self)
+        equipped, roles = self.fleet.is_equipped(self.model.seed, name), []
+        for number, role in enumerate(self.fleet.roles):
+            if equipped and role.is_for(name, kind):
+                roles.append(number)
+            else:
+                self.watches[number].ignore(handle)
+        vehicle = Vehicle(name, kind, size, handle, simulator, self, equipped, roles)
         self.vehicles[name] = self._by_handle[handle] = self._arrivals[name] = vehicle
         self.spawned.append(vehicle)
         schedule_sync_event(0, simulator.id, Spawn(name))
@@ -223,11 +243,19 @@ class World:
             self._departed.popitem(last=False)
 
     def _run_until(self, time_ns: int) -> None:
-        try:
+        with self.running_events():
             self.model.run_until(time_ns)
+
+    @contextmanager
+    def running_events(self) -> Iterator[None]:
+        """Run the model inside this: it blames a behaviour that fails, and hands over events."""
+        try:
+            yield
         except _Stop as stop:
             raise stop.args[0] from None
         except (Exception, SystemExit) as error:
+            if not self._events:
+                raise
             _, simulator, _, target = self._events[-1]
             frames = traceback.walk_tb(error.__traceback__)
             if target and any(frame.f_code.co_name == "on_target_side" for frame, _ in frames):
@@ -238,19 +266,23 @@ class World:
         finally:
             self._hand_over_events()
 
+    def _refuse_loop(self) -> None:
+        """Count the vehicles' events of this instant that are not yet handed over."""
+        time_ns, count = self.model.time, 0
+        if self._events and self._events[-1][0] == time_ns:
+            count = sum(one[0] == time_ns and bool(one[1].name) for one in self._events)
+            count += self._instant[1] if self._instant[0] == time_ns else 0
+        self._instant = time_ns, count
+        if count > self._max_events_at_once:
+            message = describe_loop(self, self._events, self._max_events_at_once)
+            raise BridgeError("behaviour", message)
+
     def _end_batch(self) -> None:
         """Between two events of a long step: free their memory, and stop a loop or a lost run."""
         try:
-            time_ns, count = self.model.time, 0
-            if self._events[-1][0] == time_ns:
-                count = sum(one[0] == time_ns and bool(one[1].name) for one in self._events)
-                count += self._instant[1] if self._instant[0] == time_ns else 0
-            self._instant = time_ns, count
-            if count > self._max_events_at_once:
-                message = describe_loop(self, self._events, self._max_events_at_once)
-                raise BridgeError("behaviour", message)
+            self._refuse_loop()
             self._hand_over_events()
-            self._waiting(f"the behaviours have reached {time_ns / 1e9:g} s")
+            self._waiting(f"the behaviours have reached {self.model.time / 1e9:g} s")
         except Exception as error:
             raise _Stop(error) from None
 

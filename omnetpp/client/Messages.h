@@ -43,6 +43,7 @@ struct Transmission {
     std::int64_t size = 0;  ///< bytes
     std::int64_t airNs = 0;
     std::optional<int> priority = {};  ///< 802.11's user priority; empty leaves it to the radio
+    std::optional<double> powerDbm = {};
 };
 
 /// One response. Apply `despawned`, then `spawned`, then `poses`.

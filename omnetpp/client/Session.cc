@@ -123,6 +123,7 @@ void readTransmissions(const Json& frame, std::int64_t requestNs, Step& step)
                 refuse("priority", "between 0 and 7");
             packet.priority = static_cast<int>(*priority);
         }
+        packet.powerDbm = numberOrNone(entry, "power_dbm");
         if (packet.airNs < requestNs)
             throw BadReply("packet " + std::to_string(packet.id) + " is to go on air in the past");
         step.transmissions.push_back(std::move(packet));

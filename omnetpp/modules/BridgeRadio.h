@@ -27,6 +27,7 @@ public:
         bool broadcast = true;
         BridgeRadio* receiver = nullptr;  ///< of a unicast; null if it has no radio in the simulation
         std::optional<int> priority = {};  ///< 802.11's user priority, 0 to 7, if the sender chose one
+        std::optional<double> powerDbm = {};
     };
 
     virtual ~BridgeRadio() = default;

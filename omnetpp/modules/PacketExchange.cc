@@ -88,7 +88,8 @@ void PacketExchange::transmitDue(std::int64_t nowNs)
                                             due.size,
                                             due.receiver.empty(),
                                             receiver == stations_.end() ? nullptr : receiver->second.radio,
-                                            due.priority});
+                                            due.priority,
+                                            due.powerDbm});
         }
     }
 }

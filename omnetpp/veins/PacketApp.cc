@@ -2,9 +2,11 @@
 #include <veins/base/phyLayer/PhyToMacControlInfo.h>
 #include <veins/modules/mac/ieee80211p/Mac1609_4.h>
 #include <veins/modules/messages/BaseFrame1609_4_m.h>
+#include <veins/modules/messages/PhyControlMessage_m.h>
 #include <veins/modules/phy/DeciderResult80211.h>
 
 #include <algorithm>
+#include <cmath>
 #include <deque>
 #include <functional>
 #include <limits>
@@ -120,6 +122,11 @@ void PacketApp::transmit(const Packet& packet)
     frame->setChannelNumber(static_cast<int>(veins::Channel::cch));
     frame->setUserPriority(packet.priority.value_or(userPriority_));
     frame->setBitLength(headerLength + 8 * packet.size);
+    if (packet.powerDbm) {
+        auto* control = new veins::PhyControlMessage();
+        control->setTxPower_mW(std::pow(10, *packet.powerDbm / 10));
+        frame->setControlInfo(control);
+    }
     queued_.push_back({packet.tag});
     sendDown(frame);
 }

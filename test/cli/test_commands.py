@@ -6,7 +6,7 @@ import pytest
 
 from ers_bridge.bags import Bag
 from ers_bridge.core import POSE_ARRAY_TYPE
-from ers_bridge.report._data import read_report_data
+from ers_bridge.study._recorded import MeasuredRecording
 from support.parts import require
 from support.processes import ERS_BRIDGE, wait_for
 from support.scripted import serve
@@ -57,7 +57,9 @@ def test_info_lists_the_topics_to_choose_from(tmp_path, processes):
 def test_a_converted_trace_replays_as_the_trace_does(trace, tmp_path, processes):
     assert "wrote 3 messages" in processes.cli("convert", trace, "bag", "--offset", "a=1,0")
     assert Bag(tmp_path / "bag").topics == {"/vehicle_poses": POSE_ARRAY_TYPE}
-    assert replayed(tmp_path / "bag", 0, 0.5, 1) == replayed(trace, 0, 0.5, 1, offsets=["a=1,0"])
+    converted = replayed(tmp_path / "bag", 0, 0.5, 1)
+    assert converted == replayed(trace, 0, 0.5, 1, offsets=["a=1,0"])
+    assert converted != replayed(trace, 0, 0.5, 1)
 
 
 def test_convert_overwrites_nothing_and_leaves_no_half_bag(trace, tmp_path, processes):
@@ -76,7 +78,7 @@ def test_the_probe_keeps_a_file_and_says_why_nothing_was_sent(processes, tmp_pat
         assert "give --force" in processes.cli(*command, status=1)
         assert (tmp_path / "out.jsonl").read_text() == "mine"
         output = processes.cli(*command, "--force")
-    for text in (output, *read_report_data(tmp_path / "run").warnings):
+    for text in (output, *MeasuredRecording(tmp_path / "run").warnings):
         assert re.search(r"None of the \d packets offered were sent.*packets = true", text)
 
 

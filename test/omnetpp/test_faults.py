@@ -176,7 +176,7 @@ def test_the_token_opens_the_bridge_and_is_written_nowhere(plain, tmp_path, sour
     }
     with serve(one_car, token=token, until=0.1) as server:
         run = plain.run(server.port, "--record-eventlog=true", **given[source])
-    assert run.scalar("steps") == 2
+    assert (run.scalar("steps"), run.scalar("posesApplied")) == (2, 2)
     files = [path for path in run.folder.rglob("*") if path.is_file()]
     assert len(files) >= 4
     assert "sésame" not in run.output + "".join(path.read_text("utf-8") for path in files)

@@ -331,3 +331,10 @@ def test_a_packets_priority_picks_its_queue(veins):
     run, received = exchange(veins, {"a": (0, 0), "b": (9, 0)}, packets, "--**.queueSize=1")
     assert [r.payload[:4] for r in received] == [b"long", b"voic", b"back"]
     assert run.refused == {"queue_full": 1}
+
+
+def test_a_packet_can_have_its_own_power(veins):
+    packets = [Packet(ms * MS, "a", "", "", b"", None, dbm) for ms, dbm in ((10, 0.0), (20, None))]
+    _, received = exchange(veins, {"a": (0, 0), "b": (50, 0)}, packets)
+    expected = [free_space_dbm(50, 1), free_space_dbm(50, 20)]
+    assert [r.rssi_dbm for r in received] == pytest.approx(expected, abs=0.1)

@@ -9,7 +9,7 @@ import pytest
 
 from ers_bridge.bags import Bag
 from ers_bridge.recording import Recording
-from ers_bridge.report._data import read_report_data
+from ers_bridge.study._recorded import MeasuredRecording
 from ers_bridge.vehicles import Behaviour
 from support.parts import require
 from support.processes import ERS_BRIDGE, wait_for
@@ -37,7 +37,7 @@ def said_by_all(processes, *flags):
     """Return what verify, a replay and the report say of the recording."""
     replay = processes.replay("run", *flags)
     replay.expect("listening")
-    warnings = read_report_data(processes.folder / "run").warnings
+    warnings = MeasuredRecording(processes.folder / "run").warnings
     return processes.cli("verify", "run", *flags), replay.output, warnings[0]
 
 
@@ -68,7 +68,7 @@ def test_a_client_that_leaves_after_the_sources_end_has_made_a_whole_run(tmp_pat
         with BaseClient(server.port) as client:
             assert client.step(0)["spawned"] and client.step(0.1)["finished"]
         wait_for(lambda: not server.sessions())
-    assert read_report_data(tmp_path / "run").warnings == []
+    assert MeasuredRecording(tmp_path / "run").warnings == []
 
 
 @pytest.fixture(params=["replay", pytest.param("node", marks=pytest.mark.slow)])

@@ -151,6 +151,7 @@ def test_a_killed_bridge_leaves_a_recording_that_opens(processes, tmp_path):
         wait_for(is_on_disk)
         replay.send_signal(signal.SIGKILL)
     assert re.search("incomplete .cut_off(.|\n)*10 steps", processes.cli("verify", "run"))
+    assert all(len(step.given.snapshot) for step in Recording(Bag(tmp_path / "run")).steps())
 
 
 def test_a_full_disk_is_reported_and_what_was_recorded_opens(processes, tmp_path):

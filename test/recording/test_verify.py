@@ -6,7 +6,7 @@ import pytest
 from ers_bridge.bags import BagWriter
 from ers_bridge.core import POSE_ARRAY_TYPE, BridgeError, write_poses
 from ers_bridge.recording import open_replay, verify
-from ers_bridge.recording._verify import Mismatch
+from ers_bridge.recording._running import Mismatch
 from support.parts import STORED, require
 from support.scripted import snapshot
 

@@ -1,34 +1,41 @@
+"""The report, in a real Chromium."""
+
+import base64
+import csv
+import io
+import itertools
+import json
 import math
 import re
 import shutil
 from contextlib import closing
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 
-from ers_bridge.report._data import read_report_data
+from ers_bridge import study
 from ers_bridge.sources import ToyTraffic
-from ers_bridge.vehicles import StepInput
+from ers_bridge.study._recorded import MeasuredRecording
+from ers_bridge.vehicles import Behaviour, StepInput
 from support.browser import Browser
 from support.parts import ROOT
 from support.processes import Processes, wait_for
 from support.recordings import MS, packet, record
+from support.scenarios import write_trace
 from support.scripted import snapshot
 
 pytestmark = pytest.mark.slow
 
 STORED = ROOT / "test" / "stored" / "recording_v1"
-MARKUP = "</script><b>'\"\\&lt;車\u2028@x"
+MARKUP = "</script><b>'\"\\&lt;車\u2028@x$^$"
+TAB, LEFT, RIGHT, END = "\ue004", "\ue012", "\ue014", "\ue010"
+EAST, NORTH = 691_000, 5_335_000
 
-MODEL = "const model = (name) => Bokeh.documents[0].get_model_by_name(name);"
-VIEW = """const view = Object.values(Bokeh.index).flatMap((root) => root.child_views ?? [])
-    .find((child) => child.model.name == "map");"""
-DEEP_TEXT = """
-const text = (node) => node.nodeType == Node.TEXT_NODE ? node.data
-    : ["SCRIPT", "STYLE"].includes(node.tagName) ? ""
-    : [...node.childNodes, ...(node.shadowRoot?.childNodes ?? [])].map(text).join("")
-return text(document.body)
-"""
+
+class Speedometer(Behaviour):
+    def on_move(self, pose):
+        self.record(MARKUP, pose.speed_mps)
 
 
 @pytest.fixture(scope="module")
@@ -37,100 +44,292 @@ def browser(tmp_path_factory):
         yield it
 
 
-@pytest.fixture
-def show(browser, processes, tmp_path):
-    """Opens the report of a recording. The page must not complain, or ask for anything."""
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    """A queue of eleven cars a metre apart, and one that drives away, in UTM coordinates."""
+    folder = tmp_path_factory.mktemp("run")
 
-    def opened(recording):
-        processes.cli("report", recording, "-o", "page.html")
-        browser.requests()
-        browser.open(tmp_path / "page.html")
-
-    yield opened
-    assert browser.problems() == []
-    asked = {url for url in browser.requests() if not url.startswith(("data:", "blob:"))}
-    assert asked == {(tmp_path / "page.html").as_uri()}
-
-
-def column(browser, source, name):
-    script = MODEL + "return Array.from(model(arguments[0]).data[arguments[1]])"
-    return browser.run(script, source, name)
-
-
-def table(browser, name):
-    rows = "Array.from(document.getElementById(arguments[0]).rows"
-    script = f"return {rows}, (row) => Array.from(row.cells, (cell) => cell.textContent))"
-    return {label: cells for label, *cells in browser.run(script, name)}
-
-
-def slide(browser, number, title):
-    browser.run(MODEL + "model('slider').value = arguments[0]", number)
-    wait_for(lambda: title in browser.run(DEEP_TEXT), f"the title {title}")
-
-
-def test_the_slider_moves_the_map_and_the_tables_hold_the_figures(browser, show, tmp_path):
     def script(time):
-        scene = {"a": (691_000.125 + 10 * time, 5_335_000.01, 0, 1.5), "b": (691_011, 5_335_000.01)}
-        scene = {"c": (691_000, 5_335_030)} | scene if time > 0.25 else scene
+        return {f"q{n}": (EAST + n, NORTH) for n in range(11)} | {
+            "lone": (EAST + 20 * time, NORTH + 250)
+        }
+
+    scenario = {
+        "sources": [write_trace(folder / "queue.csv", script, [n / 10 for n in range(201)])],
+        "behaviours": {"beacon": {}, "speed": {"use": Speedometer}},
+        "radio": {"power_dbm": 24},
+    }
+    return study.run(scenario, folder / "out")
+
+
+@pytest.fixture
+def opened(browser):
+    """Opens a page. It must not complain, or ask for anything."""
+    pages = set()
+
+    def open_page(path):
+        pages.add(path.as_uri())
+        browser.open(path)
+
+    browser.requests()
+    yield open_page
+    assert browser.problems() == []
+    assert {url for url in browser.requests() if not url.startswith("data:")} == pages
+
+
+@pytest.fixture
+def page(opened, results):
+    opened(results.folder / "report.html")
+
+
+@pytest.fixture
+def show(opened, processes, tmp_path):
+    def show_recording(recording):
+        processes.cli("report", recording, "-o", "page.html")
+        opened(tmp_path / "page.html")
+
+    return show_recording
+
+
+def text(browser, selector="main"):
+    return browser.run("return document.querySelector(arguments[0]).textContent", selector)
+
+
+def cells(browser, name):
+    rows = "Array.from(document.querySelector(`#${arguments[0]} table`).rows"
+    return browser.run(
+        f"return {rows}, (row) => Array.from(row.cells, (c) => c.textContent))", name
+    )
+
+
+def column(browser, name, heading):
+    head, *rows = cells(browser, name)
+    return [float(row[head.index(heading)]) for row in rows]
+
+
+def saved(browser, name):
+    address = browser.run(f"return document.querySelector('a[download=\"{name}\"]').href")
+    return base64.b64decode(address.partition(",")[2]).decode()
+
+
+def box(browser, selector):
+    return browser.run(
+        "return document.querySelector(arguments[0]).getBoundingClientRect()", selector
+    )
+
+
+def view(browser):
+    """The middle of the map, and its pixels for each metre."""
+    return json.loads(browser.run("return document.getElementById('map').dataset.view"))
+
+
+def on_screen(browser, east, north):
+    (x, y, scale), area = view(browser), box(browser, "#map")
+    middle = area["x"] + area["width"] / 2, area["y"] + area["height"] / 2
+    return middle[0] + (east - x) * scale, middle[1] - (north - y) * scale
+
+
+def slide(browser, number):
+    script = "const it = document.getElementById('time'); it.value = arguments[0];"
+    browser.run(script + "it.dispatchEvent(new Event('input'))", number)
+    return text(browser, "#moment")
+
+
+def focus(browser, selector):
+    browser.run("document.querySelector(arguments[0]).focus()", selector)
+
+
+def test_it_names_the_radio_and_the_packets_in_plain_words(browser, page, results):
+    assert text(browser, "h1") == "802.11p at 24 dBm and 6 Mbit/s"
+    packets, counts = results.summary["packets"], dict(cells(browser, "counts"))
+    assert counts["Receptions"] == f"{packets['delivered']:,}"
+    assert (
+        counts["Delivered to at least one receiver"] == f"{packets['sent'] - packets['unheard']:,}"
+    )
+    summary = dict(cells(browser, "summary"))
+    assert summary["Fingerprint"] == results.fingerprint
+    assert summary["Delivery"].startswith(f"{results.summary['pdr']:.1%}")
+    assert dict(cells(browser, "settings"))["sources.0.path"] == "queue.csv"
+    assert str(results.folder.parent) not in (results.folder / "report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("chart", "table", "lines"),
+    [
+        ("delivery", "delivery", ["pdr"]),
+        ("losses", "delivery", []),
+        ("age", "age", ["age_mean_s", "age_p95_s"]),
+        ("gap", "age", ["gap_mean_s", "gap_p95_s"]),
+        ("latency", "latency", []),
+        ("busy", "busy", []),
+    ],
+)
+def test_a_chart_has_the_tables_figures_and_saves_as_csv_and_svg(
+    browser, page, results, chart, table, lines
+):
+    stored = (results.folder / f"{table}.csv").read_text("utf-8")
+    assert saved(browser, f"{chart}.csv") == stored
+    assert cells(browser, chart) == list(csv.reader(io.StringIO(stored)))
+    assert browser.run(f"return document.querySelector('#{chart} img').naturalWidth") > 0
+
+    # The heights of a drawn line are the table's values, on a linear or a logarithmic axis.
+    picture = ElementTree.fromstring(saved(browser, f"{chart}.svg"))
+    for name, colour in zip(lines, ("#0072b2", "#d55e00"), strict=False):
+        paths = (
+            one for one in picture.findall(".//{*}path[@clip-path]") if colour in one.get("style")
+        )
+        heights = np.array(re.findall(r"[\d.]+", next(paths).get("d")), float)[1::2]
+        values = getattr(results, table)[name]
+        fits = [np.corrcoef(heights, one)[0, 1] for one in (values, np.log(values + 1e-300))]
+        assert min(fits) < -0.999999
+
+
+def test_a_users_metric_has_a_chart_and_its_name_stays_text(browser, page):
+    assert text(browser, "#metric1 h2") == MARKUP
+    assert column(browser, "metric1", "mean") == pytest.approx([20] * 200)
+    assert "@x$^$" in "".join(ElementTree.fromstring(saved(browser, "metric1.svg")).itertext())
+    assert browser.run("return document.querySelectorAll('b').length") == 0
+
+
+def test_it_plays_and_pauses(browser, page):
+    browser.press(TAB, " ")
+    assert text(browser, "#play") == "Pause"
+    wait_for(lambda: not text(browser, "#moment").startswith("0 s"))
+    browser.press(" ")
+    assert text(browser, "#play") == "Play"
+    assert slide(browser, 198).startswith("19.8 s · 12 vehicles · ")
+    browser.press(" ")
+    wait_for(lambda: text(browser, "#play") == "Play")
+    assert text(browser, "#moment").startswith("20 s")
+
+
+def test_a_metre_is_a_metre_on_both_axes_after_a_zoom_and_a_resize(browser, page):
+    slide(browser, 100)
+    browser.run("document.getElementById('zoom-out').click()")
+    scale, width = view(browser)[2], box(browser, "#map")["width"]
+    browser.resize(620, 600)
+    drawn = """const it = document.getElementById('map');
+    return [it.width, it.height, it.clientWidth, it.clientHeight]"""
+    wait_for(lambda: (size := browser.run(drawn))[0] < width and size[:2] == size[2:])
+    assert view(browser)[2] == scale
+    browser.run("document.getElementById('map').scrollIntoView()")
+    browser.point_at(*on_screen(browser, EAST + 200, NORTH + 250))
+    assert (
+        text(browser, "#vehicle")
+        == "lone (car): x 691200.00 m, y 5335250.00 m, yaw 0.00 rad, 20.0 m/s"
+    )
+
+
+def test_in_a_queue_it_tells_of_one_vehicle(browser, page):
+    x, y = on_screen(browser, EAST + 10, NORTH)
+    browser.point_at(x + 3, y)
+    assert re.findall(r"q\d+", text(browser, "#vehicle")) == ["q10"]
+
+
+def test_the_keyboard_reaches_and_works_everything(browser, page):
+    reached = []
+    for _ in range(8):
+        browser.press(TAB)
+        reached.append(browser.accessible_name(":focus").strip())
+    assert reached == [
+        *("Play", "Simulated time", "Zoom in", "Zoom out", "Show all", "Links"),
+        *("Map of the vehicles", "Delivery. The arrow keys read its values."),
+    ]
+    browser.press(RIGHT)
+    assert text(browser, "#delivery output").startswith("from_m\xa00, to_m\xa025, pairs")
+    focus(browser, "#map")
+    x, y, scale = view(browser)
+    browser.press("+", LEFT, "n", "n")
+    assert text(browser, "#vehicle").startswith("q0 (car)")
+    browser.press("0", "+", LEFT)
+    assert view(browser) == pytest.approx([x - 30 / scale, y, 2 * scale], abs=1e-6)
+
+
+def test_a_finger_reads_a_vehicle_pinches_and_scrolls_past_a_chart(browser, page):
+    browser.resize(600, 700)
+    wait_for(lambda: browser.run("return document.getElementById('map').width") < 600)
+    browser.run("document.getElementById('map').scrollIntoView()")
+    browser.touch([on_screen(browser, EAST, NORTH + 250)])
+    assert text(browser, "#vehicle").startswith("lone")
+    scale = view(browser)[2]
+    browser.touch([(250, 150), (225, 150), (200, 150)], [(350, 150), (375, 150), (400, 150)])
+    assert view(browser)[2] == pytest.approx(2 * scale, rel=0.05)
+
+    browser.run("document.getElementById('delivery').scrollIntoView()")
+    top = browser.run("return scrollY")
+    browser.touch([(300, 200)])
+    assert "pdr" in text(browser, "#delivery output")
+    browser.touch([(300, 300), (300, 200), (300, 100)])
+    wait_for(lambda: browser.run("return scrollY") > top + 100, "the page to scroll")
+    assert browser.run("return document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_in_print_nothing_lies_over_anything_else(browser, page):
+    browser.devtools("Emulation.setEmulatedMedia", media="print")
+    try:
+        browser.resize(720, 1000)
+        parts = "document.querySelectorAll('canvas, img, .facts table, figcaption')"
+        boxes = browser.run(f"return Array.from({parts}, (it) => it.getBoundingClientRect())")
+        assert box(browser, ".controls")["height"] == 0
+    finally:
+        browser.devtools("Emulation.setEmulatedMedia", media="")
+    assert len(boxes) > 15
+    for one, other in itertools.combinations(boxes, 2):
+        across = min(one["right"], other["right"]) - max(one["left"], other["left"])
+        assert across <= 0 or min(one["bottom"], other["bottom"]) <= max(one["top"], other["top"])
+
+
+def test_the_page_of_a_recording_holds_its_figures(browser, show, tmp_path):
+    def script(time):
+        scene = {
+            "a": (EAST + 0.125 + 10 * time, NORTH + 0.01, 0, 1.5),
+            "b": (EAST + 11, NORTH + 0.01),
+        }
+        scene = {"c": (EAST, NORTH + 30)} | scene if time > 0.25 else scene
         return StepInput(snapshot(scene), 7 * MS, round(time * 10) * MS, packets=due.pop(time, ()))
 
     due = {0.1: [packet(10, "a"), packet(20, "b")]}
-    heard = [(1, "b", 113), (1, "rsu", 115)]
-    path = record(tmp_path / "run", script, 6, due[0.1], heard)
+    path = record(tmp_path / "run", script, 6, due[0.1], [(1, "b", 113), (1, "rsu", 115)])
     show(path)
+    assert slide(browser, 1) == "0.1 s · 2 vehicles · 2 receptions"
+    assert slide(browser, 4) == "0.4 s · 3 vehicles"
+    browser.point_at(*on_screen(browser, EAST + 4, NORTH))
+    assert text(browser, "#vehicle").startswith("a: x 691004.13 m, y 5335000.01 m, yaw 1.50 rad")
 
-    slide(browser, 4, "0.4 s · 3 vehicles")
-    wait_for(lambda: column(browser, "vehicles", "id") == ["c", "a", "b"])
-    assert column(browser, "vehicles", "x") == [691_000, 691_004.125, 691_011]
-    assert column(browser, "vehicles", "yaw") == [0, 1.5, 0]
-    assert column(browser, "links", "x0") == []
-    slide(browser, 2, "0.2 s · 2 vehicles · 1 of 2 links")
-    wait_for(lambda: column(browser, "vehicles", "id") == ["a", "b"])
-    link = [column(browser, "links", name) for name in ("x0", "y0", "x1", "y1")]
-    assert link == [[691_002.125], [5_335_000.01], [691_011], [5_335_000.01]]
-
-    scales = (
-        "return [view.frame.x_scale, view.frame.y_scale].map((s) => s.compute(1) - s.compute(0))"
+    assert column(browser, "vehicles", "mean") == [2, 2, 2, 3, 3, 3]
+    assert column(browser, "pose_age", "mean") == [0.007] * 6
+    assert column(browser, "lag", "mean") == [n / 1000 for n in range(6)]
+    assert cells(browser, "delivery")[1:] == [["9", "10", "2", "1", "0.5"]]
+    assert cells(browser, "latency")[1:] == [["0.003", "1", "0.5"], ["0.005", "1", "1"]]
+    assert cells(browser, "sending_delay")[1:] == [["0.1", "2", "1"]]
+    assert (
+        dict(cells(browser, "fates"))["Sender or receiver with no pose"]
+        == "0 packets, 1 receptions"
     )
-    east, north = browser.run(VIEW + scales)
-    assert east == pytest.approx(-north, rel=0.005)
-
-    assert column(browser, "present", "mean") == [2, 2, 2, 3, 3, 3]
-    assert column(browser, "age", "mean") == [7] * 6
-    assert column(browser, "lag", "mean") == [0, 1, 2, 3, 4, 5]
-    assert column(browser, "delivery", "ratio") == [0.5]
-    assert table(browser, "bins")["9 to 10"] == ["1", "2", "0.5000"]
-    assert table(browser, "fates")["Sender or receiver with no pose"] == ["0", "1"]
-    assert table(browser, "latencies")["Mean"] == ["4", "100", "104"]
-    assert column(browser, "radio", "share") == [0, 0.5, 1]
-    assert table(browser, "counts")["Sent, and heard by nobody"] == ["1"]
-    assert table(browser, "settings")["Fingerprint"][0] == read_report_data(path).fingerprint
-    assert "thinned" not in browser.run(DEEP_TEXT)
+    assert dict(cells(browser, "counts"))["Sent, and heard by nobody"] == "1"
+    assert dict(cells(browser, "summary"))["Fingerprint"] == MeasuredRecording(path).fingerprint
+    assert "thinned" not in text(browser)
 
 
 def test_markup_in_ids_and_names_stays_text(browser, show, tmp_path):
     scene = snapshot({MARKUP: (0, 0), "b": (50, 20)}, frame=MARKUP)
     show(record(tmp_path / "<b>&amp;", lambda time: scene, 3))
-    assert browser.run("return document.querySelector('h1').textContent") == "<b>&amp;"
-    assert table(browser, "settings")["Frame"] == [MARKUP]
+    assert "The recording <b>&amp;," in text(browser, ".subtitle")
+    assert dict(cells(browser, "settings"))["Frame"] == MARKUP
+    browser.point_at(*on_screen(browser, 0, 0))
+    assert text(browser, "#vehicle").startswith(MARKUP)
     assert browser.run("return document.querySelectorAll('b, #fates').length") == 0
-
-    place = """const box = view.el.getBoundingClientRect()
-    return [box.left + view.frame.x_scale.compute(0), box.top + view.frame.y_scale.compute(0)]"""
-    browser.point_at(*browser.run(VIEW + place))
-    wait_for(lambda: browser.run(DEEP_TEXT).count(MARKUP) == 2, "the id in a tooltip")
 
 
 def test_a_run_of_one_step_with_no_snapshot_has_a_page(browser, show, tmp_path):
     show(record(tmp_path / "run", lambda time: StepInput(None), 1))
-    text = browser.run(DEEP_TEXT)
-    assert "0 s · 0 vehicles" in text
-    assert "Snapshot age" not in text
+    assert text(browser, "#moment") == "0 s · 0 vehicles"
+    assert "Age of the poses" not in text(browser)
 
 
 def test_packets_that_nobody_heard_have_a_ratio_of_zero(browser, show, tmp_path):
     show(record(tmp_path / "run", lambda time: {"a": (), "b": (9,)}, 4, [packet(10, "a")]))
-    assert column(browser, "delivery", "ratio") == [0]
+    assert column(browser, "delivery", "pdr") == [0]
 
 
 def test_a_recording_that_was_cut_off_says_so(browser, show, tmp_path):
@@ -138,9 +337,8 @@ def test_a_recording_that_was_cut_off_says_so(browser, show, tmp_path):
     (file,) = record(tmp_path / "run", lambda time: traffic.at(time, 0), 150).glob("*.mcap")
     file.write_bytes(file.read_bytes()[: file.stat().st_size * 2 // 3])
     show(tmp_path / "run")
-    assert "the recording is cut off" in browser.run(DEEP_TEXT)
-    assert table(browser, "settings")["Ended"] == ["cut_off"]
-    assert 0 < int(table(browser, "settings")["Steps"][0]) < 150
+    assert "the recording is cut off" in text(browser, ".warning")
+    assert 0 < int(dict(cells(browser, "settings"))["Steps"]) < 150
 
 
 def test_a_long_run_is_thinned_on_the_map_but_not_in_the_figures(browser, show, tmp_path):
@@ -149,26 +347,27 @@ def test_a_long_run_is_thinned_on_the_map_but_not_in_the_figures(browser, show, 
     packets = [packet(10 + n, f"vehicle{n}") for n in range(5)]
     heard = [(n + 1, name, 150) for n in range(5) for name in crowd if name != f"vehicle{n}"]
     script = lambda time: once if math.isclose(time, 100.1) else usual  # noqa: E731
-    show(record(tmp_path / "run", script, 2501, packets, heard))
+    show(record(tmp_path / "run", script, 2502, packets, heard))
 
-    assert (tmp_path / "page.html").stat().st_size < 12_000_000
-    stride = int(re.search(r"thinned to one step in (\d+)\.", browser.run(DEEP_TEXT))[1])
-    assert column(browser, "frames", "time") == [*(np.arange(0, 2500, stride) / 10), 250]
-    assert max(column(browser, "present", "high")) == 501
-    assert table(browser, "settings")["Vehicles"] == ["501 ids, at most 501 at once"]
+    assert (tmp_path / "page.html").stat().st_size < 6_000_000
+    stride = int(re.search(r"thinned to one step in (\d+)\.", text(browser))[1])
+    assert slide(browser, 1).startswith(f"{stride / 10} s")
+    assert slide(browser, 9999).startswith("250.1 s")
+    assert max(column(browser, "vehicles", "max")) == 501
+    assert dict(cells(browser, "settings"))["Most vehicles at once"] == "501"
     assert sum(column(browser, "delivery", "received")) == 5 * 499
 
 
 def test_a_crowded_step_is_thinned(tmp_path):
     scene = snapshot({f"v{n}": (n,) for n in range(10_500)})
     heard = [(1, f"v{n}", 150) for n in range(1, 3000)]
-    found = read_report_data(
+    recording = MeasuredRecording(
         record(tmp_path / "run", lambda time: scene, 4, [packet(10, "v0")], heard)
     )
-    frame = found.map_frames.frames[2]
-    assert (len(frame.snapshot), frame.all_vehicles) == (10_000, 10_500)
-    assert (len(frame.links), frame.all_links) == (1000, 2999)
-    assert found.delivery.receptions["counted"] == 2999
+    data = recording.found.map.data()
+    assert (data["counts"][1], data["present"][1], data["receptions"][1]) == (10_000, 10_500, 2999)
+    assert 150 < data["linkCounts"][1] <= 200
+    assert recording.figures["received"] + recording.figures["received_beyond_max_m"] == 2999
 
 
 def test_it_replaces_only_its_own_page(processes, tmp_path):

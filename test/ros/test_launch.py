@@ -160,6 +160,7 @@ def test_the_replay_launch_waits_for_a_simulator_and_ends_with_the_bag(processes
     with StepClient(port=bridge.port) as client:
         first, last = client.step(0), client.step(20)
         assert first["vehicles"] == []
+        assert {one["id"] for one in last["vehicles"]} == set(bologna_poses[last["stamp_ns"]])
         assert last["stamp_ns"] + round(last["age"] * 1e9) == min(bologna_poses) + 20 * 10**9
         assert "client 1: ended after 2 steps" in bridge.finish()
 

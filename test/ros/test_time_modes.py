@@ -85,7 +85,7 @@ def test_follow_waits_for_the_simulated_clock(ros, processes):
         client.waits_for("0.2 s to go")
         clock(100.75)
         response = client.response()
-        assert (response["lag"], response["age"]) == (0.25, 0.5)
+        assert (response["lag"], response["age"], places(response)) == (0.25, 0.5, {"a": 1})
 
 
 @pytest.mark.parametrize("max_lag", [1, 0])

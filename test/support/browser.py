@@ -31,10 +31,44 @@ class Browser:
         self._call("", "DELETE")
 
     def open(self, path):
-        """Return once bokeh has drawn the page."""
+        """Return once the map is drawn."""
+        self.resize(1300, 1500)
         self._call("/url", url=path.as_uri())
-        drawn = "return window.Bokeh?.documents[0]?.is_idle"
+        drawn = "return document.getElementById('map').dataset.view"
         wait_for(lambda: self.run(drawn), lambda: f"the page; its console has {self.problems()}")
+
+    def resize(self, width, height):
+        self._call("/window/rect", width=width, height=height)
+
+    def devtools(self, command, **parameters):
+        return self._call("/goog/cdp/execute", cmd=command, params=parameters)
+
+    def accessible_name(self, selector):
+        (element,) = self._call("/element", using="css selector", value=selector).values()
+        return self._call(f"/element/{element}/computedlabel", "GET")
+
+    def press(self, *keys):
+        actions = [{"type": kind, "value": key} for key in keys for kind in ("keyDown", "keyUp")]
+        self._call("/actions", actions=[{"type": "key", "id": "keys", "actions": actions}])
+
+    def touch(self, *fingers):
+        """Each finger is the places that it goes through, from touching to lifting."""
+
+        def finger(number, places):
+            first, *rest = (
+                {"type": "pointerMove", "x": round(x), "y": round(y), "duration": 50}
+                for x, y in places
+            )
+            actions = [
+                first,
+                {"type": "pointerDown", "button": 0},
+                *rest,
+                {"type": "pointerUp", "button": 0},
+            ]
+            kind = {"type": "pointer", "parameters": {"pointerType": "touch"}}
+            return kind | {"id": f"finger{number}", "actions": actions}
+
+        self._call("/actions", actions=[finger(*one) for one in enumerate(fingers)])
 
     def run(self, script, *arguments):
         return self._call("/execute/sync", script=script, args=arguments)

@@ -6,7 +6,8 @@ from pathlib import Path
 from ers_bridge.core import Counters, Settings, Snapshot, screened
 from ers_bridge.protocol import Server
 from ers_bridge.recording import file_observers
-from ers_bridge.vehicles import Run, Setup, StepInput
+from ers_bridge.vehicles import Setup, StepInput
+from ers_bridge.vehicles._stepped import SteppedRun
 
 
 def snapshot(vehicles, stamp=0.0, frame="map", types=None, sizes=None):
@@ -58,7 +59,7 @@ def setup(script, *, packets=(), until=None, received=None, observers=(), **sett
 
 
 def run(script, *, radio=False, seed=None, **options):
-    return Run(setup(script, **options), name="test", seed=seed, packets=radio)
+    return SteppedRun(setup(script, **options), name="test", seed=seed, packets=radio)
 
 
 def serve(script, *, port=0, token="", **options):

@@ -30,16 +30,19 @@ from ..poses import (
 )
 from ..timeline import (
     Contents,
+    Extent,
     Packets,
     Sample,
     SampleStore,
     Timeline,
     Trajectories,
     completed,
+    first_place,
     last_of_each_stamp,
     read_entry,
     snapshot_timeline,
     store_snapshots,
+    warn_if_apart,
 )
 from ._bag_choice import chosen_topics, frame_vehicles
 from ._bag_topics import BagFrames, BagTopic
@@ -173,7 +176,7 @@ class _Reader:
         trajectories = Trajectories(Counters(str(self._bag.path)), frame, self._store)
         timelines: list[Timeline] = []
         owners: dict[str, str] = {}
-        spans = []
+        spans: list[Extent] = []
         for part in parts:
             transformer, name = part.transformer, part.transformer.counters.source
             if transformer.vehicle:
@@ -186,18 +189,26 @@ class _Reader:
                 trajectories.add(
                     transformer.vehicle, partial(_samples, part, world), transformer.adjustment
                 )
-                span = [(one.first_ns, one.last_ns, name) for one in trajectories.spans[known:]]
+                span = [
+                    Extent(one.first_ns, one.last_ns, name, one.place)
+                    for one in trajectories.spans[known:]
+                ]
                 timelines += [trajectories] if span and not known else []
             else:
                 timeline = snapshot_timeline(
                     self._store, self._placed(part, world, frame), transformer.counters
                 )
-                span = [(timeline.first_ns, timeline.last_ns, name)] if timeline else []
-                timelines += [timeline] if timeline else []
+                span = []
+                if timeline:
+                    timelines.append(timeline)
+                    place = first_place(timeline) if len(parts) > 1 else []
+                    span.append(Extent(timeline.first_ns, timeline.last_ns, name, place))
             spans += span
             if not span and len(parts) > 1:
                 log.warning("%s holds no pose", name)
-        _check_one_clock(spans)
+        if len(spans) > 1:
+            _check_one_clock(spans)
+            warn_if_apart(spans, "Are they stamped by one clock?", "--start-pose moves one")
         return timelines
 
     def _placed(self, part: _Part, world: str, frame: str) -> int:
@@ -237,15 +248,14 @@ def _samples(part: _Part, world: str) -> Iterator[Sample]:
     return last_of_each_stamp(finite())
 
 
-def _check_one_clock(spans: list[tuple[int, int, str]]) -> None:
-    if spans:
-        _, end_ns, early = min(spans, key=lambda span: span[1])
-        start_ns, _, late = max(spans)
-        if start_ns - end_ns > _APART_NS:
-            raise SourceError(
-                f"{early} ends at {end_ns / 1e9:.3f} s and {late} starts at {start_ns / 1e9:.3f} s,"
-                " so they are stamped by different clocks; choose one kind with --topic"
-            )
+def _check_one_clock(spans: list[Extent]) -> None:
+    early, late = min(spans, key=lambda span: span.last_ns), max(spans)
+    if late.first_ns - early.last_ns > _APART_NS:
+        raise SourceError(
+            f"{early.name} ends at {early.last_ns / 1e9:.3f} s and {late.name} starts at"
+            f" {late.first_ns / 1e9:.3f} s, so they are stamped by different clocks; choose one"
+            " kind with --topic"
+        )
 
 
 def _packets(store: SampleStore, series: int) -> Packets:

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
 from ...core import BridgeError, Counters
-from ...radio import REFUSALS, Packet, RadioInterface, Reception, overflow
+from ...radio import REFUSALS, Outbox, Packet, Reception, overflow
 from ._clock import FOREIGN_NS
 from ._slots import Slots
 
@@ -24,7 +24,7 @@ class PacketQueue:
         self._arrived: Counter[str] = Counter()  # by topic, since start_step()
         self._clock, self._wake = slots.clock, slots.wake
         self._lock = threading.Lock()
-        self._holder: RadioInterface | None = None
+        self._holder: Outbox | None = None
         self._queue: list[Packet] = []
         self._queued_bytes = 0
         self._refused: Counter[str] = Counter()
@@ -67,7 +67,7 @@ class PacketQueue:
         with self._lock:
             return expected - self._arrived
 
-    def hold(self, radio: RadioInterface) -> None:
+    def hold(self, radio: Outbox) -> None:
         with self._lock:
             if self._holder is not None:
                 raise BridgeError(

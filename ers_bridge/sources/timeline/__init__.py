@@ -1,5 +1,6 @@
 """A file's vehicles sorted by time, and each client's way through them."""
 
+from ._overlap import Extent as Extent, first_place as first_place, warn_if_apart as warn_if_apart
 from ._source import Contents as Contents, Packets as Packets, Source as Source
 from ._store import SampleStore as SampleStore
 from ._summary import SourceSummary as SourceSummary

@@ -46,12 +46,14 @@ class Source:
         if settings.duration is not None:
             self.duration_ns = min(self.duration_ns, round(settings.duration * 1e9))
 
-    def feed(self, packets: bool, slack_ns: int = 0) -> Feed:
+    def feed(self, packets: bool, slack_ns: int = 0, early_ns: int = 0) -> Feed:
         """Return a cursor of its own, at time 0. With `packets`, it gives the bag's too.
 
-        A sample that is at most `slack_ns` after a step counts as that step's.
+        A sample that is at most `slack_ns` after a step counts as that step's. A packet is given
+        up to `early_ns` before it is made.
         """
-        return _Feed(self, self.contents.packets() if packets else _no_packets(), slack_ns)
+        given = self.contents.packets() if packets else _no_packets()
+        return _Feed(self, given, slack_ns, early_ns)
 
     def snapshots(self) -> Generator[Snapshot, None, None]:
         """Yield all vehicles at the start and at each later stamp, stamped with that time."""
@@ -92,8 +94,9 @@ class _Cursors:
 
 
 class _Feed:
-    def __init__(self, source: Source, packets: Packets, slack_ns: int) -> None:
+    def __init__(self, source: Source, packets: Packets, slack_ns: int, early_ns: int) -> None:
         self._slack_ns = slack_ns
+        self._early_ns = early_ns
         self._ahead_ns = 0 if source.settings.interpolate else slack_ns
         self._start_ns = source.start_ns
         self._duration_ns = source.duration_ns
@@ -102,7 +105,7 @@ class _Feed:
         self._packet = next(packets, None)
 
     def step(self, time_ns: int, receptions: Sequence[Reception], waiting: Waiting) -> StepInput:
-        stamp_ns = self._start_ns + min(time_ns, self._duration_ns)
+        stamp_ns = self._start_ns + min(time_ns + self._early_ns, self._duration_ns)
         sample_ns = self._start_ns + min(time_ns + self._ahead_ns, self._duration_ns)
         snapshot = self._cursors.at(sample_ns, waiting)
         due = []

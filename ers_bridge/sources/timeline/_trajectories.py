@@ -40,6 +40,7 @@ class _Span(NamedTuple):
     first_ns: int
     last_ns: int
     interval_ns: int  # the mean between its samples; 0 if there is only one
+    place: list[float]  # its first x and y
 
 
 class Trajectories:
@@ -67,13 +68,14 @@ class Trajectories:
         if not batch:
             return
         first_ns, count = batch[0][0], 1
+        place = adjustment.poses(np.array([batch[0][1].pose]))[0, :2].tolist()
         while more := list(itertools.islice(completed, _BATCH)):
             self._add_segments(batch + more, adjustment)
             batch, count = more[-1:], count + len(more)
         self._add_segments(batch * 2, adjustment)
         last_ns = batch[0][0]
         interval_ns = (last_ns - first_ns) // max(1, count - 1)
-        self.spans.append(_Span(vehicle, first_ns, last_ns, interval_ns))
+        self.spans.append(_Span(vehicle, first_ns, last_ns, interval_ns, place))
         self.first_ns, self.last_ns = min(self.first_ns, first_ns), max(self.last_ns, last_ns)
 
     @property

@@ -1,0 +1,111 @@
+"""The keys under `radio` in a scenario. The group of each names the models that honour it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from ..core import SettingsTable, setting
+from ..ers import seconds
+from ._seam import Timing
+
+MODELS = ("80211p", "ideal")
+POWER_LIMITS_DBM = (-100.0, 60.0)
+
+_ALL = " ".join(MODELS)
+_POWERS = {
+    "type": "object",
+    "additionalProperties": {
+        "type": "number",
+        "minimum": POWER_LIMITS_DBM[0],
+        "maximum": POWER_LIMITS_DBM[1],
+    },
+}
+# These keys are honoured only by some of the path-loss models.
+_PATH_LOSSES_OF = {
+    "path_loss_exponent": ("log_distance",),
+    "antenna_height_m": ("winner_b1", "two_ray"),
+    "environment_height_m": ("winner_b1",),
+}
+
+
+@dataclass(frozen=True)
+class RadioSettings(SettingsTable):
+    """The defaults of 80211p are those of Sepulcre et al., IEEE TVT 71(1), 2022."""
+
+    model: str = setting("80211p", "The radio.", _ALL, choices=MODELS)
+    stack_delay_s: float = setting(
+        0.001, "The time from a packet's making until its radio has it.", _ALL, limits=(0, 60)
+    )
+    edge_spread_s: float | None = setting(
+        None,
+        "Packets made exactly at a step are spread over this time; if none, over the timestep.",
+        _ALL,
+        limits=(0, 3600),
+    )
+
+    range_m: float = setting(500.0, "All within this distance receive.", "ideal", limits=(0, 1e9))
+    delay_s: float = setting(0.001, "The time that a packet takes.", "ideal", limits=(0, 10))
+    loss: float = setting(0.0, "The chance that a receiver misses it.", "ideal", limits=(0, 1))
+
+    power_dbm: float = setting(23.0, "The transmit power.", "80211p", limits=POWER_LIMITS_DBM)
+    power_by_type: Mapping[str, float] = setting(
+        {}, "Other powers by type or pattern, such as {rsu: 33}.", "80211p", shape=_POWERS
+    )
+    power_by_id: Mapping[str, float] = setting(
+        {}, "Other powers by id or pattern. These win over types.", "80211p", shape=_POWERS
+    )
+    rate_mbps: float = setting(
+        6.0, "The data rate.", "80211p", choices=(3, 4.5, 6, 9, 12, 18, 24, 27)
+    )
+    priority: int = setting(
+        0, "The user priority of a packet that has none; 0 is AC_BE.", "80211p", limits=(0, 7)
+    )
+    queue_packets: int = setting(
+        100, "The most packets that wait in one access category.", "80211p", limits=(1, 100_000)
+    )
+    sensing_dbm: float = setting(
+        -85.0, "A weaker frame is neither sensed nor received.", "80211p", limits=(-120, 0)
+    )
+    noise_dbm: float = setting(-95.0, "The noise in 10 MHz.", "80211p", limits=(-120, 0))
+    frequency_ghz: float = setting(5.89, "The carrier frequency.", "80211p", limits=(0.1, 100))
+    path_loss: str = setting(
+        "winner_b1",
+        "The path-loss model.",
+        "80211p",
+        choices=("winner_b1", "free_space", "log_distance", "two_ray"),
+    )
+    path_loss_exponent: float = setting(2.7, "Of log_distance.", "80211p", limits=(1, 10))
+    antenna_height_m: float = setting(
+        1.5, "Of winner_b1 and two_ray, for all stations.", "80211p", limits=(0.01, 1000)
+    )
+    environment_height_m: float = setting(
+        0.5, "Of winner_b1: it is taken off the antennas' height.", "80211p", limits=(0, 1000)
+    )
+    shadowing_db: float = setting(
+        3.0, "The standard deviation of log-normal shadowing.", "80211p", limits=(0, 20)
+    )
+    nakagami_m: float | None = setting(
+        None, "The shape of Nakagami fading; 1 is Rayleigh's.", "80211p", limits=(0.5, 1000)
+    )
+    buildings: str = setting("", "A SUMO .poly.xml file of buildings.", "80211p")
+    wall_db: float = setting(9.0, "The loss for each wall.", "80211p", limits=(0, 1000))
+    building_db_per_m: float = setting(
+        0.4, "The loss for each metre inside a building.", "80211p", limits=(0, 1000)
+    )
+
+    def why_unused(self, key: str) -> str | None:
+        """Return why this radio cannot honour a key, or None if it does."""
+        models = self.rows()[key].where.split()
+        if self.model not in models:
+            return f"the radio {self.model} cannot honour it; it is for {' and '.join(models)}"
+        if self.path_loss not in (losses := _PATH_LOSSES_OF.get(key, (self.path_loss,))):
+            return f"the path loss {self.path_loss} does not use it; {' and '.join(losses)} would"
+        if key in ("wall_db", "building_db_per_m") and not self.buildings:
+            return "it has no effect without radio.buildings"
+        return None
+
+    def timing(self, timestep: float, keep_s: float, *, tells_losses: bool) -> Timing:
+        spread_s = timestep if self.edge_spread_s is None else self.edge_spread_s
+        delay_ns, spread_ns, keep_ns = map(seconds, (self.stack_delay_s, spread_s, keep_s))
+        return Timing(delay_ns, spread_ns, keep_ns, tells_losses)

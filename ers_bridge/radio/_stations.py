@@ -1,0 +1,96 @@
+"""Numbers the vehicles that have a radio, and holds what each listens to."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Collection
+
+import numpy as np
+
+from ..core import Floats, Rows, Table, draw, with_room
+from ._seam import BUSY_WINDOW_NS, PLACEMENT
+
+# The metrics forget a neighbour that has been silent for this long.
+NEIGHBOUR_MEMORY_NS = 10_000_000_000
+
+_CHANNEL_BITS = 64
+_STATION = np.dtype([("key", "u8"), ("joined_ns", "i8"), ("listening", "u8"), ("busy", "f4")])
+_ABSENT_NS = 2**63 - 1
+
+
+class Stations:
+    """A number is given out again once no packet and no metric can refer to its last owner."""
+
+    def __init__(self, seed: int, keep_ns: int) -> None:
+        self._seed = seed
+        self._rest_ns = keep_ns + NEIGHBOUR_MEMORY_NS
+        self.numbers: dict[str, int] = {}
+        self.names: dict[int, str] = {}
+        self._table = np.zeros(0, _STATION)
+        self._free: deque[tuple[int, int]] = deque()
+        self._channel_bits: dict[str, int] = {}
+        self.listeners = 0
+        # What the radio has yet to be told.
+        self.joined: list[tuple[int, str, str]] = []
+        self.retuned: list[tuple[int, int]] = []
+
+    def __len__(self) -> int:
+        """The numbers that have been given out."""
+        return len(self.numbers) + len(self._free)
+
+    @property
+    def listening(self) -> Table:
+        return self._table["listening"]
+
+    def add(self, vehicle_id: str, vehicle_type: str, now_ns: int) -> int:
+        reuse = self._free and self._free[0][0] < now_ns
+        number = self._free.popleft()[1] if reuse else len(self)
+        self._table = with_room(self._table, number + 1)
+        self._table[number] = draw(self._seed, f"radio/{vehicle_id}"), now_ns, 0, 0
+        self.numbers[vehicle_id], self.names[number] = number, vehicle_id
+        self.joined.append((number, vehicle_id, vehicle_type))
+        return number
+
+    def remove(self, vehicle_id: str, now_ns: int) -> None:
+        self.listen(vehicle_id, ())
+        number = self.numbers.pop(vehicle_id)
+        del self.names[number]
+        self._table["joined_ns"][number] = _ABSENT_NS
+        self._free.append((now_ns + self._rest_ns, number))
+
+    def placed(self, numbers: Rows, poses: Floats) -> Table:
+        """Return the placements of a snapshot, whose rows with no radio have the number -1."""
+        rows = np.flatnonzero(numbers >= 0)
+        placements = np.empty(len(rows), PLACEMENT)
+        placements["station"], placements["row"] = numbers[rows], rows
+        placements["key"], placements["place"] = self._table["key"][numbers[rows]], poses[rows, :3]
+        return placements
+
+    def bit_of(self, channel: str) -> int:
+        """Channels past the 63rd share the last bit. That costs turns, and changes no result."""
+        bits = self._channel_bits
+        if channel not in bits and len(bits) < _CHANNEL_BITS - 1:
+            bits[channel] = 1 << len(bits)
+        return bits.get(channel, 1 << (_CHANNEL_BITS - 1))
+
+    def listen(self, vehicle_id: str, channels: Collection[str] | None) -> None:
+        """None stands for all channels."""
+        mask = 2**_CHANNEL_BITS - 1
+        if channels is not None:
+            mask = sum({self.bit_of(channel) for channel in sorted(channels)})
+        number = self.numbers[vehicle_id]
+        if mask != (before := int(self.listening[number])):
+            self.listeners += bool(mask) - bool(before)
+            self.listening[number] = mask
+            self.retuned.append((number, mask))
+
+    def note_busy(self, busy: Table) -> Table:
+        """Keep and return the ratios of the stations that were there for their whole window."""
+        joined_ns = self._table["joined_ns"][busy["station"]]
+        whole: Table = busy[joined_ns <= busy["time_ns"] - BUSY_WINDOW_NS]
+        self._table["busy"][whole["station"]] = whole["ratio"]
+        return whole
+
+    def busy_ratio(self, vehicle_id: str) -> float:
+        number = self.numbers.get(vehicle_id)
+        return 0.0 if number is None else float(self._table["busy"][number])

@@ -1,0 +1,237 @@
+// Draws the map. _map.py packs its data. One scale serves both axes, so a metre is a metre on each.
+"use strict";
+(() => {
+  const element = (id) => document.getElementById(id);
+  const data = JSON.parse(element("map-data").textContent);
+  const unpack = (text, Kind) => new Kind(Uint8Array.from(atob(text), (c) => c.charCodeAt(0)).buffer);
+  const poses = unpack(data.poses, Float32Array); // x, y, yaw and speed of each row
+  const numbers = unpack(data.numbers, Uint32Array);
+  const equipped = unpack(data.equipped, Uint8Array);
+  const links = unpack(data.links, Uint16Array);
+  const startsOf = (counts) => counts.reduce((starts, n) => (starts.push(starts.at(-1) + n), starts), [0]);
+  const starts = startsOf(data.counts);
+  const linkStarts = startsOf(data.linkCounts);
+  const fixed = new Set(data.fixed);
+  const lastFrame = data.times.length - 1;
+
+  const canvas = element("map");
+  const slider = element("time");
+  const ground = document.createElement("canvas"); // buildings and trails, which only the view changes
+  const view = { x: 0, y: 0, scale: 1, fitted: true }; // its middle, and pixels for each metre
+  let frame = 0;
+  let picked = -1; // the number of an id
+  let playing = null;
+
+  const screenX = (x) => canvas.clientWidth / 2 + (x - view.x) * view.scale;
+  const screenY = (y) => canvas.clientHeight / 2 - (y - view.y) * view.scale;
+  const onScreen = (row) => [screenX(poses[4 * row]), screenY(poses[4 * row + 1])];
+  const rows = () => Array.from({ length: data.counts[frame] }, (_, n) => starts[frame] + n);
+  const count = (n, word) => `${n.toLocaleString("en")} ${word}${n === 1 ? "" : "s"}`;
+
+  function penOf(target) {
+    target.width = Math.round(canvas.clientWidth * devicePixelRatio);
+    target.height = Math.round(canvas.clientHeight * devicePixelRatio);
+    const pen = target.getContext("2d");
+    pen.scale(devicePixelRatio, devicePixelRatio);
+    return pen;
+  }
+
+  function drawGround() {
+    if (!canvas.clientWidth || !canvas.clientHeight) return;
+    const pen = penOf(ground);
+    pen.fillStyle = "#e9dfd0";
+    for (const corners of data.buildings) {
+      pen.beginPath();
+      for (let n = 0; n < corners.length; n += 2) pen.lineTo(screenX(corners[n]), screenY(corners[n + 1]));
+      pen.fill();
+    }
+    pen.fillStyle = "#d5d9de";
+    const [left, top] = [screenX(0), screenY(0)];
+    for (let row = 0; row < numbers.length; row += 1 + Math.floor(numbers.length / 50000)) {
+      pen.fillRect(left + poses[4 * row] * view.scale - 1, top - poses[4 * row + 1] * view.scale - 1, 2, 2);
+    }
+    const power = 10 ** Math.floor(Math.log10(120 / view.scale));
+    const metres = [5, 2, 1].map((digit) => digit * power).find((length) => length * view.scale <= 120);
+    pen.fillStyle = "#1d2530";
+    pen.font = "13px system-ui, sans-serif";
+    pen.fillRect(12, canvas.clientHeight - 14, metres * view.scale, 2);
+    pen.fillText(`${Number(metres.toPrecision(1)).toLocaleString("en")} m`, 12, canvas.clientHeight - 20);
+    canvas.dataset.view = JSON.stringify([view.x + data.centre[0], view.y + data.centre[1], view.scale]);
+    draw();
+  }
+
+  function draw() {
+    const pen = penOf(canvas);
+    pen.drawImage(ground, 0, 0, canvas.clientWidth, canvas.clientHeight);
+    pen.strokeStyle = data.linkCounts[frame] > 50 ? "#d55e0038" : "#d55e0099";
+    for (let link = linkStarts[frame]; element("links").checked && link < linkStarts[frame + 1]; link++) {
+      pen.beginPath();
+      for (const end of [0, 1]) pen.lineTo(...onScreen(starts[frame] + links[2 * link + end]));
+      pen.stroke();
+    }
+    const radius = Math.min(6, Math.max(2.5, 1.5 * view.scale));
+    let reading = "";
+    for (const row of rows()) {
+      const [x, y] = onScreen(row);
+      const [east, north, yaw, speed] = poses.subarray(4 * row, 4 * row + 4);
+      const id = data.ids[numbers[row]];
+      pen.fillStyle = pen.strokeStyle = equipped[row] ? "#0072b2" : "#505a66";
+      pen.beginPath();
+      if (fixed.has(id)) {
+        pen.fillRect(x - 5, y - 5, 10, 10);
+      } else {
+        pen.arc(x, y, radius, 0, 2 * Math.PI);
+        if (equipped[row]) pen.fill();
+        pen.moveTo(x, y);
+        pen.lineTo(x + 2.5 * radius * Math.cos(yaw), y - 2.5 * radius * Math.sin(yaw));
+        pen.stroke();
+      }
+      if (numbers[row] !== picked) continue;
+      pen.strokeStyle = "#1d2530";
+      pen.strokeRect(x - 10, y - 10, 20, 20);
+      const type = data.types[picked] && ` (${data.types[picked]})`;
+      reading =
+        `${id}${type}: x ${(east + data.centre[0]).toFixed(2)} m, y ${(north + data.centre[1]).toFixed(2)} m, ` +
+        `yaw ${yaw.toFixed(2)} rad, ${speed.toFixed(1)} m/s${equipped[row] ? "" : ", no radio"}`;
+    }
+    element("vehicle").setAttribute("aria-live", playing ? "off" : "polite");
+    element("vehicle").textContent = reading;
+    const moment = [`${data.times[frame]} s`, count(data.present[frame], "vehicle")];
+    if (data.receptions[frame]) moment.push(count(data.receptions[frame], "reception"));
+    element("moment").textContent = moment.join(" · ");
+    slider.value = frame;
+    slider.setAttribute("aria-valuetext", moment[0]);
+  }
+
+  function fit() {
+    const [low, high] = [[Infinity, Infinity], [-Infinity, -Infinity]];
+    for (let n = 0; n < poses.length; n += 4) {
+      for (const axis of [0, 1]) {
+        low[axis] = Math.min(low[axis], poses[n + axis]);
+        high[axis] = Math.max(high[axis], poses[n + axis]);
+      }
+    }
+    if (poses.length) [view.x, view.y] = [(low[0] + high[0]) / 2, (low[1] + high[1]) / 2];
+    const [width, height] = [0, 1].map((axis) => Math.max(10, high[axis] - low[axis]));
+    view.scale = 0.9 * Math.min(canvas.clientWidth / width, canvas.clientHeight / height);
+    view.fitted = true;
+    drawGround();
+  }
+
+  // Pans by some pixels, and zooms about a point of the canvas.
+  function move(right, down, factor = 1, [x, y] = [canvas.clientWidth / 2, canvas.clientHeight / 2]) {
+    const scale = Math.min(1000, Math.max(1e-30, view.scale * factor));
+    const change = 1 / view.scale - 1 / scale;
+    view.x += (x - canvas.clientWidth / 2) * change - right / view.scale;
+    view.y -= (y - canvas.clientHeight / 2) * change - down / view.scale;
+    Object.assign(view, { scale, fitted: false });
+    drawGround();
+  }
+
+  function pickNear([x, y]) {
+    let [nearest, least] = [-1, 24];
+    for (const row of rows()) {
+      const [there, thereY] = onScreen(row);
+      const distance = Math.hypot(there - x, thereY - y);
+      if (distance < least) [nearest, least] = [numbers[row], distance];
+    }
+    return nearest;
+  }
+
+  function pickNext(direction) {
+    const order = rows().sort((a, b) => direction * (numbers[a] - numbers[b]));
+    const row = order.find((one) => direction * (numbers[one] - picked) > 0) ?? order[0];
+    if (row === undefined) return;
+    picked = numbers[row];
+    const [x, y] = onScreen(row);
+    const visible = x > 0 && y > 0 && x < canvas.clientWidth && y < canvas.clientHeight;
+    if (visible) draw();
+    else move(canvas.clientWidth / 2 - x, canvas.clientHeight / 2 - y);
+  }
+
+  // It plays in real time, but takes a minute at most.
+  function play() {
+    playing = playing ? null : { since: performance.now(), from: data.times[frame === lastFrame ? 0 : frame] };
+    element("play").textContent = playing ? "Pause" : "Play";
+    const own = playing;
+    const pace = Math.max(1, (data.times[lastFrame] - data.times[0]) / 60) / 1000;
+    const advance = () => {
+      if (!own || playing !== own) return;
+      const time = own.from + (performance.now() - own.since) * pace;
+      const due = data.times.findLastIndex((one) => one <= time);
+      if (due !== frame) {
+        frame = due;
+        draw();
+      }
+      if (frame === lastFrame) play();
+      else requestAnimationFrame(advance);
+    };
+    advance();
+  }
+
+  const pointers = new Map(); // where each finger or pressed mouse is
+  const placeOf = (event) => [event.offsetX, event.offsetY];
+  canvas.addEventListener("pointerdown", (event) => {
+    canvas.setPointerCapture(event.pointerId);
+    pointers.set(event.pointerId, placeOf(event));
+    picked = pickNear(placeOf(event));
+    draw();
+  });
+  canvas.addEventListener("pointermove", (event) => {
+    const [before, now] = [pointers.get(event.pointerId), placeOf(event)];
+    if (!before) {
+      const near = pickNear(now);
+      if (near < 0 || near === picked) return;
+      picked = near;
+      return draw();
+    }
+    const other = [...pointers].find(([id]) => id !== event.pointerId)?.[1];
+    const apart = (place) => Math.max(1, Math.hypot(place[0] - other[0], place[1] - other[1]));
+    const [right, down] = [0, 1].map((axis) => (now[axis] - before[axis]) / pointers.size);
+    pointers.set(event.pointerId, now);
+    if (other) move(right, down, apart(now) / apart(before), [(now[0] + other[0]) / 2, (now[1] + other[1]) / 2]);
+    else move(right, event.pointerType === "touch" ? 0 : down);
+  });
+  for (const name of ["pointerup", "pointercancel"]) {
+    canvas.addEventListener(name, (event) => pointers.delete(event.pointerId));
+  }
+  const twoFingers = (event) => event.touches.length > 1 && event.cancelable && event.preventDefault();
+  canvas.addEventListener("touchmove", twoFingers, { passive: false });
+  const wheel = (event) => {
+    if (!event.ctrlKey) return;
+    event.preventDefault();
+    move(0, 0, 1.005 ** -Math.max(-100, Math.min(100, event.deltaY)), placeOf(event));
+  };
+  canvas.addEventListener("wheel", wheel, { passive: false });
+
+  const keys = {
+    arrowleft: () => move(60, 0),
+    arrowright: () => move(-60, 0),
+    arrowup: () => move(0, 60),
+    arrowdown: () => move(0, -60),
+    "+": () => move(0, 0, 2),
+    "=": () => move(0, 0, 2),
+    "-": () => move(0, 0, 0.5),
+    0: fit,
+    n: () => pickNext(1),
+    p: () => pickNext(-1),
+    " ": play,
+  };
+  canvas.addEventListener("keydown", (event) => {
+    const action = keys[event.key.toLowerCase()];
+    if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    action();
+  });
+  for (const [id, key] of Object.entries({ play: " ", "zoom-in": "+", "zoom-out": "-", fit: "0" })) {
+    element(id).addEventListener("click", () => keys[key]());
+  }
+  element("links").addEventListener("change", draw);
+  slider.max = lastFrame;
+  slider.addEventListener("input", () => {
+    frame = Number(slider.value);
+    if (playing) play();
+    draw();
+  });
+  new ResizeObserver(() => (view.fitted ? fit() : drawGround())).observe(canvas);
+})();

@@ -1,0 +1,10 @@
+"""Runs a scenario on a radio, and measures it."""
+
+from ._document import parse_yaml as parse_yaml
+from ._prepared import replay_of as replay_of
+from ._recorded import report_recording as report_recording
+from ._results import Results
+from ._run import run, run_scenario as run_scenario
+from ._scenario import load_scenario as load_scenario
+
+__all__ = ["Results", "run"]

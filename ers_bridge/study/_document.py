@@ -1,0 +1,221 @@
+"""A scenario as plain data: read from YAML, changed by --set, and checked against the schema."""
+
+from __future__ import annotations
+
+import difflib
+import io
+import math
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from jsonschema import Draft7Validator, ValidationError
+from ruamel.yaml import YAML
+from ruamel.yaml.constructor import SafeConstructor
+from ruamel.yaml.error import YAMLError
+
+from ..core import BridgeError
+from ._keys import SCHEMA, VERSION
+
+Document = dict[str, Any]
+
+_MOST_BYTES = 10_000_000
+_MOST_VALUES = 1_000_000
+_KINDS = {
+    "object": "a mapping of keys to values",
+    "array": "a list",
+    "string": "text",
+    "number": "a number",
+    "integer": "an integer",
+    "boolean": "true or false",
+}
+
+
+class ScenarioError(BridgeError):
+    def __init__(self, message: str) -> None:
+        super().__init__("scenario", message)
+
+
+@dataclass(frozen=True, repr=False)
+class _Scalar:
+    """What YAML takes for a number or a date. Where text is wanted, as for an id, it is text."""
+
+    value: Any
+    text: str
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+class _Constructor(SafeConstructor):
+    def scalar(self, node: Any) -> _Scalar:
+        if node.tag.endswith("timestamp"):
+            return _Scalar(node.value, node.value)
+        return _Scalar(SafeConstructor.yaml_constructors[node.tag](self, node), node.value)
+
+
+for _kind in ("int", "float", "bool", "timestamp"):
+    _Constructor.add_constructor(f"tag:yaml.org,2002:{_kind}", _Constructor.scalar)
+
+
+def parse_yaml(text: bytes | str, name: str) -> Any:
+    yaml = YAML(typ="safe", pure=True)
+    yaml.Constructor = _Constructor
+    try:
+        return yaml.load(text)
+    except (YAMLError, ValueError, RecursionError) as error:
+        reason = str(error).split("\nTo suppress")[0].strip().replace('"<byte string>", ', "")
+        raise ScenarioError(f"{name} is no valid YAML: {reason}") from None
+
+
+def read_document(path: Path) -> Document:
+    try:
+        if path.stat().st_size > _MOST_BYTES:
+            raise ScenarioError(f"{path} is no scenario: it is over {_MOST_BYTES:,} bytes long")
+        return plain(parse_yaml(path.read_bytes(), str(path)))
+    except OSError as error:
+        raise ScenarioError(f"cannot read the scenario {path}: {error.strerror}") from None
+
+
+def dump_document(document: Document) -> bytes:
+    yaml, text = YAML(typ="safe", pure=True), io.BytesIO()
+    yaml.representer.sort_base_mapping_type_on_output = False
+    yaml.representer.ignore_aliases = lambda data: True
+    yaml.width = 2**20  # a line is never folded
+    yaml.default_flow_style = False
+    yaml.dump(document, text)
+    return text.getvalue()
+
+
+def plain(value: Any) -> Document:
+    """Return a copy of a scenario with only plain values, each of the type that its key wants."""
+    if not isinstance(value, Mapping):
+        raise ScenarioError("a scenario must be a mapping of keys, such as `sources:`")
+    try:
+        document: Document = _typed(value, SCHEMA, "", iter(range(_MOST_VALUES)))
+    except (RecursionError, StopIteration):
+        raise ScenarioError("the scenario contains itself, or has too many values") from None
+    return document
+
+
+def _typed(value: Any, schema: Mapping[str, Any], path: str, budget: Iterator[int]) -> Any:
+    next(budget)
+    wanted = schema.get("type")
+    if wanted == "array" and isinstance(value, (str, _Scalar, os.PathLike, Mapping)):
+        value = [value]
+    if "path" in schema.get("required", ()) and isinstance(value, (str, os.PathLike)):
+        value = {"path": value}
+    if isinstance(value, (np.generic, np.ndarray)):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        known, others = schema.get("properties", {}), schema.get("additionalProperties") or {}
+        found = {}
+        for key, item in value.items():
+            key = str(key) if wanted else _typed(key, {}, path, budget)
+            if item is not None or key not in known:  # a key that is left empty is not given
+                found[key] = _typed(item, known.get(key, others), f"{path}{key}.", budget)
+        return found
+    if isinstance(value, (list, tuple)):
+        items = schema.get("items", {})
+        return [_typed(one, items, f"{path}{n}.", budget) for n, one in enumerate(value)]
+    if isinstance(value, _Scalar):
+        value = value.text if wanted == "string" else value.value
+    if isinstance(value, os.PathLike):
+        value = os.fspath(value)
+    if isinstance(value, type) and path.endswith(".use."):
+        return ClassName(value)
+    if wanted == "number" and isinstance(value, str):
+        with suppress(ArithmeticError, ValueError):
+            value = float(Fraction(value))  # as in 1/30
+    if wanted == "number" and isinstance(value, float) and not math.isfinite(value):
+        raise ScenarioError(f"{path[:-1]} must be a finite number, not {value}")
+    if not (value is None or isinstance(value, (str, bytes, int, float))):
+        raise ScenarioError(f"{path[:-1]} must be a plain value, not a {type(value).__name__}")
+    return value
+
+
+class ClassName(str):
+    """The name of a behaviour that Python code gave as a class. It may not be importable."""
+
+    kind: type
+
+    def __new__(cls, kind: type) -> ClassName:
+        name = super().__new__(cls, f"{kind.__module__}:{kind.__qualname__}")
+        name.kind = kind
+        return name
+
+
+def set_key(document: Document, key: str, value: Any) -> None:
+    """Set a dotted path, such as radio.power_dbm or sources.0.path."""
+    parts, place = key.split("."), document
+    for number, part in enumerate(parts):
+        index: Any = part
+        if isinstance(place, list):
+            if not (part.isdecimal() and int(part) < len(place)):
+                holder = ".".join(parts[:number])
+                raise ScenarioError(
+                    f"cannot set {key}: {holder} is a list of {len(place)}, numbered from 0"
+                )
+            index = int(part)
+        elif not isinstance(place, dict):
+            raise ScenarioError(f"cannot set {key}: {'.'.join(parts[:number])} has no keys")
+        elif parts[number - 1].startswith("power_by_"):  # an id may have dots in it
+            place[".".join(parts[number:])] = value
+            return
+        else:
+            place.setdefault(part, {})
+        if number == len(parts) - 1:
+            place[index] = value
+        place = place[index]
+
+
+def check(document: Document, schema: Mapping[str, Any] = SCHEMA) -> None:
+    errors = Draft7Validator(schema).iter_errors(document)
+    # A misspelt key comes first, because it also makes the right one missing.
+    ordered = sorted(errors, key=lambda error: error.validator != "additionalProperties")
+    if problems := list(dict.fromkeys(line for error in ordered for line in _explain(error))):
+        raise ScenarioError("\n".join(problems[:10]))
+
+
+def _explain(error: ValidationError) -> Iterator[str]:
+    path = ".".join(map(str, error.absolute_path))
+    inside = f"{path}." if path else ""
+    schema: Any = error.schema
+    value: Any = error.instance
+    if error.validator == "additionalProperties":
+        for key in value:
+            if key not in schema["properties"]:
+                yield f"{inside}{key} is no key" + _suggestion(key, inside, schema)
+    elif error.validator == "required":
+        yield from (f"{inside}{key} is missing" for key in schema["required"] if key not in value)
+    elif error.validator == "type":
+        yield f"{path} must be {_KINDS[schema['type']]}, not {value!r:.80}"
+    elif path == "version":
+        yield f"the scenario has version {value}, and this release reads {VERSION}"
+    elif error.validator == "enum":
+        choices = [str(choice) for choice in schema["enum"]]
+        hint = nearest(value, choices) if isinstance(value, str) else ""
+        yield f"{path} must be one of {', '.join(choices)}, not {value!r:.80}{hint}"
+    elif error.validator in ("minimum", "maximum"):
+        yield f"{path} must be from {schema['minimum']:g} to {schema['maximum']:g}, not {value}"
+    else:
+        yield f"{path} must be [XMIN, YMIN, XMAX, YMAX], not {value!r:.80}"
+
+
+def nearest(word: str, names: Iterable[str], prefix: str = "") -> str:
+    """Return a question that names the most similar name, or nothing if none is similar."""
+    found = difflib.get_close_matches(word, list(names), 1)
+    return f"; did you mean {prefix}{found[0]}?" if found else ""
+
+
+def _suggestion(key: str, inside: str, schema: Mapping[str, Any]) -> str:
+    for section in ("radio", "measure"):
+        if key in SCHEMA["properties"][section]["properties"]:
+            return f"; did you mean {section}.{key}?"
+    known = schema["properties"]
+    return nearest(key, known, inside) or f"; the keys there are {', '.join(known)}"

@@ -1,0 +1,96 @@
+"""The keys of a scenario, and the JSON Schema that is made of them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ..core import SETTINGS, Setting, SettingsTable, setting, settings_in
+from ..radio import RadioSettings
+
+VERSION = 1
+
+# A source's keys are its flags, with underscores.
+SOURCE_FLAGS = {row.option[2:].replace("-", "_"): row for row in settings_in("source")}
+RUN_FLAGS = [SETTINGS[name] for name in ("timestep", "seed", "max_events_at_once")]
+
+_BOX = {"type": "array", "items": {"type": "number"}, "minItems": 4, "maxItems": 4}
+_METRES = (-1e9, 1e9)
+_LONGEST_S = 1e7
+
+
+@dataclass(frozen=True)
+class RunKeys(SettingsTable):
+    duration_s: float | None = setting(
+        None, "How long to run; if none, until the last source ends.", limits=(1e-9, _LONGEST_S)
+    )
+    equipped: float = setting(
+        1.0, "The share of the vehicles that have a radio and behaviours.", limits=(0, 1)
+    )
+    always_equipped: Sequence[str] = setting([], "Ids or patterns that are equipped in any case.")
+    python_path: Sequence[str] = setting(
+        [], "Folders with behaviours' modules, beside the scenario's own."
+    )
+    record: bool = setting(False, "Write a recording of the run, as the folder `recording`.")
+    event_log: bool = setting(False, "Write the run's events to events.jsonl.")
+
+
+@dataclass(frozen=True)
+class SourceKeys(SettingsTable):
+    path: str = setting("", "A bag or a trace.")
+    starts_at_s: float | None = setting(
+        None, "The simulated time of its first pose; if none, 0.", limits=(0, _LONGEST_S)
+    )
+    id_prefix: str = setting("", "Goes before each of its ids.")
+    area: Sequence[float] = setting(
+        [], "[XMIN, YMIN, XMAX, YMAX]. A vehicle is there only while inside it.", shape=_BOX
+    )
+
+
+@dataclass(frozen=True)
+class FixedUnit(SettingsTable):
+    id: str = setting("", "Its id.")
+    type: str = setting("rsu", "Its type.")
+    x: float = setting(0.0, "Its position in metres.", limits=_METRES)
+    y: float = setting(0.0, "Its position in metres.", limits=_METRES)
+    z: float = setting(0.0, "Its height in metres.", limits=_METRES)
+
+
+@dataclass(frozen=True)
+class Measure(SettingsTable):
+    after_s: float = setting(
+        0.0, "Packets that go on air earlier are not measured.", limits=(0, _LONGEST_S)
+    )
+    senders_within: Sequence[float] = setting(
+        [], "[XMIN, YMIN, XMAX, YMAX]. Only senders inside it are measured.", shape=_BOX
+    )
+    bin_m: float = setting(25.0, "The width of a distance bin.", limits=(1e-3, 1e9))
+    max_m: float = setting(1000.0, "The bins reach to here.", limits=(1e-3, 1e9))
+
+
+def _mapping(rows: Iterable[Setting], required: Sequence[str] = (), **more: Any) -> dict[str, Any]:
+    found = {"type": "object", "additionalProperties": False}
+    found["properties"] = {row.name: row.schema for row in rows} | more
+    return found | ({"required": list(required)} if required else {})
+
+
+_TEXTS = {"type": "array", "items": {"type": "string"}}
+_SOURCE = _mapping(
+    [*SourceKeys.rows().values(), *(replace(row, name=key) for key, row in SOURCE_FLAGS.items())],
+    ["path"],
+)
+_BEHAVIOUR = _mapping(
+    [], ["use"], use={"type": "string"}, types=_TEXTS, ids=_TEXTS, **{"with": {"type": "object"}}
+)
+SCHEMA = _mapping(
+    [*RunKeys.rows().values(), *RUN_FLAGS],
+    version={"type": "integer", "enum": [VERSION]},
+    seed={"type": "integer", "minimum": -(2**63), "maximum": 2**63 - 1},
+    sources={"type": "array", "items": _SOURCE},
+    fixed={"type": "array", "items": _mapping(FixedUnit.rows().values(), ["id", "x", "y"])},
+    behaviours={"type": "object", "additionalProperties": _BEHAVIOUR},
+    radio=_mapping(RadioSettings.rows().values()),
+    measure=_mapping(Measure.rows().values()),
+    sweep={"type": "object"},
+)

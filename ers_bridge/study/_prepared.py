@@ -1,0 +1,101 @@
+"""A scenario whose behaviours are loaded and whose files are read, ready to run."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ..bags import bag_at
+from ..core import Floats, Settings
+from ..radio import open_radio
+from ..recording import Replay, file_observers, open_replay
+from ..sources.formats import read_buildings
+from ..vehicles import Fleet, Setup
+from ._document import Document
+from ._roles import UserModules, load_role
+from ._scenario import Scenario, is_scenario, load_scenario
+from ._sources import Sources
+
+
+class Prepared:
+    """`scenario` has every setting as it will be used."""
+
+    def __init__(self, scenario: Scenario, modules: UserModules) -> None:
+        self._modules = modules
+        roles = {name: load_role(name, one, modules) for name, one in scenario.behaviours.items()}
+        self.sources = Sources(scenario)
+        self.buildings: list[Floats] = []
+        if scenario.radio.buildings:
+            self.buildings = read_buildings(Path(scenario.radio.buildings), self.sources.origin)
+        fixed = frozenset(unit.id for unit in scenario.fixed)
+        keys = replace(scenario.keys, duration_s=self.sources.duration_ns / 1e9)
+        self.fleet = Fleet(list(roles.values()), keys.equipped, keys.always_equipped, fixed)
+        self.scenario = replace(
+            scenario,
+            keys=keys,
+            sources=self.sources.entries,
+            settings=replace(
+                scenario.settings,
+                behaviours=[str(one["use"]) for one in scenario.behaviours.values()],
+            ),
+            behaviours={
+                name: {**one, "with": roles[name].arguments}
+                for name, one in scenario.behaviours.items()
+            },
+        )
+        self.radio = open_radio(scenario.radio, scenario.settings.timestep, self.buildings)
+
+    def replay(self, settings: Settings | None = None) -> Replay:
+        """`settings` may add the files that the run writes."""
+        settings = settings or self.scenario.settings
+        setup = Setup(self.sources.feed, settings, file_observers(settings), fleet=self.fleet)
+        return Replay(setup, self.sources.duration_ns, radio=self.radio)
+
+    def document(self) -> Document:
+        """Of the folders for modules, it names only those that a module came from."""
+        files = self._modules.files()
+        used = [
+            folder
+            for folder in self._modules.folders
+            if any(path.is_relative_to(folder) for path in files)
+        ]
+        keys = replace(self.scenario.keys, python_path=used)
+        return replace(self.scenario, keys=keys).document()
+
+    def input_hashes(self) -> dict[str, str]:
+        """Return the SHA-256 of each file that the run depends on."""
+        paths = [Path(one.keys.path) for one in self.scenario.sources]
+        paths = [bag_at(path) or path for path in paths] + self._modules.files()
+        paths += [Path(self.scenario.radio.buildings)] if self.buildings else []
+        files = (
+            one for path in paths for one in (sorted(path.iterdir()) if path.is_dir() else [path])
+        )
+        return {str(path): _sha256(path) for path in files if path.is_file()}
+
+
+def _sha256(path: Path) -> str:
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            digest.update(block)
+    return digest.hexdigest()
+
+
+@contextmanager
+def replay_of(path: Path, given: Mapping[str, Any]) -> Iterator[Replay]:
+    """Open a scenario, a recording, a bag or a trace for `verify`."""
+    if not is_scenario(path):
+        yield open_replay(path, given)
+        return
+    flags = {name: value for name, value in given.items() if name != "event_log"}
+    scenario = load_scenario(path, flags=flags)
+    with UserModules([*scenario.keys.python_path, os.getcwd()]) as modules:
+        prepared = Prepared(scenario, modules)
+        yield prepared.replay(
+            replace(prepared.scenario.settings, event_log=given.get("event_log", ""))
+        )

@@ -1,0 +1,49 @@
+"""What a run gives to Python code."""
+
+from __future__ import annotations
+
+import csv
+import io
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..core import Columns
+from ..report import summary_lines
+
+
+@dataclass(frozen=True, repr=False)
+class Results:
+    """`summary` is as summary.json. A table maps the columns of its CSV file to arrays."""
+
+    summary: Mapping[str, Any]
+    folder: Path | None
+    _records: str  # metrics.csv, if there is no folder
+    delivery: Columns
+    age: Columns
+    latency: Columns
+    busy: Columns
+
+    @property
+    def fingerprint(self) -> str:
+        return str(self.summary["fingerprint"])
+
+    @cached_property
+    def metrics(self) -> Columns:
+        text = (self.folder / "metrics.csv").read_bytes().decode() if self.folder else self._records
+        names, *rows = csv.reader(io.StringIO(text, newline=""))
+        columns = {name: [row[number] for row in rows] for number, name in enumerate(names)}
+        return {
+            name: np.array([text.removeprefix("'") for text in column], object)
+            if name in ("vehicle", "name")
+            else np.array(column, float)
+            for name, column in columns.items()
+        }
+
+    def __repr__(self) -> str:
+        """The summary of a few lines that the command prints."""
+        return "\n".join(f"{label:<16}{text}" for label, text in summary_lines(self.summary))

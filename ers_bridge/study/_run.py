@@ -1,0 +1,162 @@
+"""One run of a scenario, from its files to its results."""
+
+from __future__ import annotations
+
+import io
+import json
+import logging
+import os
+import platform
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TextIO
+
+import numpy as np
+
+from ..core import PACKAGE_VERSION, BridgeError, csv_text, log, writing
+from ..radio import Traffic
+from ..recording import running
+from ..report import render_page, scenario_page
+from ..vehicles import Observer, Record, Step
+from ._document import ScenarioError, dump_document
+from ._doubts import Doubts
+from ._folder import SCENARIO_HEAD, TABLES, ResultsFolder
+from ._measurements import Measurements
+from ._prepared import Prepared
+from ._records import Records
+from ._results import Results
+from ._roles import UserModules
+from ._scenario import Given, Scenario, load_scenario
+
+_SUMMARY_VERSION = 1
+_MOST_WARNINGS = 50
+
+
+def run(
+    scenario: Given | Sequence[Given],
+    output: str | os.PathLike[str] | None = None,
+    *,
+    changes: Mapping[str, Any] | None = None,
+    force: bool = False,
+) -> Results:
+    """Do what `ers-bridge run` does. With no `output`, nothing is written.
+
+    `scenario` is a scenario's path, its keys as a mapping, or the path of a source or of several.
+    `changes` maps dotted keys to values, as --set does. A failure raises BridgeError.
+    """
+    return run_scenario(load_scenario(scenario, changes), output, force=force)
+
+
+def run_scenario(
+    scenario: Scenario, output: str | os.PathLike[str] | None, *, force: bool = False
+) -> Results:
+    folder = None if output is None else ResultsFolder(Path(output).expanduser(), force=force)
+    with ExitStack() as stack:
+        warnings = stack.enter_context(collected_warnings())
+        modules = stack.enter_context(UserModules(scenario.keys.python_path))
+        prepared = Prepared(scenario, modules)
+        scenario, document = prepared.scenario, prepared.document()
+        inputs, settings = prepared.input_hashes(), scenario.settings
+        file: TextIO = io.StringIO(newline="")
+        if folder:
+            _check_inputs_survive(inputs, folder)
+            stack.enter_context(folder).write(
+                "scenario.yaml", SCENARIO_HEAD + dump_document(document)
+            )
+            stack.enter_context(writing("results in", folder.path))
+            part = folder.path / "metrics.csv.part"
+            file = stack.enter_context(
+                part.open("w", encoding="utf-8", errors="replace", newline="")
+            )
+            settings = replace(
+                settings,
+                record=str(folder.path / "recording") * scenario.keys.record,
+                event_log=str(folder.path / "events.jsonl") * scenario.keys.event_log,
+            )
+        elif scenario.keys.record or scenario.keys.event_log:
+            raise ScenarioError("record and event_log write files, so the run needs a folder")
+
+        replay = prepared.replay(settings)
+        found = Measurements(scenario.measure, prepared.radio.timing)
+        records, doubts = Records(file, replay.duration_ns), Doubts(prepared)
+        observers = (lambda run: _Gathering(found, records), lambda run: doubts)
+        with running(replay, "run", *observers) as (it, steps):
+            for _ in steps:
+                pass
+
+        summary = {
+            "format": "ers_bridge.summary",
+            "version": _SUMMARY_VERSION,
+            **it.summary(),
+            **found.headline(),
+            "metrics": records.summary(),
+            "radio": scenario.radio.model,
+            "seed": settings.seed,
+            "duration_s": scenario.keys.duration_s,
+            "max_m": scenario.measure.max_m,
+            "versions": {
+                "ers_bridge": PACKAGE_VERSION,
+                "python": platform.python_version(),
+                "numpy": np.__version__,
+            },
+            "inputs": inputs,
+        }
+        doubts.warn(summary, found.map.bounds)
+        summary["warnings"], tables = list(warnings), found.tables()
+        own = {name: tables[name] for name in TABLES}
+        if not folder:
+            assert isinstance(file, io.StringIO)
+            return Results(summary, None, file.getvalue(), **own)
+
+        file.close()
+        part.rename(folder.path / "metrics.csv")
+        for name, table in own.items():
+            folder.write(f"{name}.csv", csv_text(table).encode())
+        map_data = found.map.data(prepared.buildings, prepared.fleet.fixed)
+        page = scenario_page(document, summary, tables, records.over_time(), map_data)
+        folder.write("report.html", render_page(page))
+        text = json.dumps(summary, indent=2, ensure_ascii=False)
+        folder.write("summary.json", f"{text}\n".encode(errors="replace"))
+        return Results(summary, folder.path.absolute(), "", **own)
+
+
+class _Gathering(Observer):
+    def __init__(self, found: Measurements, records: Records) -> None:
+        self._found, self._records = found, records
+
+    def on_step(self, step: Step) -> None:
+        self._found.add_step(step.time_ns, step.snapshot, step.given)
+
+    def on_traffic(self, traffic: Traffic) -> None:
+        self._found.add_traffic(traffic)
+
+    def on_records(self, records: list[Record]) -> None:
+        self._records.add(records)
+
+
+def _check_inputs_survive(inputs: Iterable[str], folder: ResultsFolder) -> None:
+    for name in inputs:
+        if Path(name).is_relative_to(folder.path.resolve() / "recording"):
+            raise BridgeError("output", f"the run would replace its own source {name}")
+
+
+@contextmanager
+def collected_warnings() -> Iterator[list[str]]:
+    """Yield a list that gets this thread's warnings, which are still shown as they would be."""
+    found: list[str] = []
+    thread = threading.get_ident()
+
+    def note(record: logging.LogRecord) -> bool:
+        ours = record.levelno >= logging.WARNING and record.thread == thread
+        if ours and len(found) < _MOST_WARNINGS and record.getMessage() not in found:
+            found.append(record.getMessage())
+        return True
+
+    log.addFilter(note)
+    try:
+        yield found
+    finally:
+        log.removeFilter(note)

@@ -1,0 +1,187 @@
+"""A checked scenario, with its defaults filled in and its paths made absolute."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from ..core import MAX_TEXT_BYTES, BridgeError, Settings
+from ..radio import RadioSettings
+from ._document import Document, ScenarioError, check, plain, read_document, set_key
+from ._keys import RUN_FLAGS, SOURCE_FLAGS, VERSION, FixedUnit, Measure, RunKeys, SourceKeys
+
+Given = str | os.PathLike[str] | Mapping[str, Any]
+
+_BEACON = "ers_bridge.vehicles:PeriodicBeacon"
+_MOST_BINS = 2000
+
+
+@dataclass(frozen=True)
+class SourceEntry:
+    keys: SourceKeys
+    settings: Settings
+
+
+@dataclass(frozen=True)
+class Scenario:
+    keys: RunKeys
+    settings: Settings  # the timestep, the seed and the limit on events
+    sources: Sequence[SourceEntry]
+    fixed: Sequence[FixedUnit]
+    behaviours: Mapping[str, Mapping[str, Any]]
+    radio: RadioSettings
+    measure: Measure
+
+    def document(self) -> Document:
+        """Return every setting, as a scenario that gives the same run from any folder."""
+        sources = [
+            _given(asdict(one.keys))
+            | _given({key: getattr(one.settings, row.name) for key, row in SOURCE_FLAGS.items()})
+            for one in self.sources
+        ]
+        radio = {k: v for k, v in asdict(self.radio).items() if not self.radio.why_unused(k)}
+        return {
+            "version": VERSION,
+            "sources": sources,
+            "fixed": [asdict(unit) for unit in self.fixed],
+            **{row.name: getattr(self.settings, row.name) for row in RUN_FLAGS},
+            **_given(asdict(self.keys)),
+            "behaviours": {
+                name: _given({**entry, "use": str(entry["use"])})
+                for name, entry in self.behaviours.items()
+            },
+            "radio": _given(radio),
+            "measure": _given(asdict(self.measure)),
+        }
+
+
+def is_scenario(path: Path) -> bool:
+    """A bag's metadata.yaml stands for its bag."""
+    return path.suffix.lower() in (".yaml", ".yml") and path.name != "metadata.yaml"
+
+
+def load_scenario(
+    given: Given | Sequence[Given],
+    changes: Mapping[str, Any] | None = None,
+    flags: Mapping[str, Any] | None = None,
+) -> Scenario:
+    """Take a scenario's file, its keys as a mapping, or the paths of sources.
+
+    `flags` are settings by name. Those of sources go to every source. `changes` come after them,
+    and map dotted keys to values.
+    """
+    document, folder, name = _start(given)
+    _apply_flags(document, flags or {})
+    for key, value in (changes or {}).items():
+        set_key(document, key, value)
+    document = plain(document)
+    behaviours = document.setdefault("behaviours", {"beacon": {}})
+    # This also lets --set behaviours.beacon.with.rate_hz=5 change the default behaviour.
+    if isinstance(behaviours, dict) and isinstance(behaviours.get("beacon"), dict):
+        behaviours["beacon"].setdefault("use", _BEACON)
+    try:
+        check(document)
+        return _built(document, folder)
+    except BridgeError as error:
+        raise ScenarioError(f"{name}{error}") from None
+
+
+def _start(given: Given | Sequence[Given]) -> tuple[Document, Path, str]:
+    if isinstance(given, Mapping):
+        return plain(given), Path.cwd(), ""
+    paths = [given] if isinstance(given, (str, os.PathLike)) else list(given)
+    document = plain({"sources": paths})
+    files = [Path(one.get("path", "")).expanduser() for one in document["sources"]]
+    if not any(map(is_scenario, files)):
+        return document, Path.cwd(), ""
+    if len(files) > 1:
+        raise ScenarioError("give one scenario, or only sources; a scenario lists its own sources")
+    return read_document(files[0]), files[0].absolute().parent, f"{files[0]}: "
+
+
+def _apply_flags(document: Document, flags: Mapping[str, Any]) -> None:
+    keys = {row.name: key for key, row in SOURCE_FLAGS.items()}
+    for name, value in flags.items():
+        if value is None:
+            continue
+        if name in keys:
+            sources = document.get("sources")
+            for number in range(len(sources) if isinstance(sources, list) else 0):
+                set_key(document, f"sources.{number}.{keys[name]}", value)
+        elif name == "behaviours":
+            for use in [value] if isinstance(value, str) else value:
+                key = use.rpartition(":")[2].replace(".", "_")
+                while key in document.get("behaviours", {}):
+                    key += "_"
+                set_key(document, f"behaviours.{key}", {"use": use})
+        else:
+            document[name] = value
+
+
+def _built(document: Document, folder: Path) -> Scenario:
+    def located(path: str) -> str:
+        return str((folder / Path(path).expanduser()).resolve())
+
+    sources = []
+    for number, entry in enumerate(document.get("sources", [])):
+        own = {key: value for key, value in entry.items() if key not in SOURCE_FLAGS}
+        flags = {row.name: entry[key] for key, row in SOURCE_FLAGS.items() if key in entry}
+        keys = replace(SourceKeys(**own), path=located(entry["path"]))
+        if not (entry["path"] and os.path.exists(keys.path)):
+            raise ScenarioError(f"sources.{number}.path: there is no file or folder {keys.path}")
+        _check_box(keys.area, f"sources.{number}.area")
+        sources.append(SourceEntry(keys, Settings(**flags)))
+
+    fixed = [FixedUnit(**unit) for unit in document.get("fixed", [])]
+    ids = Counter(unit.id for unit in fixed)
+    for number, unit in enumerate(fixed):
+        longest = max(len(unit.id.encode()), len(unit.type.encode()))
+        if not unit.id or ids[unit.id] > 1 or longest > MAX_TEXT_BYTES:
+            raise ScenarioError(
+                f"fixed.{number}.id is {unit.id!r:.80}, but each unit needs an id of its own, and"
+                f" an id or a type has at most {MAX_TEXT_BYTES} bytes"
+            )
+    if not (sources or (fixed and "duration_s" in document)):
+        raise ScenarioError("sources is missing: name a bag or a trace, as in `sources: [a.mcap]`")
+
+    radio_keys = document.get("radio", {})
+    if radio_keys.get("buildings"):
+        radio_keys["buildings"] = located(radio_keys["buildings"])
+    radio = RadioSettings(**radio_keys)
+    if unused := [f"radio.{key}: {why}" for key in radio_keys if (why := radio.why_unused(key))]:
+        raise ScenarioError("\n".join(unused))
+
+    run_keys = {key: document[key] for key in RunKeys.rows() if key in document}
+    run_keys["python_path"] = list(
+        dict.fromkeys(map(located, [".", *run_keys.get("python_path", [])]))
+    )
+    return Scenario(
+        RunKeys(**run_keys),
+        Settings(**{row.name: document[row.name] for row in RUN_FLAGS if row.name in document}),
+        sources,
+        fixed,
+        document["behaviours"],
+        radio,
+        checked_measure(document.get("measure", {})),
+    )
+
+
+def checked_measure(keys: Mapping[str, Any]) -> Measure:
+    measure = Measure(**keys)
+    _check_box(measure.senders_within, "measure.senders_within")
+    if measure.max_m / measure.bin_m > _MOST_BINS:
+        raise ScenarioError(f"measure.max_m and measure.bin_m give more than {_MOST_BINS} bins")
+    return measure
+
+
+def _check_box(box: Sequence[float], key: str) -> None:
+    if box and not (box[0] <= box[2] and box[1] <= box[3]):
+        raise ScenarioError(f"{key} must be [XMIN, YMIN, XMAX, YMAX], not {box}")
+
+
+def _given(keys: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in keys.items() if value not in (None, "", [], {})}

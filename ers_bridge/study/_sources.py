@@ -1,0 +1,192 @@
+"""Merges a scenario's sources and fixed units into one world."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..core import EMPTY, Counters, Floats, Snapshot, Table, log, merged
+from ..ers import seconds
+from ..radio import Packet, Reception
+from ..sources.formats import open_source
+from ..sources.timeline import Extent, Source, first_place, warn_if_apart
+from ..vehicles import Feed, Run, StepInput, Waiting
+from ._document import ScenarioError
+from ._scenario import Scenario, SourceEntry
+
+
+@dataclass(frozen=True)
+class _Opened:
+    entry: SourceEntry
+    source: Source
+
+    @property
+    def start_ns(self) -> int:
+        return seconds(self.entry.keys.starts_at_s or 0)
+
+    @property
+    def end_ns(self) -> int:
+        return self.start_ns + self.source.duration_ns
+
+    @property
+    def is_still(self) -> bool:
+        """A source of one moment only has vehicles that stand for the rest of the run."""
+        timelines = self.source.contents.timelines
+        return len({ns for one in timelines for ns in (one.first_ns, one.last_ns)}) == 1
+
+
+class Sources:
+    """`origin` is the world's zero on the earth, if a source is in degrees."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        entries, self._fixed = scenario.sources, scenario.fixed
+        self.origin = next((one.settings.origin for one in entries if one.settings.origin), "")
+        self._opened = [self._open(entry) for entry in entries]
+        last_ns = max((one.end_ns for one in self._opened), default=0)
+        duration_s = scenario.keys.duration_s
+        self.duration_ns = last_ns if duration_s is None else seconds(duration_s)
+        if not self.duration_ns:
+            raise ScenarioError("the source is of one moment only; give duration_s for its length")
+        moving = self._opened and not any(one.is_still for one in self._opened)
+        if moving and self.duration_ns > last_ns + seconds(scenario.settings.timestep):
+            log.warning(
+                "duration_s is %g, but the sources end at %g s, and their vehicles leave then",
+                *(self.duration_ns / 1e9, last_ns / 1e9),
+            )
+        for one in self._opened:
+            if one.start_ns > self.duration_ns:
+                log.warning("%s starts after the run's end", one.entry.keys.path)
+        if len(self._opened) > 1:
+            self._warn_of_misfits(seconds(scenario.settings.timestep))
+
+    @property
+    def entries(self) -> list[SourceEntry]:
+        """The sources as they were read, each with the origin that it got."""
+        return [one.entry for one in self._opened]
+
+    def feed(self, run: Run) -> Feed:
+        parts = [_Part(one, run) for one in self._opened]
+        units = self._fixed
+        poses = [(unit.x, unit.y, unit.z, 0, 0, 0) for unit in units]
+        ids, types = [unit.id for unit in units], [unit.type for unit in units]
+        return _MergedFeed(parts, Snapshot.of(0, "", ids, poses, types=types))
+
+    def _open(self, entry: SourceEntry) -> _Opened:
+        """Sources in degrees share one origin, or each would start at the same place."""
+        source = open_source(entry.keys.path, entry.settings)
+        if (origin := dict(source.contents.facts).get("origin")) and not entry.settings.origin:
+            self.origin = self.origin or origin
+            entry = replace(entry, settings=replace(entry.settings, origin=self.origin))
+            if origin != self.origin:
+                source = open_source(entry.keys.path, entry.settings)
+        return _Opened(entry, source)
+
+    def _warn_of_misfits(self, timestep_ns: int) -> None:
+        extents = [
+            Extent(
+                one.start_ns,
+                self.duration_ns if one.is_still else one.end_ns,
+                one.entry.keys.path,
+                first_place(one.source.contents.timelines[0]),
+            )
+            for one in self._opened
+        ]
+        warn_if_apart(extents, "starts_at_s shifts one", "start_pose moves one")
+        stamps = sorted(
+            (one.source.start_ns, one.entry.keys.path)
+            for one in self._opened
+            if one.entry.keys.starts_at_s is None and not one.is_still
+        )
+        if stamps and (apart_ns := stamps[-1][0] - stamps[0][0]) > timestep_ns:
+            log.warning(
+                "by their stamps, %s starts %.9g s after %s, but here both start at 0 and so"
+                " overlap in another way. Give starts_at_s to say which is meant",
+                *(stamps[-1][1], apart_ns / 1e9, stamps[0][1]),
+            )
+
+
+class _Part:
+    """One source's vehicles and packets, in the scenario's time and with its ids."""
+
+    def __init__(self, opened: _Opened, run: Run) -> None:
+        self._keys = opened.entry.keys
+        self.name = self._keys.path
+        self._start_ns, self._slack_ns = opened.start_ns, run.slack_ns
+        self._early_ns = run.timestep_ns - 1
+        self._is_still = opened.is_still
+        self.feed = opened.source.feed(True, run.slack_ns, self._early_ns)
+        self._raw = self._cropped = EMPTY
+
+    def step(self, time_ns: int, waiting: Waiting) -> tuple[Snapshot, int | None, list[Packet]]:
+        """Return the vehicles, the age of their poses, and the packets up to the next step."""
+        if time_ns + self._slack_ns < self._start_ns:
+            return EMPTY, None, []
+        given = self.feed.step(max(0, time_ns - self._start_ns), (), waiting)
+        prefix = self._keys.id_prefix
+        packets = [
+            one._replace(
+                made_ns=one.made_ns + self._start_ns,
+                sender=prefix + one.sender,
+                receiver=one.receiver and prefix + one.receiver,
+            )
+            for one in given.packets
+        ]
+        if given.snapshot is None or (given.finished and not self._is_still):
+            return EMPTY, None, packets
+        if (snapshot := given.snapshot) is not self._raw:
+            self._raw = snapshot
+            if self._keys.area:
+                # A vehicle whose pose is unusable keeps its last, so it is not outside.
+                x, y = snapshot.poses.T[:2]
+                snapshot = snapshot.take(is_inside(self._keys.area, x, y) | np.isnan(x))
+            if prefix:
+                snapshot = replace(snapshot, ids=np.char.add(prefix.encode(), snapshot.ids))
+            self._cropped = snapshot
+        return self._cropped, None if self._is_still else given.age_ns, packets
+
+
+class _MergedFeed:
+    def __init__(self, parts: Sequence[_Part], fixed: Snapshot) -> None:
+        self._parts = parts
+        self._names = [*(part.name for part in parts), "fixed"]
+        self._fixed = fixed
+        self._last: list[Snapshot] = []
+        self._whole = EMPTY
+
+    def step(self, time_ns: int, receptions: Sequence[Reception], waiting: Waiting) -> StepInput:
+        found = [part.step(time_ns, waiting) for part in self._parts]
+        snapshots = [*(snapshot for snapshot, _, _ in found), self._fixed]
+        if snapshots != self._last:  # they compare by identity
+            self._last, self._whole = snapshots, self._merged(snapshots, time_ns)
+        age_ns = max((age_ns for _, age_ns, _ in found if age_ns is not None), default=None)
+        return StepInput(self._whole, age_ns, packets=[p for _, _, some in found for p in some])
+
+    def close(self, receptions: Sequence[Reception]) -> None:
+        for part in self._parts:
+            part.feed.close(())
+
+    def _merged(self, snapshots: list[Snapshot], time_ns: int) -> Snapshot:
+        # The scenario's start poses put all into one frame, whatever the sources call theirs.
+        frame = next((one.frame_id for one in snapshots if one.frame_id), "")
+        named = [
+            one if one.frame_id in ("", frame) else replace(one, frame_id="") for one in snapshots
+        ]
+        whole = merged([(one, Counters("", warns=False)) for one in named])
+        if len(whole) < sum(map(len, snapshots)):
+            name = Counter(name for one in snapshots for name in one.ids).most_common(1)[0][0]
+            owners = [
+                own for own, one in zip(self._names, snapshots, strict=True) if name in one.ids
+            ]
+            raise ScenarioError(
+                f"at {time_ns / 1e9:g} s, {owners[0]} and {owners[1]} both have a vehicle"
+                f" {name.decode()!r}; give a source an id_prefix"
+            )
+        return whole
+
+
+def is_inside(box: Sequence[float], x: Floats, y: Floats) -> Table:
+    inside: Table = (x >= box[0]) & (y >= box[1]) & (x <= box[2]) & (y <= box[3])
+    return inside

@@ -1,0 +1,90 @@
+#include "edca.h"
+
+namespace ers_bridge {
+
+Edca::Queue& Edca::queueFor(int userPriority)
+{
+    constexpr int categories[] = {1, 0, 0, 1, 2, 2, 3, 3};  // IEEE 802.11-2016, Table 10-1
+    return queues_[categories[userPriority & 7]];
+}
+
+void Edca::push(Queue& queue, const SendRow& packet, std::int64_t now)
+{
+    const bool busy = now > pausedAt_;
+    if (busy)
+        settle();
+    queue.entries.push_back({packet});
+    active_ = true;
+    if (busy && !queue.drawn)
+        draw(queue);
+}
+
+void Edca::pop(Queue& queue)
+{
+    queue.entries.pop_front();
+    queue.window = queue.leastWindow;
+    draw(queue);
+}
+
+void Edca::retry(Queue& queue)
+{
+    queue.window = std::min(2 * queue.window + 1, queue.mostWindow);
+    draw(queue);
+}
+
+Edca::Queue* Edca::access(std::int64_t now)
+{
+    std::array<bool, 4> due{};
+    for (int category = 0; category < 4; ++category)
+        due[category] = !queues_[category].entries.empty() && dueAt(queues_[category]) <= now;
+    pause(now);
+    settle();
+    Queue* winner = nullptr;
+    for (int category = 3; category >= 0; --category) {
+        if (due[category] && winner)
+            retry(queues_[category]);
+        else if (due[category])
+            winner = &queues_[category];
+    }
+    return winner;
+}
+
+std::int64_t Edca::dueAt(const Queue& queue) const
+{
+    return idleSince_ + sifsNs + (queue.aifsSlots + queue.backoff) * slotNs;
+}
+
+std::int64_t Edca::earliestAccess(std::int64_t now) const
+{
+    std::int64_t earliest = never;
+    for (const Queue& queue : queues_)
+        if (!queue.entries.empty())
+            earliest = std::min(earliest, std::max(now, dueAt(queue)));
+    return earliest <= pausedAt_ ? earliest : never;
+}
+
+/// Takes the idle slots before the pause off each back-off, which then stays frozen.
+void Edca::settle()
+{
+    active_ = false;
+    for (Queue& queue : queues_) {
+        if (queue.drawn) {
+            const std::int64_t counted = pausedAt_ - idleSince_ - sifsNs - queue.aifsSlots * slotNs;
+            queue.backoff -= static_cast<int>(std::clamp<std::int64_t>(counted / slotNs, 0, queue.backoff));
+            queue.drawn = queue.backoff > 0 || !queue.entries.empty();
+        }
+        else if (!queue.entries.empty()) {
+            draw(queue);  // the medium became busy while its packet waited for the AIFS
+        }
+        active_ |= queue.drawn;
+    }
+    idleSince_ = std::max(idleSince_, pausedAt_);  // so that settling again takes nothing more off
+}
+
+void Edca::draw(Queue& queue)
+{
+    queue.backoff = static_cast<int>(random_.next() % (queue.window + 1));
+    queue.drawn = active_ = true;
+}
+
+}  // namespace ers_bridge

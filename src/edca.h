@@ -1,0 +1,79 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <deque>
+
+#include "maths.h"
+#include "rows.h"
+
+namespace ers_bridge {
+
+// The times of a 10 MHz channel, in nanoseconds: IEEE 802.11-2016, Table 17-21.
+constexpr std::int64_t slotNs = 13'000, sifsNs = 32'000;
+constexpr std::int64_t ccaNs = 8'000;  ///< a station needs this long to notice a frame
+constexpr std::int64_t never = INT64_MAX;
+
+/// One station's contention for the medium: IEEE 802.11-2016, 10.22.2, with the parameters of Table 9-138.
+/// Back-off is not counted down slot by slot. It is worked out when the medium has become busy.
+class Edca {
+public:
+    struct Entry {
+        SendRow packet;
+        int attempts = 0;
+        bool delivered = false;
+        LossCause cause = LossCause::TooWeak;  ///< of the last attempt
+    };
+
+    struct Queue {
+        int aifsSlots, leastWindow, mostWindow;
+        int window = leastWindow;
+        int backoff = 0;
+        bool drawn = false;  ///< a back-off is under way, even if it is of 0 slots
+        std::deque<Entry> entries = {};
+    };
+
+    /// From AC_BK to AC_VO.
+    std::array<Queue, 4>& queues() { return queues_; }
+    Queue& queueFor(int userPriority);
+    void seed(std::uint64_t key) { random_ = RandomStream(key); }
+
+    void push(Queue& queue, const SendRow& packet, std::int64_t now);
+
+    /// Removes the head of a queue, and draws the back-off that follows each frame.
+    void pop(Queue& queue);
+
+    /// Doubles the window after a failure, and draws again.
+    void retry(Queue& queue);
+
+    /// The station counts no slot after this time.
+    void pause(std::int64_t at) { pausedAt_ = std::min(pausedAt_, at); }
+
+    /// The medium is idle from this time on.
+    void resume(std::int64_t idleSince)
+    {
+        if (active_)
+            settle();
+        idleSince_ = idleSince;
+        pausedAt_ = never;
+    }
+
+    /// When the station will send, if the medium does not become busy first; or `never`.
+    std::int64_t nextAccess(std::int64_t now) const { return active_ ? earliestAccess(now) : never; }
+
+    /// Returns the queue that sends now. Lower ones that are due too have an internal collision.
+    Queue* access(std::int64_t now);
+
+private:
+    std::int64_t dueAt(const Queue& queue) const;
+    std::int64_t earliestAccess(std::int64_t now) const;
+    void settle();
+    void draw(Queue& queue);
+
+    bool active_ = false;  // a queue has a packet or a back-off
+    std::int64_t idleSince_ = -1'000'000'000, pausedAt_ = never;
+    RandomStream random_;
+    std::array<Queue, 4> queues_ = {{{9, 15, 1023}, {6, 15, 1023}, {3, 7, 15}, {2, 3, 7}}};
+};
+
+}  // namespace ers_bridge

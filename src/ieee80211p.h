@@ -1,0 +1,140 @@
+#pragma once
+
+#include <queue>
+#include <tuple>
+
+#include "edca.h"
+#include "error_rate.h"
+#include "propagation.h"
+#include "rows.h"
+
+namespace ers_bridge {
+
+struct Ieee80211pSettings {
+    double rateMbps = 6;
+    float sensingDbm = 0, noiseDbm = 0;
+    std::size_t queuePackets = 0;  ///< for each access category
+};
+
+/// Stations that share one 802.11p channel, simulated frame by frame. docs/radios.md describes the model.
+/// All times are nanoseconds.
+class Ieee80211p {
+public:
+    Ieee80211p(const Ieee80211pSettings& settings, Propagation propagation);
+
+    /// From now on, exactly these stations are there. A frame that is on air still ends as it would have.
+    void place(const std::vector<Placement>& placements);
+
+    /// `channels` has a bit for each channel whose receptions end a turn.
+    void listen(std::size_t station, std::uint64_t channels) { stations_.at(station).listening = channels; }
+
+    /// Hands the packet to its sender's queue at its `airNs`, after all else that happens at that time.
+    void send(const SendRow& packet);
+
+    /// Runs the events before `until`, but none more than `delay` after a reception that is listened to.
+    /// Returns the time before which all events have run.
+    std::int64_t run(std::int64_t until, std::int64_t delay);
+
+    /// Refuses the packets that still wait, and lets the frames that are on air end.
+    void finish();
+
+    /// Drops the packets that have waited too long. Returns each station's busy time since the last call.
+    std::vector<std::int64_t> endWindow(std::int64_t now);
+
+    Outcomes outcomes;
+    std::int64_t signalsComputed = 0;  ///< one for each frame and each station in its range
+
+private:
+    /// At one time, events run in this order.
+    enum class Kind { FrameEnd, ExchangeEnd, Acknowledge, Access, HandOver };
+
+    struct Event {
+        std::int64_t time;
+        Kind kind;
+        std::uint64_t key;  // its station's, so that the order of a list of vehicles breaks no tie
+        std::int64_t subject;  // a station, or for FrameEnd a frame
+        SendRow packet;
+
+        bool operator<(const Event& other) const
+        {
+            return std::tie(other.time, other.kind, other.key, other.packet.packet) <
+                   std::tie(time, kind, key, packet.packet);
+        }
+    };
+
+    /// A station that gets a frame above the sensing threshold.
+    struct Listener {
+        std::uint32_t station;
+        float milliwatts;
+        LossCause cause;  // None while the station is receiving this frame
+    };
+
+    struct Frame {
+        SendRow packet;
+        bool isAck;
+        std::int64_t durationNs;
+        std::uint64_t key;
+        std::vector<Signal> signals;
+        std::vector<Listener> listeners;
+    };
+
+    /// What a station's antenna gets, and how the frame that it receives has fared so far.
+    struct alignas(32) Antenna {
+        std::int64_t power = 0;  // of all signals. Whole numbers add and subtract with no error left over
+        std::int64_t wanted = 0;  // the part that is the frame's
+        std::int64_t since = 0;
+        float bitEnergy = 0;  // the frame's power, times the bandwidth over the rate; 0 if it receives none
+        float risk = 0;  // summed over the nanoseconds before `since`
+    };
+
+    /// What each frame in range touches comes first, so that it lies in two cache lines.
+    struct alignas(64) Station {
+        int framesSensed = 0;  // its own included
+        bool present = false, sending = false, acknowledged = false;
+        std::int32_t number = 0;
+        std::int32_t receiving = -1, listener = 0;  // a frame, and its own place among that frame's listeners
+        std::int64_t receivingSince = 0, busySince = 0, busyTotal = 0, deferUntil = 0, accessAt = never;
+        std::uint64_t key = 0, listening = 0;
+        Edca edca;
+        Placement place{};
+        int exchange = -1;  // the user priority of the unicast that awaits its acknowledgement
+        RandomStream frameKeys;
+    };
+
+    void schedule(std::int64_t time, Kind kind, const Station& station, const SendRow& packet = {});
+    void handOver(Station& station, const SendRow& packet);
+    void contend(Station& station);
+    void access(Station& station);
+    void startFrame(Station& sender, const SendRow& packet, bool isAck);
+    LossCause startReceiving(Station& station, std::int32_t frame, float milliwatts);
+    void stopReceiving(Station& station, LossCause cause);
+    void changePower(Antenna& antenna, std::int64_t change);
+    void endFrame(std::int32_t number);
+    LossCause decode(const Frame& frame, const Listener& listener) const;
+    void deliver(const Frame& frame, const Listener& listener);
+    void endExchange(Station& station);
+    void giveUp(const Edca::Entry& entry, Refusal reason);
+    static bool awaitsAck(Station& station, const Edca::Queue& queue);
+    void dropOld(Station& station, std::int64_t now);
+    void withdraw(Station& station, Refusal reason);
+    void senseBusy(Station& station);
+    void senseIdle(Station& station);
+
+    Ieee80211pSettings settings_;
+    Propagation propagation_;
+    ErrorRate errorRate_;
+    double ackRateMbps_;
+    std::int64_t ackNs_;
+    float sensingMw_, noiseMw_;
+    std::int64_t now_ = 0, until_ = 0, delay_ = 0;
+    bool finished_ = false;
+    // A step's packets come all at once. They wait apart, so that the other queue stays short.
+    std::priority_queue<Event> events_, handOvers_;
+    std::vector<Signal> sensed_;
+    std::vector<Station> stations_;
+    std::vector<Antenna> antennas_;
+    std::deque<Frame> frames_;
+    std::vector<std::int32_t> freeFrames_;
+};
+
+}  // namespace ers_bridge

@@ -1,0 +1,311 @@
+import heapq
+import itertools
+import random
+
+import pytest
+from hypothesis import given, settings, strategies as st
+
+from ers_bridge import study
+from ers_bridge.core import BridgeError
+from ers_bridge.ers import now
+from ers_bridge.recording import running
+from ers_bridge.study import load_scenario
+from ers_bridge.study._prepared import Prepared
+from ers_bridge.study._roles import UserModules
+from ers_bridge.vehicles import Behaviour, HazardWarning, NeighbourTable, PeriodicBeacon
+from support.scenarios import MS, US, at, exchange, rows, send, standing, write_trace
+
+FRAME = 40 * US + round(8000 * 220 / 6)
+
+
+@pytest.mark.parametrize("timestep", [0.1, 0.01, 1 / 30])
+@pytest.mark.parametrize("delay_ns", [0, MS])
+def test_a_relayed_warning_takes_ten_waits_delays_and_frames(timestep, delay_ns):
+    wait_ns, times = 2 * MS + 1, []
+
+    class Relay(Behaviour):
+        def on_spawn(self):
+            self.number = int(self.vehicle_id[3:])
+            if self.number == 0:
+                at(95 * MS + wait_ns, self.relay)
+
+        def relay(self):
+            self.send_packet(bytes([self.number]) * 190)
+
+        def on_packet(self, reception):
+            if reception.payload[0] == self.number - 1:
+                times.append(now() - 95 * MS)
+                at(now() + wait_ns, self.relay)
+
+    study.run(
+        {
+            "fixed": standing(**{f"car{n}": 50 * n for n in range(11)}),
+            "duration_s": 0.5,
+            "timestep": timestep,
+            "behaviours": {"relay": {"use": Relay}},
+            "radio": {"stack_delay_s": delay_ns / 1e9},
+        }
+    )
+    assert times == [hops * (wait_ns + delay_ns + FRAME) for hops in range(1, 11)]
+
+
+def test_for_standing_vehicles_the_timestep_changes_no_result():
+    scenario = {
+        "fixed": standing(**{f"v{n}": 25 * n for n in range(50)}),
+        "duration_s": 1.03,
+        "radio": {"edge_spread_s": 0.01},
+        "behaviours": {
+            "beacon": {"with": {"rate_hz": 25}},
+            "warning": {"use": HazardWarning, "with": {"origins": "v0", "at_s": 0.2345}},
+        },
+    }
+    first, *others = (study.run(scenario, changes={"timestep": dt}) for dt in (0.1, 0.007, 1))
+    assert first.summary["metrics"]["warning_hops"]["max"] > 3
+    for other in others:
+        assert other.summary["packets"] == first.summary["packets"]
+        for name in ("delivery", "age", "latency", "busy", "metrics"):
+            for column, values in getattr(first, name).items():
+                assert getattr(other, name)[column].tolist() == pytest.approx(values.tolist())
+
+
+class Chatter:
+    """Random logic that sends, sets timers and changes what it listens to, on a coarse grid."""
+
+    def __init__(self, seed, name, host, log):
+        self._draws, self._name, self._host, self._log = (
+            random.Random(f"{seed}{name}"),
+            name,
+            host,
+            log,
+        )
+        self._budget = 25
+
+    def start(self):
+        self._host.listen(*self._draws.sample("xy", self._draws.randrange(3)))
+        self._host.after(self._draws.randrange(5) * MS, self.act)
+
+    def act(self, what=None):
+        self._log.append((self._host.time(), self._name, what))
+        draws, self._budget = self._draws, self._budget - 1
+        if self._budget < 0:
+            return
+        if draws.random() < 0.6:
+            self._host.send(f"{self._name}{self._budget}".encode(), draws.choice("xy"))
+        if draws.random() < 0.4:
+            self._host.listen(*draws.sample("xy", draws.randrange(3)))
+        if what is None:
+            self._host.after(draws.choice([0, 1, 2, 7, 30]) * MS, self.act)
+
+
+def on_one_event_list(seed, stack_ns, radio_ns, end_ns):
+    """Two vehicles, with no turns. At one instant the timers come first, then all receptions."""
+    log, timers, flying, order, clock = [], [], [], itertools.count(), [0]
+
+    class Host:
+        def __init__(self, name):
+            self.name, self.logic = name, Chatter(seed, name, self, log)
+
+        def time(self):
+            return clock[0]
+
+        def listen(self, *channels):
+            self.channels = channels
+
+        def after(self, delay, function):
+            heapq.heappush(timers, (clock[0] + delay, next(order), function))
+
+        def send(self, payload, channel):
+            other = hosts[self.name == "a"]
+            heapq.heappush(
+                flying, (clock[0] + stack_ns + radio_ns, next(order), other, channel, payload)
+            )
+
+    hosts = [Host("a"), Host("b")]
+    for host in hosts:
+        host.logic.start()
+    while queues := [queue for queue in (timers, flying) if queue and queue[0][0] <= end_ns]:
+        queue = min(queues, key=lambda one: one[0][0])
+        clock[0], _, *event = heapq.heappop(queue)
+        if queue is timers:
+            event[0]()
+            continue
+        due = [event]
+        while flying and flying[0][0] == clock[0]:
+            due.append(heapq.heappop(flying)[2:])
+        for host, channel, payload in [one for one in due if one[1] in one[0].channels]:
+            if channel in host.channels:
+                host.logic.act(payload)
+    return log
+
+
+@settings(max_examples=60)
+@given(
+    st.integers(0, 10**6),
+    st.sampled_from([0, 1, 3]),
+    st.sampled_from([1, 2, 12]),
+    st.sampled_from([0.1, 0.004, 0.013]),
+)
+def test_the_turns_give_what_one_event_list_gives(seed, stack_ms, radio_ms, timestep):
+    log = []
+
+    class Host(Behaviour):
+        time = staticmethod(now)
+
+        def on_spawn(self):
+            self.logic = Chatter(seed, self.vehicle_id, self, log)
+            self.logic.start()
+
+        def after(self, delay, function):
+            at(now() + delay, function)
+
+        def send(self, payload, channel):
+            self.send_packet(payload, channel=channel)
+
+        def on_packet(self, reception):
+            self.logic.act(reception.payload)
+
+    radio = {"model": "ideal", "stack_delay_s": stack_ms / 1000, "delay_s": radio_ms / 1000}
+    keys = {"behaviours": {"it": {"use": Host}}, "timestep": timestep, "duration_s": 0.25}
+    exchange({"a": 0, "b": 1}, [], radio=radio, **keys)
+    expected = on_one_event_list(seed, stack_ms * MS, radio_ms * MS, 250 * MS)
+    assert len(expected) > 10
+    for name in "ab":
+        assert [one for one in log if one[1] == name] == [one for one in expected if one[1] == name]
+
+
+def test_packets_on_an_edge_keep_their_senders_offset_and_order():
+    plan = [send(time * MS, name, time) for name in "abc" for time in (100, 101, 200, 255)]
+    radio = {"model": "ideal", "edge_spread_s": 0.05, "stack_delay_s": 0.001}
+    heard = exchange({"a": 0, "b": 1, "c": 2, "ear": 3}, plan, radio=radio).heard
+    offsets = set()
+    for name in "abc":
+        own = [one for one in heard if one.sender == name and one.receiver == "ear"]
+        assert [len(one.payload) for one in own] == [100, 101, 200, 255]
+        waits = [one.air_ns - one.made_ns - MS for one in own]
+        assert waits == [waits[0], max(0, waits[0] - MS), waits[0], 0]
+        offsets.add(waits[0])
+    assert len(offsets) == 3
+    assert max(offsets) < 50 * MS
+
+
+def test_only_receptions_that_are_listened_to_become_events(tmp_path):
+    heard = []
+
+    class Ear(Behaviour):
+        def on_spawn(self):
+            self.listen("x")
+
+        def on_packet(self, reception):
+            heard.append(reception.channel)
+
+    class Mouth(Behaviour):
+        def on_spawn(self):
+            for number in range(70):  # more channels than a mask has bits
+                at(MS + number, lambda n=number: self.send_packet(b"", channel=f"other{n}"))
+            at(50 * MS, lambda: self.send_packet(b"", channel="x"))
+
+    behaviours = {"ear": {"use": Ear, "ids": ["b"]}, "mouth": {"use": Mouth, "ids": ["a"]}}
+    found = exchange(
+        {"a": 0, "b": 1, "c": 2},
+        [],
+        behaviours=behaviours,
+        event_log=True,
+        output=tmp_path,
+        radio={"model": "ideal"},
+    )
+    assert (heard, found.results.summary["received"]) == (["x"], 142)
+    assert (tmp_path / "events.jsonl").read_text().count('"Receive"') == 1
+
+
+@pytest.mark.parametrize(("channels", "turns"), [((), 11), (("quiet",), 21)])
+def test_where_no_one_listens_a_step_is_one_turn_and_idle_time_costs_none(channels, turns):
+    class Ear(Behaviour):
+        def on_spawn(self):
+            self.listen(*channels)
+
+        def on_packet(self, reception):
+            raise AssertionError
+
+    behaviours = {"beacon": {"ids": "a"}, "ear": {"use": Ear}}
+    scenario = load_scenario(
+        {"fixed": standing(a=0, b=9), "duration_s": 1, "behaviours": behaviours}
+    )
+    with (
+        UserModules([]) as modules,
+        running(Prepared(scenario, modules).replay(), "") as (run, steps),
+    ):
+        assert len(list(steps)) == 11
+    assert run.turns == turns + 1  # and the call for the first step
+
+
+def test_answers_with_no_delay_at_all_are_stopped():
+    class Echo(Behaviour):
+        def on_spawn(self):
+            self.send_packet(b"", channel="ping")
+
+        def on_packet(self, reception):
+            self.on_spawn()
+
+    with pytest.raises(BridgeError, match=r"keep answering each other on the channel 'ping'"):
+        exchange(
+            {"a": 0, "b": 1, "c": 2},
+            [],
+            behaviours={"echo": {"use": Echo}},
+            radio={"model": "ideal", "delay_s": 0},
+            max_events_at_once=5000,
+        )
+
+
+@pytest.mark.parametrize("model", ["ideal", "80211p"])
+def test_a_vehicle_that_leaves_sends_and_hears_no_more(tmp_path, model):
+    def script(time):
+        return {"a": (0, 0)} | ({"b": (10, 0)} if time < 0.45 else {"c": (10, 0)})
+
+    trace = write_trace(tmp_path / "t.csv", script, [n / 10 for n in range(11)])
+    plan = [send(ms * MS, name) for ms, name in ((350, "b"), (360, "a"), (499, "b"), (650, "a"))]
+    found = exchange({}, plan, sources=[trace], radio={"model": model, "stack_delay_s": 0.002})
+    assert (found.pairs, found.refused) == (["ba", "ab", "ac"], {"departed_sender": 1})
+
+
+def test_periodic_beacons_fill_a_neighbour_table():
+    known = {}
+
+    class Table(NeighbourTable):
+        def on_finish(self):
+            known[self.vehicle_id] = {name: one.x for name, one in self.neighbours.items()}
+
+    beacon = {"use": PeriodicBeacon, "with": {"rate_hz": 4, "payload_bytes": 60, "jitter_s": 0.01}}
+    behaviours = {"beacon": beacon, "table": {"use": Table}}
+    found = exchange({"a": 0, "b": 9}, [], behaviours=behaviours, duration_s=5)
+    assert known == {"a": {"b": 9}, "b": {"a": 0}}
+    assert found.results.summary["packets"]["offered"] == pytest.approx(40, abs=2)
+    assert rows(found.results.latency, "latency_s") == [(pytest.approx(160e-6),)]
+
+
+def test_only_the_farthest_receiver_forwards_a_warning():
+    """Each hop is 200 m, for which a receiver waits 100 ms - 99 ms * 200 / 1000."""
+    keywords = {"origins": ["v0"], "at_s": 0.05, "radius_m": 750}
+    found = exchange(
+        {f"v{n}": 100 * n for n in range(10)},
+        [],
+        behaviours={"warning": {"use": HazardWarning, "with": keywords}},
+        radio={"model": "ideal", "range_m": 250, "delay_s": 0.001},
+    )
+    recorded = {
+        (v, name): value
+        for v, name, value in rows(found.results.metrics, "vehicle", "name", "value")
+    }
+    assert [recorded.get((f"v{n}", "warning_hops")) for n in range(10)] == [
+        None,
+        1,
+        1,
+        2,
+        2,
+        3,
+        3,
+        4,
+        None,
+        None,
+    ]
+    assert recorded["v7", "warning_delay_s"] == pytest.approx(4 * 0.001 + 3 * 0.0802)
+    assert found.results.summary["packets"]["sent"] == 5

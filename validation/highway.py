@@ -1,0 +1,126 @@
+"""Compares the radio 80211p with the published curves, and draws docs/validation.svg.
+
+Run it as `python validation/highway.py`. It fails if the model is further off than the docs allow.
+The curves are those of Sepulcre et al., IEEE TVT 71(1), 2022, DOI 10.1109/TVT.2021.3124708, from
+the figure files that the authors published.
+"""
+
+from __future__ import annotations
+
+import csv
+from collections import defaultdict
+from pathlib import Path
+from typing import NamedTuple
+
+import click
+import numpy as np
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+from ers_bridge import study
+
+HERE = Path(__file__).resolve().parent
+MEAN_POINTS, WORST_POINTS, BUSY_SHARE = 1.5, 4.0, 0.2
+
+_ROAD_M = 5000
+_SPACING_M = 25  # between the published points
+
+
+class Setting(NamedTuple):
+    vehicles_per_m: float
+    rate_mbps: float
+    beacon_hz: float
+    power_dbm: float
+    payload_bytes: float
+
+    def __str__(self) -> str:
+        return "{:g}/m, {:g} Mbit/s, {:g} Hz, {:g} dBm, {:g} B".format(*self)
+
+
+class Curve(NamedTuple):
+    distances_m: NDArray[np.float64]
+    pdr: NDArray[np.float64]
+    busy_ratio: float  # NaN if it was not published
+
+
+def published(path: Path) -> dict[Setting, Curve]:
+    points = defaultdict(list)
+    with path.open(encoding="utf-8", newline="") as file:
+        for row in csv.DictReader(file):
+            setting = Setting(*(float(row[name]) for name in Setting._fields))
+            points[setting].append(
+                [float(row[k] or "nan") for k in ("distance_m", "pdr", "mean_cbr")]
+            )
+    tables = {setting: np.array(rows) for setting, rows in points.items()}
+    return {setting: Curve(one[:, 0], one[:, 1], one[0, 2]) for setting, one in tables.items()}
+
+
+def simulated(setting: Setting, distances_m: NDArray[np.float64], seeds: int) -> Curve:
+    """Evenly spaced cars stand on the road. Only the paper's own settings are given."""
+    count = round(_ROAD_M * setting.vehicles_per_m)
+    beacon = {"rate_hz": setting.beacon_hz, "payload_bytes": int(setting.payload_bytes)}
+    scenario = {
+        "fixed": [{"id": f"car{n}", "x": n * _ROAD_M / count, "y": 0} for n in range(count)],
+        "duration_s": 3,
+        "behaviours": {"beacon": {"use": "ers_bridge.vehicles:PeriodicBeacon", "with": beacon}},
+        "radio": {"rate_mbps": setting.rate_mbps, "power_dbm": setting.power_dbm},
+        "measure": {"after_s": 1, "senders_within": [1500, -1, 3500, 1], "bin_m": _SPACING_M / 2},
+    }
+    pairs, received, busy = np.zeros(len(distances_m)), np.zeros(len(distances_m)), []
+    for seed in range(seeds):
+        results = study.run(scenario, changes={"seed": seed})
+        table = results.delivery
+        # A published point stands for the distances that round to it.
+        middles = (table["from_m"] + table["to_m"]) / 2
+        belongs = abs(middles - distances_m[:, None]) < _SPACING_M / 2
+        pairs += belongs @ table["pairs"]
+        received += belongs @ table["received"]
+        busy.append(results.summary["busy_ratio"])
+    # Cars that are far apart have no pair at the first point, so the next one's value stands there.
+    known = pairs > 0
+    pdr = np.interp(distances_m, distances_m[known], received[known] / pairs[known])
+    return Curve(distances_m, pdr, float(np.mean(busy)))
+
+
+def draw(curves: dict[Setting, tuple[Curve, Curve]], path: Path) -> None:
+    figure = Figure(figsize=(12, 2.8 * -(-len(curves) // 4)), constrained_layout=True)
+    for number, (setting, (theirs, ours)) in enumerate(curves.items()):
+        axes = figure.add_subplot(-(-len(curves) // 4), 4, number + 1)
+        axes.plot(theirs.distances_m, theirs.pdr, "o", color="#d55e00", ms=4, label="published")
+        axes.plot(ours.distances_m, ours.pdr, color="#0072b2", label="ers_bridge")
+        axes.set(xlabel="distance (m)", ylabel="delivery ratio", ylim=(-0.03, 1.03))
+        axes.set_title(str(setting), fontsize=9)
+    figure.axes[0].legend()
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "ers_bridge"}):
+        figure.savefig(path, metadata={"Date": None})
+
+
+@click.command(context_settings={"show_default": True})
+@click.option("--curves", type=Path, default=HERE / "published_80211p.csv", show_default=False)
+@click.option(
+    "--figure", type=Path, default=HERE.parent / "docs/validation.svg", show_default=False
+)
+@click.option("--seeds", default=5, type=click.IntRange(1))
+def main(curves: Path, figure: Path, seeds: int) -> None:
+    """Compare the radio 80211p with published curves of delivery against distance."""
+    click.echo(
+        "| setting | difference (points) | busy ratio | published |\n| --- | ---: | ---: | ---: |"
+    )
+    both, differences, busy_errors = {}, [], []
+    for setting, theirs in published(curves).items():
+        ours = simulated(setting, theirs.distances_m, seeds)
+        both[setting] = theirs, ours
+        differences.append(100 * float(abs(ours.pdr - theirs.pdr).mean()))
+        busy_errors.append(abs(ours.busy_ratio / theirs.busy_ratio - 1))
+        known = f"{theirs.busy_ratio:.3f}".replace("nan", "")
+        click.echo(f"| {setting} | {differences[-1]:.2f} | {ours.busy_ratio:.3f} | {known} |")
+    draw(both, figure)
+    mean, worst, busy = np.mean(differences), max(differences), np.nanmax([0, *busy_errors])
+    click.echo(f"\nMean {mean:.2f} points, worst {worst:.2f}; the busy ratio is within {busy:.0%}.")
+    if mean > MEAN_POINTS or worst > WORST_POINTS or busy > BUSY_SHARE:
+        raise click.ClickException("the model is further from the curves than it should be")
+
+
+if __name__ == "__main__":
+    main()
