@@ -1,0 +1,43 @@
+"""The tutorial's files and commands, run as a reader would."""
+
+import re
+
+import pytest
+
+from support.parts import ROOT, require
+from support.processes import free_port
+
+pytestmark = pytest.mark.slow
+
+OFFLINE, LIVE = (ROOT / "docs/tutorial.md").read_text("utf-8").split("## Live ROS nodes")
+
+
+def follow(part, processes):
+    """Return the output of each block of commands. It must be what the page shows after it."""
+    outputs = []
+    for language, text in re.findall(r"^```(\w+)\n(.*?)^```", part, re.S | re.M):
+        if language == "sh":
+            outputs.append(processes.run("bash", "-emc", text))
+        elif language == "text":
+            timeless = (re.sub(r"in [\d.]+ s\n", "", one) for one in (outputs[-1], text))
+            assert len(set(timeless)) == 1, outputs[-1]
+        else:
+            (processes.folder / text.split()[1]).write_text(text, encoding="utf-8")
+    return outputs
+
+
+def test_from_a_trace_to_a_figure_and_a_behaviour(processes, tmp_path):
+    require("ros")  # for the command on PATH
+    first, weak, *_ = follow(OFFLINE, processes)
+    ratios = [float(re.search(r"delivery +([\d.]+)%", one)[1]) for one in (first, weak)]
+    assert ratios[1] < ratios[0] * 0.6
+    assert "warned_at_m" in (tmp_path / "works/report.html").read_text("utf-8")
+
+
+def test_live_nodes(processes):
+    require("launch")
+    port = free_port()
+    part = LIVE.replace("bridge.launch.py", f"bridge.launch.py port:={port}").replace(
+        "probe", f"probe --port {port}"
+    )
+    assert re.search(r"delivery +\d", follow(part, processes)[-1])
