@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import os
 import signal
 import subprocess
@@ -22,12 +23,20 @@ _PLATOON_SECONDS = 12.0
 
 
 @click.command(context_settings={"show_default": True})
-@click.option("--veins", is_flag=True, help="Brake a platoon over Veins' 802.11p radio.")
-@click.option("--tx-power", default=20.0, help="With --veins: the transmit power in mW.")
+@click.option("--platoon", is_flag=True, help="Brake a platoon of ROS nodes over 802.11p.")
+@click.option("--veins", is_flag=True, help="The platoon, on Veins in place of the built-in radio.")
+@click.option(
+    "--tx-power",
+    default=20.0,
+    type=click.FloatRange(1e-9),
+    help="The platoon's transmit power in mW.",
+)
 @click.option("--seed", default=0, type=click.IntRange(0), help="Seeds the traffic or the radio.")
-@click.option("--duration", default=8.0, help="Without --veins: the seconds to simulate.")
+@click.option("--duration", default=8.0, help="The seconds of toy traffic.")
 @click.option("--output", "-o", default="demo-results", type=Path, help="A new folder's name.")
-def run_demo(veins: bool, tx_power: float, seed: int, duration: float, output: Path) -> None:
+def run_demo(
+    platoon: bool, veins: bool, tx_power: float, seed: int, duration: float, output: Path
+) -> None:
     """Record vehicles from a ROS 2 publisher, and simulate 802.11p between them."""
     # A domain of its own keeps the demo's /clock and poses away from other ROS programs.
     os.environ.setdefault("ROS_DOMAIN_ID", str(10 + os.getpid() % 90))
@@ -35,8 +44,8 @@ def run_demo(veins: bool, tx_power: float, seed: int, duration: float, output: P
     os.environ["RCUTILS_CONSOLE_OUTPUT_FORMAT"] = "[{name}] {message}"
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     port = demo.free_port()
-    if veins:
-        _platoon(port, tx_power, seed)
+    if platoon or veins:
+        _platoon("veins" if veins else "80211p", tx_power, seed, claim(output, "", _new_folder))
     else:
         _traffic(port, duration, seed, output)
 
@@ -52,9 +61,9 @@ def _traffic(port: int, duration: float, seed: int, output: Path) -> None:
         "bridge_node",
         port=port,
         wait_for_data=True,
-        record=json.dumps(str(folder / "drive"), ensure_ascii=False),
+        record=folder / "drive",
     )
-    _run(simulator, [_node("toy_publisher", seed=seed), bridge], quiet=False)
+    _run(simulator, [_node("toy_publisher", seed=seed), bridge])
 
     click.echo(f"\nNow the radio, as with: ers-bridge run {folder.name}/drive -o {folder.name}")
     click.echo(study.run(folder / "drive", folder, changes={"seed": seed}))
@@ -66,46 +75,55 @@ def _new_folder(path: Path) -> Path:
     return path
 
 
-def _platoon(port: int, tx_power: float, seed: int) -> None:
-    if not demo.has_veins():
-        raise click.ClickException(
-            "--veins needs OMNeT++ 6 and Veins 5.3 (https://veins.car2x.org/tutorial/). Build them,"
-            " and name them in ~/.config/ers_bridge/env as docs/install.md shows"
-        )
+def _platoon(radio: str, tx_power: float, seed: int, folder: Path) -> None:
     click.echo(f"6 cars at 25 m/s, 10 m apart, send at {tx_power:g} mW. At 3 s the leader brakes.")
-    simulator = demo.omnetpp_command("veins", "Road", port, _PLATOON_SECONDS)
-    simulator += [f"--**.mac1609_4.txPower={tx_power}mW", f"--seed-set={seed}"]
+    scenario = {
+        "duration_s": _PLATOON_SECONDS,
+        "seed": seed,
+        "behaviours": {},
+        "radio": {"model": radio, "power_dbm": 10 * math.log10(tx_power)},
+        "measure": {"bin_m": 5, "max_m": 100},
+    }
+    (folder / "platoon.yaml").write_text(json.dumps(scenario), encoding="utf-8")
     bridge = _node(
-        "bridge_node", port=port, time_mode="lockstep", lockstep_nodes="platoon", wait_for_data=True
+        "bridge_node",
+        port=0,
+        time_mode="lockstep",
+        lockstep_nodes="platoon",
+        wait_for_data=True,
+        scenario=folder / "platoon.yaml",
+        results=folder,
     )
-    platoon = [sys.executable, str(Path(__file__).with_name("platoon.py"))]
-    _run(simulator, [[*bridge, "--log-level", "warn"], platoon], quiet=True)
+    _run(
+        [*bridge, "--log-level", "warn"],
+        [[sys.executable, str(Path(__file__).with_name("platoon.py"))]],
+    )
+    click.echo(f"Open {folder / 'report.html'}")
 
 
 def _node(name: str, **parameters: object) -> list[str]:
-    words = [word for key, value in parameters.items() for word in ("-p", f"{key}:={value}")]
+    quoted = {
+        key: json.dumps(one, ensure_ascii=False, default=str) for key, one in parameters.items()
+    }
+    words = [word for key, value in quoted.items() for word in ("-p", f"{key}:={value}")]
     return [str(demo.installed("lib/ers_bridge", name)), "--ros-args", *words]
 
 
-def _run(simulator: list[str], nodes: Sequence[list[str]], *, quiet: bool) -> None:
+def _run(simulator: list[str], nodes: Sequence[list[str]]) -> None:
     """Run until the simulator ends. A node that ends before it has failed."""
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         started = [stack.enter_context(_started(command, folder)) for command in nodes]
-        log = stack.enter_context((folder / "log").open("w+"))
-        stepping = stack.enter_context(_started(simulator, folder, log.fileno() if quiet else None))
+        stepping = stack.enter_context(_started(simulator, folder))
         os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOWAIT)
         for process, command in zip([*started, stepping], [*nodes, simulator], strict=True):
             if process.poll() not in ((0,) if process is stepping else (None,)):
-                click.echo((folder / "log").read_text(), nl=False)
                 raise click.ClickException(f"this has failed: {' '.join(command)}")
 
 
 @contextmanager
-def _started(
-    command: list[str], folder: Path, output: int | None = None
-) -> Iterator[subprocess.Popen[bytes]]:
-    with subprocess.Popen(command, cwd=folder, stdout=output, start_new_session=True) as process:
+def _started(command: list[str], folder: Path) -> Iterator[subprocess.Popen[bytes]]:
+    with subprocess.Popen(command, cwd=folder, start_new_session=True) as process:
         try:
             yield process
         finally:

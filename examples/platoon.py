@@ -115,7 +115,7 @@ class Platoon(Node):
         if self.received:
             radio = statistics.mean(one.arrived_ns - one.air_ns for one in self.received) / 1e6
             step = statistics.mean(one.air_ns - one.made_ns for one in self.received) / 1e6
-            lines.append(f"latency: {radio:.3f} ms on the radio, after {step:.1f} ms of stepping")
+            lines.append(f"latency: {radio:.3f} ms on the radio, after {step:.1f} ms in its sender")
         crash = "" if self.smallest_gap else " (collision)"
         print(*lines, f"smallest gap: {self.smallest_gap:.2f} m{crash}", sep="\n", flush=True)
 

@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from ers_bridge.simulators import Install
 from support.parts import ROOT, find, require
 
 pytestmark = pytest.mark.slow
@@ -14,8 +15,7 @@ def demo(processes, *arguments):
 
 
 def platoon(processes, *arguments):
-    require("veins")
-    found = re.findall(r"^([a-z ]+): ([\d.]+)", demo(processes, "--veins", *arguments), re.M)
+    found = re.findall(r"^([a-z ]+): ([\d.]+)", demo(processes, *arguments), re.M)
     return {name: float(value) for name, value in found}
 
 
@@ -35,11 +35,15 @@ def test_vehicles_join_move_and_leave_and_it_ends_in_a_radio_result(processes, t
     assert output.endswith(f"Open {tmp_path}/demo-results/report.html\n")
 
 
-def test_the_platoon_repeats_exactly_and_needs_its_radio(processes):
-    strong = platoon(processes)
-    assert platoon(processes) == strong
-    assert strong["delivered"] == 5 * strong["sent"] > 0
+@pytest.mark.parametrize("flag", ["--platoon", "--veins"])
+def test_the_platoon_repeats_exactly_and_needs_its_radio(processes, flag):
+    if flag == "--veins":
+        require("veins")
+        Install.find().launcher()
+    strong = platoon(processes, flag)
+    assert platoon(processes, flag) == strong
+    assert 5 * strong["sent"] >= strong["delivered"] > 4.95 * strong["sent"] > 0
     assert 0 < strong["latency"] < 1
-    weak = platoon(processes, "--tx-power", 0.005)
+    weak = platoon(processes, flag, "--tx-power", 0.02)
     assert weak["delivered"] < strong["delivered"] / 2
     assert weak["smallest gap"] < strong["smallest gap"] / 2

@@ -193,6 +193,25 @@ def test_the_wheels_sources_build_with_cmake(pip_installed, processes, tmp_path)
             assert "poses applied: 2" in output
 
 
+@pytest.mark.parametrize("pip_installed", ["wheel"], indirect=True)
+def test_bologna_runs_on_veins_from_a_pip_install(pip_installed, venv, processes, tmp_path):
+    arguments = [
+        "run",
+        require("veins", "data") / "bologna",
+        "--radio",
+        "veins",
+        "--set",
+        "duration_s=0.5",
+    ]
+    env = {
+        "XDG_CACHE_HOME": str(tmp_path),
+        "CCACHE_BASEDIR": str(tmp_path.parent),
+        "CCACHE_DIR": str(Path.home() / ".cache/ccache"),
+    }
+    output = venv.start(processes, "ers-bridge", *arguments, "-o", "out", **env).finish(0, BUILDING)
+    assert re.search(r"this is done once.*delivery +[1-3]\d\.\d%.*busy ratio +[23]", output, re.S)
+
+
 def test_the_oldest_libraries_that_we_allow(venv, processes, tmp_path):
     """These are about the versions of Ubuntu 22.04, on which ROS 2 Humble runs."""
     venv.pip(processes, "install", "--no-compile", clone(processes, tmp_path / "clone"))

@@ -5,7 +5,6 @@ import re
 import pytest
 
 from support.parts import ROOT, require
-from support.processes import free_port
 
 pytestmark = pytest.mark.slow
 
@@ -17,7 +16,7 @@ def follow(part, processes):
     outputs = []
     for language, text in re.findall(r"^```(\w+)\n(.*?)^```", part, re.S | re.M):
         if language == "sh":
-            outputs.append(processes.run("bash", "-emc", text))
+            outputs.append(processes.run("bash", "-ec", text))
         elif language == "text":
             timeless = (re.sub(r"in [\d.]+ s\n", "", one) for one in (outputs[-1], text))
             assert len(set(timeless)) == 1, outputs[-1]
@@ -36,8 +35,8 @@ def test_from_a_trace_to_a_figure_and_a_behaviour(processes, tmp_path):
 
 def test_live_nodes(processes):
     require("launch")
-    port = free_port()
-    part = LIVE.replace("bridge.launch.py", f"bridge.launch.py port:={port}").replace(
-        "probe", f"probe --port {port}"
+    (processes.folder / "roadworks.py").write_text(
+        re.search(r"(# roadworks.py.*?)```", OFFLINE, re.S)[1]
     )
-    assert re.search(r"delivery +\d", follow(part, processes)[-1])
+    (output,) = follow(LIVE.replace("bridge.launch.py", "bridge.launch.py port:=0"), processes)
+    assert re.search(r"packets +6 of 7 sent, [1-9]\d receptions", output)

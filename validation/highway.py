@@ -56,7 +56,9 @@ def published(path: Path) -> dict[Setting, Curve]:
     return {setting: Curve(one[:, 0], one[:, 1], one[0, 2]) for setting, one in tables.items()}
 
 
-def simulated(setting: Setting, distances_m: NDArray[np.float64], seeds: int) -> Curve:
+def simulated(
+    setting: Setting, distances_m: NDArray[np.float64], seeds: int, radio: str = "80211p"
+) -> Curve:
     """Evenly spaced cars stand on the road. Only the paper's own settings are given."""
     count = round(_ROAD_M * setting.vehicles_per_m)
     beacon = {"rate_hz": setting.beacon_hz, "payload_bytes": int(setting.payload_bytes)}
@@ -69,7 +71,7 @@ def simulated(setting: Setting, distances_m: NDArray[np.float64], seeds: int) ->
     }
     pairs, received, busy = np.zeros(len(distances_m)), np.zeros(len(distances_m)), []
     for seed in range(seeds):
-        results = study.run(scenario, changes={"seed": seed})
+        results = study.run(scenario, changes={"seed": seed, "radio.model": radio})
         table = results.delivery
         # A published point stands for the distances that round to it.
         middles = (table["from_m"] + table["to_m"]) / 2

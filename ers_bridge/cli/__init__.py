@@ -18,7 +18,18 @@ from ..core import BridgeError, log, tune_gc
 __all__ = ["main"]
 
 # Each is the function of that name in the module _NAME.
-_COMMANDS = ("convert", "info", "play", "replay", "probe", "report", "run", "verify", "where")
+_COMMANDS = (
+    "convert",
+    "doctor",
+    "info",
+    "play",
+    "replay",
+    "probe",
+    "report",
+    "run",
+    "verify",
+    "where",
+)
 
 
 class _AboveBars(logging.Handler):

@@ -85,6 +85,8 @@ class Setting:
         if self.shape:
             return dict(self.shape)
         found: dict[str, Any] = {"type": _JSON_TYPES[self.kind]}
+        if self.default in (None, ""):
+            found["default"] = None  # so a scenario may leave it empty
         if self.kind is list:
             found["items"] = {"type": "string"}
         if self.limits:

@@ -123,6 +123,14 @@ class Settings(SettingsTable):
     )
     allow_no_token: bool = setting(False, "Listen beyond loopback with no token.", "server node")
 
+    radio: str = setting(
+        "", "Run this radio inside the node, with exact timing: 80211p, ideal or veins."
+    )
+    scenario: str = setting(
+        "", "A scenario with the radio's keys, fixed units and behaviours.", metavar="PATH"
+    )
+    results: str = setting("", "A folder for that run's results.", metavar="PATH")
+
     time_mode: str = setting(
         "latest",
         "How simulated time relates to the ROS clock.",

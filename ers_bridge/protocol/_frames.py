@@ -7,7 +7,7 @@ from typing import Any
 from ..core import BridgeError, dump_json, load_json
 
 PROTOCOL = 1
-FEATURES = ("packed", "keepalive", "summary", "packets")
+FEATURES = ("packed", "keepalive", "summary", "packets", "exact")
 TOKEN_VARIABLE = "ERS_BRIDGE_TOKEN"
 
 MAX_REQUEST_BYTES = 1 << 20

@@ -11,7 +11,7 @@ from typing import Any
 
 from ..core import BridgeError, log
 from ..radio import RadioReport, packet_warnings
-from ..vehicles import CLIENT_LEFT, COMPLETE, Ending, Setup, SteppedRun
+from ..vehicles import CLIENT_LEFT, COMPLETE, Ending, ExactRun, Run, Setup, SteppedRun
 from . import _requests
 from ._frames import (
     FEATURES,
@@ -25,6 +25,7 @@ from ._frames import (
     shown,
 )
 from ._responses import write_response
+from ._turns import read_outcomes, read_timing, read_turn_time, write_turn
 
 _SECONDS_BETWEEN_WAITS = 0.2
 
@@ -32,6 +33,7 @@ _SECONDS_BETWEEN_WAITS = 0.2
 class State(Enum):
     GREETED = auto()
     STEPPING = auto()
+    TAKING_TURNS = auto()
     CLOSED = auto()
 
 
@@ -52,7 +54,7 @@ class Session:
     ) -> None:
         self.name = name
         self.state = State.GREETED
-        self.run: SteppedRun | None = None
+        self.run: Run | None = None
         self.has_asked = False  # for a step
         self.latencies: deque[float] = deque(maxlen=100)  # seconds from request to response
         self._setup = setup
@@ -124,13 +126,22 @@ class Session:
         if packets:
             self._reader.limit = MAX_REPORT_BYTES
         seed, label = _requests.read_seed(message), _requests.read_label(message)
-        self.run = SteppedRun(self._setup, name=self.name, seed=seed, packets=packets, label=label)
-        self.state = State.STEPPING
+        if "exact" not in self._features:
+            self.run = SteppedRun(
+                self._setup, name=self.name, seed=seed, packets=packets, label=label
+            )
+            self.state = State.STEPPING
+        elif packets:
+            timing = read_timing(message, self._setup.settings.timestep)
+            self.run = ExactRun(self._setup, timing, name=self.name, seed=seed, label=label)
+            self.run.waiting, self.state = self._waiting, State.TAKING_TURNS
+        else:
+            raise BridgeError("unknown_feature", 'the feature "exact" needs "packets" too')
         features = ", ".join(sorted(self._features)) or "none"
         log.info("%s: started with seed %d, features: %s", self.name, self.run.seed, features)
 
     def _on_step_request(self, message: dict[str, Any]) -> None:
-        assert self.run is not None
+        assert isinstance(self.run, SteppedRun)
         self._last_sent = started = time.monotonic()
         self.has_asked = True
         self._sim_time = _requests.read_sim_time(message, self._sim_time)
@@ -140,11 +151,25 @@ class Session:
         self._send(write_response(step, self._sim_time, packed=packed, packets=self.run.packets))
         self.latencies.append(time.monotonic() - started)
 
+    def _on_turn(self, message: dict[str, Any]) -> None:
+        run = self.run
+        assert isinstance(run, ExactRun)
+        self._last_sent = started = time.monotonic()
+        self.has_asked = True
+        if step := run.report(read_turn_time(message), read_outcomes(message)):
+            self.latencies.append(time.monotonic() - started)
+        turn, packed = run.grant(), "packed" in self._features
+        self._send(write_turn(step, turn or run.last_turn(), end=not turn, packed=packed))
+
     def _on_close(self, message: dict[str, Any]) -> None:
         assert self.run is not None
         if "summary" not in self._features:
             raise BridgeError("unexpected_frame", 'CLOSE needs the feature "summary" in INIT_ACK')
-        self._end(self._report(message), COMPLETE)
+        if isinstance(self.run, ExactRun):
+            self.run.drain(read_outcomes(message))
+            self._end(None, COMPLETE)
+        else:
+            self._end(self._report(message), COMPLETE)
         self._send(json_frame({"type": "SUMMARY", **self.run.summary()}))
 
     def _report(self, message: dict[str, Any]) -> RadioReport:
@@ -158,9 +183,12 @@ class Session:
             self._send(json_frame({"type": "WAIT", "reason": reason}))
 
     def _end(self, report: RadioReport | None, ending: Ending) -> None:
-        was_stepping, self.state = self.state is State.STEPPING, State.CLOSED
-        if was_stepping and self.run is not None:
-            self.run.close(report, ending)
+        was_open, self.state = self.state is not State.CLOSED, State.CLOSED
+        if was_open and self.run is not None:
+            if isinstance(self.run, SteppedRun):
+                self.run.close(report, ending)
+            else:
+                self.run.close(ending=ending)
             log.info("%s: ended after %s", self.name, self.run.describe())
             if self.run.ending != COMPLETE and "summary" in self._features:
                 log.warning("%s: %s", self.name, self.run.ending)
@@ -172,4 +200,5 @@ class Session:
 _HANDLERS: dict[State, dict[str, Callable[[Session, dict[str, Any]], None]]] = {
     State.GREETED: {"INIT_ACK": Session._on_init_ack},
     State.STEPPING: {"STEP_REQUEST": Session._on_step_request, "CLOSE": Session._on_close},
+    State.TAKING_TURNS: {"TURN": Session._on_turn, "CLOSE": Session._on_close},
 }

@@ -1,10 +1,11 @@
 """The seam between a run and the radio that carries its packets, and the built-in radios."""
 
+from ._defaults import SendDefaults as SendDefaults
 from ._exact import ExactInterface as ExactInterface
-from ._models import open_radio as open_radio
+from ._ideal import IdealRadio as IdealRadio
+from ._ieee80211p import Ieee80211pRadio as Ieee80211pRadio, why_not_compiled as why_not_compiled
 from ._nearby import distances as distances, nearby as nearby
 from ._outbox import Outbox as Outbox
-from ._packet_table import PacketTable as PacketTable
 from ._packets import (
     MAX_PAYLOAD_BYTES as MAX_PAYLOAD_BYTES,
     Packet as Packet,
@@ -13,7 +14,9 @@ from ._packets import (
     Transmission as Transmission,
     overflow as overflow,
 )
+from ._path_loss import floor_dbm as floor_dbm, path_loss as path_loss
 from ._refusals import REFUSALS as REFUSALS, packet_warnings as packet_warnings
+from ._rolling_table import RollingTable as RollingTable
 from ._seam import (
     AIRED as AIRED,
     ARRIVAL as ARRIVAL,

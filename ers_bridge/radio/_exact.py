@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 
-from ..core import BridgeError, Table, joined_rows
+from ..core import Table, joined_rows
+from ._checks import check_outcomes
 from ._outbox import Outbox
-from ._packet_table import PacketTable
 from ._packets import Packet, Reception, Transmission
+from ._rolling_table import RollingTable
 from ._seam import (
+    ARRIVAL,
     EVERYONE,
     NO_SENDS,
     NO_STATIONS,
@@ -36,7 +38,15 @@ class ExactInterface(Outbox):
         self.timing = timing
         self.stations = Stations(self._seed, timing.keep_ns)
         self._timestep = timestep
-        self._table = PacketTable(channel="u8", heard=bool)
+        self._table = RollingTable("air_ns", channel="u8", heard=bool, outside=bool, state="i1")
+        # Arrivals that are looked up when a behaviour asks, in place of being events.
+        self._log = RollingTable("time_ns", packet="i8", station="i4", rssi_dbm="f4")
+        self.memory_ns = 0
+        self.delivered_ns = -1  # the last instant whose receptions have entered the behaviours
+        self.last_air_ns = -(2**62)
+        self._window_ns = 0
+        # In a replay: the times of packets that may have reached the live radio late, by id.
+        self.recorded_air_ns: dict[int, int] = {}
         self._kept: list[Transmission] = []  # by the table's rows
         self._last_air_ns: dict[tuple[str, bool], int] = {}
         self._unsettled = 0
@@ -49,6 +59,10 @@ class ExactInterface(Outbox):
         self._sends = [NO_SENDS]
         self._outcomes = [Outcomes()]
         self._turns: list[tuple[int, ...]] = []
+
+    @property
+    def next_id(self) -> int:
+        return self._next_id
 
     def busy_ratio(self, vehicle_id: str) -> float:
         return self.stations.busy_ratio(vehicle_id)
@@ -81,7 +95,9 @@ class ExactInterface(Outbox):
             self._next_id += 1
         self._queue, self._queued_bytes = [], 0
         sends = np.array(rows, SEND)
-        self._table.add(sends, heard=False)
+        outside = [not sent.from_behaviour for sent in transmissions]
+        self._table.add(sends, heard=False, outside=outside, state=0)
+        self.last_air_ns = max([self.last_air_ns, *(sent.air_ns for sent in transmissions)])
         self._kept += transmissions
         self._unsettled += len(sends)
         self._step_delay.add([sent.air_ns - sent.made_ns for sent in transmissions])
@@ -98,54 +114,69 @@ class ExactInterface(Outbox):
         self._untold, self._moved, stations.joined, stations.retuned = [], False, [], []
         return turn
 
-    def check(self, outcomes: Outcomes) -> None:
-        """Refuse outcomes from outside this process that name no packet or no station."""
-        for table in filter(len, outcomes):
-            for column, first, count in (
-                ("packet", self._table.first_id, len(self._table)),
-                ("station", 0, len(self.stations)),
-            ):
-                if column in (table.dtype.names or ()):
-                    wrong = table[column][
-                        (table[column] < first) | (table[column] >= first + count)
-                    ]
-                    if len(wrong):
-                        raise BridgeError(
-                            "bad_frame", f"there is no {column} {wrong[0]} to report on"
-                        )
+    def check(self, outcomes: Outcomes, first_ns: int, last_ns: int) -> None:
+        check_outcomes(outcomes, self._table, len(self.stations), (first_ns, last_ns))
 
-    def listened(self, arrivals: Table, from_ns: int) -> list[Reception]:
+    def listened(self, arrivals: Table, from_ns: int, most: int | None = None) -> list[Reception]:
         """Return the arrivals from this time on whose station may listen to their channel."""
         if not (len(arrivals) and self.stations.listeners):
             return []
-        table, names = self._table, self.stations.names
-        channels = table["channel"].take(table.rows_of(arrivals))
+        channels = self._table["channel"].take(self._table.rows_of(arrivals))
         chosen = (channels & self.stations.listening[arrivals["station"]]).nonzero()[0]
-        receptions, kept, first_id = [], self._kept, table.first_id
-        for number, time_ns, station, rssi_dbm in arrivals.take(chosen).tolist():
-            if time_ns >= from_ns:
+        return self._receptions(arrivals.take(chosen[:most]).tolist(), from_ns)
+
+    def for_ros(self, arrivals: Table, *, from_behaviours: bool) -> list[Reception]:
+        """Return the arrivals of packets that came from outside, or of all."""
+        if len(arrivals) and not from_behaviours:
+            arrivals = arrivals.compress(self._table["outside"].take(self._table.rows_of(arrivals)))
+        return self._receptions(arrivals.tolist(), 0)
+
+    def remember_arrivals(self, duration_ns: int) -> int:
+        """Keep all arrivals for this long. Return the place from which recall() is to go on."""
+        self.memory_ns = max(self.memory_ns, duration_ns)
+        return self._log.first_id + len(self._log)
+
+    def remember(self, arrivals: Table) -> None:
+        if self.memory_ns and len(arrivals):
+            self._log.add(arrivals)
+
+    def recall(self, vehicle_id: str, place: int, now_ns: int) -> tuple[list[Reception], int]:
+        """Return what a vehicle has received from that place on, and where to go on next."""
+        arrivals = self._log
+        before_ns = now_ns + (self.delivered_ns == now_ns)
+        start, end = (
+            max(0, place - arrivals.first_id),
+            int(arrivals["time_ns"].searchsorted(before_ns)),
+        )
+        own = arrivals["station"][start:end] == self.stations.numbers.get(vehicle_id)
+        rows = start + np.flatnonzero(own)
+        columns = (arrivals[name][rows].tolist() for name in ARRIVAL.names or ())
+        return self._receptions(zip(*columns, strict=True), 0), arrivals.first_id + max(start, end)
+
+    def _receptions(
+        self, arrivals: Iterable[tuple[int, int, int, float]], from_ns: int
+    ) -> list[Reception]:
+        receptions, kept, first_id, names = (
+            [],
+            self._kept,
+            self._table.first_id,
+            self.stations.names,
+        )
+        for number, time_ns, station, rssi_dbm in arrivals:
+            if time_ns >= from_ns and station in names:
                 _, sender, _, channel, payload, made_ns, air_ns, _, _, _ = kept[number - first_id]
-                receptions.append(
-                    Reception._make(
-                        (
-                            number,
-                            sender,
-                            names[station],
-                            channel,
-                            payload,
-                            made_ns,
-                            air_ns,
-                            time_ns,
-                            rssi_dbm,
-                        )
-                    )
-                )
+                values = names[station], channel, payload, made_ns, air_ns, time_ns, rssi_dbm
+                receptions.append(Reception(number, sender, *values))
         return receptions
 
     def note(self, time_ns: int, outcomes: Outcomes) -> None:
         """Keep a turn's outcomes for the next traffic()."""
-        if len(outcomes.busy):
-            outcomes = outcomes._replace(busy=self.stations.note_busy(outcomes.busy))
+        if len(busy := outcomes.busy):
+            # Where there is no delay, several turns can end with one window.
+            busy, self._window_ns = busy[: len(busy) * (time_ns > self._window_ns)], time_ns
+            outcomes = outcomes._replace(busy=self.stations.note_busy(busy))
+        if len(outcomes.radios):
+            self.stations.note_radios(outcomes.radios)
         self._outcomes.append(outcomes)
         self._turns.append((time_ns, *map(len, outcomes)))
 
@@ -156,10 +187,12 @@ class ExactInterface(Outbox):
             *(joined_rows([t for t in some if len(t)] or some[:1]) for some in tables)
         )
         sends = joined_rows(self._sends)
-        traffic = Traffic(self._start_ns, self._placements, sends, outcomes, self._turns)
+        placements = self.stations.with_radio(self._placements)
+        traffic = Traffic(self._start_ns, placements, sends, outcomes, self._turns)
         self._sends, self._outcomes, self._turns = [NO_SENDS], [Outcomes()], []
         self._count(outcomes)
-        del self._kept[: self._table.forget_before(now_ns - self.timing.keep_ns)]
+        self._log.forget_before(now_ns - self.memory_ns)
+        del self._kept[: self._table.forget_before(now_ns - self.memory_ns - self.timing.keep_ns)]
         self._last_air_ns = {key: ns for key, ns in self._last_air_ns.items() if ns >= now_ns}
         return traffic
 
@@ -174,6 +207,7 @@ class ExactInterface(Outbox):
         step_ns = round(round(made_ns / 1e9 / self._timestep) * self._timestep * 1e9)
         if abs(made_ns - step_ns) <= self._edge_ns(made_ns):
             air_ns += self._offset(packet.sender, self.timing.edge_spread_ns)
+        air_ns = self.recorded_air_ns.pop(self._next_id, air_ns)
         # A packet must not overtake an earlier one that the offset has delayed. A bag's packets
         # are handed over ahead of their time, so they keep an order of their own.
         key = packet.sender, from_behaviour

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import importlib
+from collections.abc import Sequence
 
 import numpy as np
 
-from ..core import BridgeError, Floats, matches, with_room
-from ._path_loss import path_loss
+from ..core import BridgeError, Floats
+from ._defaults import SendDefaults
+from ._path_loss import floor_dbm, path_loss
 from ._seam import AIRED, ARRIVAL, BUSY_WINDOW_NS, LOSS, UNSENT, Outcomes, Turn, busy_rows
 from ._settings import RadioSettings
 
@@ -15,31 +17,36 @@ from ._settings import RadioSettings
 _KEEP_S = 0.8
 
 
+def why_not_compiled() -> str:
+    """Return what to install if this install lacks the compiled module, or else nothing."""
+    try:
+        importlib.import_module("ers_bridge._native")
+    except ImportError as error:
+        return (
+            f"it is compiled, and this install lacks it ({error}). Install a C++17 compiler and"
+            " Python's headers (apt install g++ python3-dev), and then ers_bridge again with"
+            " `pip install --force-reinstall --no-cache-dir .`"
+        )
+    return ""
+
+
 class Ieee80211pRadio:
     def __init__(
         self, settings: RadioSettings, timestep: float, buildings: Sequence[Floats]
     ) -> None:
-        try:
-            from ers_bridge import _native
-        except ImportError as error:
+        if reason := why_not_compiled():
             raise BridgeError(
-                "radio",
-                f"the radio 80211p is compiled, and this install lacks it ({error}). Install a"
-                " C++17 compiler and Python's headers (apt install g++ python3-dev), and then"
-                " ers_bridge again, with `pip install --force-reinstall --no-cache-dir .`. Or use"
-                " --radio ideal",
-            ) from None
+                "radio", f"the radio 80211p cannot run: {reason}, or use --radio ideal"
+            )
+        from ers_bridge import _native
+
         self.timing = settings.timing(timestep, _KEEP_S, tells_losses=True)
-        self._settings = settings
-        self._powers_dbm = np.zeros(0)  # by station
-        # A signal is left out if it is too weak to matter as interference, and shadowing and
-        # fading can hardly lift it to the sensing threshold.
-        lift_db = 4 * settings.shadowing_db + (10 if settings.nakagami_m else 0)
+        self._defaults = SendDefaults(settings)
         propagation = _native.Propagation(
             **path_loss(settings)._asdict(),
             shadowing_db=settings.shadowing_db,
             nakagami_m=settings.nakagami_m or 0,
-            floor_dbm=min(settings.noise_dbm - 10, settings.sensing_dbm - lift_db),
+            floor_dbm=floor_dbm(settings),
             buildings=[outline.tolist() for outline in buildings],
             wall_db=settings.wall_db,
             metre_db=settings.building_db_per_m,
@@ -66,26 +73,12 @@ class Ieee80211pRadio:
         return self._outcomes()
 
     def _accept(self, turn: Turn) -> None:
-        settings = self._settings
-        for station, name, kind in turn.joined:
-            self._powers_dbm = with_room(self._powers_dbm, station + 1)
-            by_type = _first_match(settings.power_by_type, kind, settings.power_dbm)
-            self._powers_dbm[station] = _first_match(settings.power_by_id, name, by_type)
         if turn.stations is not None:
             self.native.place(turn.stations.tobytes())
         for station, channels in turn.listening:
             self.native.listen(station, channels)
-        if len(turn.sends):
-            sends = turn.sends.copy()
-            powers, priorities = sends["power_dbm"], sends["priority"]
-            np.copyto(powers, self._powers_dbm[sends["sender"]], where=np.isnan(powers))
-            priorities[priorities < 0] = settings.priority
+        if len(sends := self._defaults.filled(turn)):
             self.native.send(sends.tobytes())
 
     def _outcomes(self) -> Outcomes:
         return Outcomes(*map(np.frombuffer, self.native.take(), (AIRED, ARRIVAL, LOSS, UNSENT)))
-
-
-def _first_match(powers: Mapping[str, float], name: str, otherwise: float) -> float:
-    found = (power for pattern, power in powers.items() if matches(name, [pattern]))
-    return powers[name] if name in powers else next(found, otherwise)

@@ -20,6 +20,22 @@ class PathLoss(NamedTuple):
     least: Line  # the loss is never below this
     nearest_m: float  # shorter distances count as this
 
+    def range_m(self, loss_db: float) -> float:
+        """Return the distance at which the loss is this."""
+        near, far, least = (
+            10 ** ((loss_db - start) / slope) for start, slope in (self.near, self.far, self.least)
+        )
+        return float(min(far if far > self.breakpoint_m else min(near, self.breakpoint_m), least))
+
+
+def floor_dbm(settings: RadioSettings) -> float:
+    """Return the mean power below which a signal is left out.
+
+    It is too weak to matter as interference, and shadowing and fading hardly lift it to be sensed.
+    """
+    lift_db = 4 * settings.shadowing_db + (10 if settings.nakagami_m else 0)
+    return min(settings.noise_dbm - 10, settings.sensing_dbm - lift_db)
+
 
 def path_loss(settings: RadioSettings) -> PathLoss:
     ghz, height = settings.frequency_ghz, settings.antenna_height_m

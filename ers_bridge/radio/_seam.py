@@ -18,7 +18,10 @@ BUSY_WINDOW_NS = 100_000_000  # that of ETSI TS 102 687
 
 # Why a station did not get a packet. A radio reports all but the first, which is the remainder.
 LOSS_CAUSES = ("too_weak", "sending", "busy_receiving", "collision")
-UNSENT_REASONS = ("departed_sender", "too_large", "queue_full", "queue_timeout", "run_ended")
+UNSENT_REASONS = (
+    *("departed_sender", "too_large", "queue_full", "queue_timeout", "run_ended"),
+    *("outside_playground", "no_radio"),
+)
 
 # `key` seeds all of a station's randomness, and `row` is its row in the step's snapshot.
 PLACEMENT = np.dtype([("key", "<u8"), ("place", "<f8", 3), ("station", "<i4"), ("row", "<i4")])
@@ -37,6 +40,8 @@ ARRIVAL = np.dtype([("packet", "<i8"), ("time_ns", "<i8"), ("station", "<i4"), (
 LOSS = np.dtype([("packet", "<i8"), ("station", "<i4"), ("cause", "<i4")])
 UNSENT = np.dtype([("packet", "<i8"), ("reason", "<i8")])
 BUSY = np.dtype([("time_ns", "<i8"), ("station", "<i4"), ("ratio", "<f4")])  # at a window's end
+# A simulator may have no radio for a station, as when it is outside the playground.
+RADIO = np.dtype([("station", "<i4"), ("has_radio", "<i4")])
 
 NO_SENDS = np.zeros(0, SEND)
 NO_STATIONS = np.zeros(0, PLACEMENT)
@@ -59,6 +64,7 @@ class Outcomes(NamedTuple):
     losses: Table = np.zeros(0, LOSS)
     unsent: Table = np.zeros(0, UNSENT)
     busy: Table = np.zeros(0, BUSY)
+    radios: Table = np.zeros(0, RADIO)
 
 
 class Turn(NamedTuple):
@@ -90,7 +96,7 @@ class Traffic(NamedTuple):
     stations: Table
     sends: Table
     outcomes: Outcomes
-    turns: Sequence[Sequence[int]] = ()  # for each, its time and the lengths of its five tables
+    turns: Sequence[Sequence[int]] = ()  # for each, its time and the lengths of its tables
 
 
 def busy_rows(time_ns: int, ratios: Table) -> Table:

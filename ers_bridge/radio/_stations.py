@@ -14,7 +14,9 @@ from ._seam import BUSY_WINDOW_NS, PLACEMENT
 NEIGHBOUR_MEMORY_NS = 10_000_000_000
 
 _CHANNEL_BITS = 64
-_STATION = np.dtype([("key", "u8"), ("joined_ns", "i8"), ("listening", "u8"), ("busy", "f4")])
+_STATION = np.dtype(
+    [("key", "u8"), ("joined_ns", "i8"), ("listening", "u8"), ("busy", "f4"), ("deaf", "?")]
+)
 _ABSENT_NS = 2**63 - 1
 
 
@@ -46,7 +48,7 @@ class Stations:
         reuse = self._free and self._free[0][0] < now_ns
         number = self._free.popleft()[1] if reuse else len(self)
         self._table = with_room(self._table, number + 1)
-        self._table[number] = draw(self._seed, f"radio/{vehicle_id}"), now_ns, 0, 0
+        self._table[number] = draw(self._seed, f"radio/{vehicle_id}"), now_ns, 0, 0, False
         self.numbers[vehicle_id], self.names[number] = number, vehicle_id
         self.joined.append((number, vehicle_id, vehicle_type))
         return number
@@ -90,6 +92,13 @@ class Stations:
         whole: Table = busy[joined_ns <= busy["time_ns"] - BUSY_WINDOW_NS]
         self._table["busy"][whole["station"]] = whole["ratio"]
         return whole
+
+    def note_radios(self, changes: Table) -> None:
+        self._table["deaf"][changes["station"]] = changes["has_radio"] == 0
+
+    def with_radio(self, placements: Table) -> Table:
+        deaf = self._table["deaf"][placements["station"]]
+        return placements.compress(~deaf) if deaf.any() else placements
 
     def busy_ratio(self, vehicle_id: str) -> float:
         number = self.numbers.get(vehicle_id)

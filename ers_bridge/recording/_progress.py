@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from tqdm import tqdm
-
 from ..radio import Reception
 from ..vehicles import Observer, Run, Step
 
@@ -12,6 +10,8 @@ class Progress(Observer):
     """Shows a bar for each run, on a terminal only."""
 
     def __init__(self, duration_ns: int, run: Run) -> None:
+        from tqdm import tqdm  # here, so that a live node starts without it
+
         self._duration = duration_ns / 1e9
         self._bar = tqdm(
             desc=run.name,

@@ -23,6 +23,7 @@ class Recorder(Observer):
         self._snapshot: Snapshot | None = None
         self._record_ns = -1
         self._stamp_ns = 0
+        self._is_exact = isinstance(run, ExactRun)
         with writing("recording", path):
             self._bag = claim(path, run.label, BagWriter)
         log.info("%s: recording to %s", run.name, self._bag.path)
@@ -70,7 +71,7 @@ class Recorder(Observer):
             self._write_receptions(step.receptions)
             # Skip steps past a replay's end, unless one brings the last snapshot for the first
             # time.
-            if given.finished and step.snapshot is self._snapshot:
+            if given.finished and step.snapshot is self._snapshot and not self._is_exact:
                 return
             if given.snapshot is not None and step.snapshot is not self._snapshot:
                 self._snapshot = step.snapshot
@@ -90,12 +91,16 @@ class Recorder(Observer):
                 "unsent": list(step.report.unsent),
                 "fingerprint": self._run.fingerprint,
             }
+            if self._is_exact:
+                entry["sent_between"] = step.sent_between
             self._write_json(layout.STEPS, entry)
 
     def close(self, receptions: Sequence[Reception]) -> None:
         assert self._run.ending is not None
         with writing("recording", self._bag.path), self._bag:
             self._write_receptions(receptions)
+            for transmission in self._run.transmissions if isinstance(self._run, ExactRun) else ():
+                self._write_packet(layout.TRANSMISSIONS, transmission)
             self._write_json(
                 layout.SUMMARY, self._run.summary() | {"ending": self._run.ending._asdict()}
             )

@@ -11,7 +11,7 @@ from typing import Any
 from ..bags import Bag, typestore
 from ..core import POSE_ARRAY_TYPE, Snapshot, SourceError, load_json, log, read_poses
 from ..radio import Packet, RadioReport, Reception, Timing, Traffic, Transmission
-from ..vehicles import COMPLETE, CUT_OFF, Ending, Run, StepInput, Waiting
+from ..vehicles import COMPLETE, CUT_OFF, Ending, ExactRun, RadioState, Run, StepInput, Waiting
 from ._traffic import unpack_traffic
 
 FORMAT = "ers_bridge.recording"
@@ -50,6 +50,7 @@ class RecordedStep:
     unsent: list[tuple[int, str]]
     radios: dict[str, bool]
     fingerprint: str  # of the run up to and including this step
+    between: list[Transmission]  # with exact timing: from outside, since the step before
     traffic: Traffic | None = None  # with exact timing: since the step before
 
     @property
@@ -127,6 +128,16 @@ class Recording:
                     yield replace(_step(read_json(data), snapshot, sent, heard), traffic=crossed)
                     sent, heard, crossed = [], [], None
 
+    def sent_after_last_step(self) -> list[Transmission]:
+        """Return the packets that came from outside then."""
+        last: list[bytes] = []
+        with self.naming_damage(), closing(self._bag.messages([TRANSMISSIONS, STEPS])) as messages:
+            for topic, _, data in messages:
+                last = [] if topic == STEPS else last
+                last += [data] * (topic != STEPS)
+            sent = (Transmission(**_packet(data, TRANSMISSIONS)) for data in last)
+            return [one for one in sent if not one.from_behaviour]
+
     def last_traffic(self) -> Traffic | None:
         """Return the traffic from the last step to the end, if the run got there."""
         if self.ending != COMPLETE:
@@ -154,11 +165,33 @@ class RecordedFeed:
         self._steps = recording.steps(receptions=False)
         self._next = next(self._steps, None)
         self._last: RecordedStep | None = None
+        self._recording = recording
+        self._between: deque[Transmission] | None = None
+
+    def hears_behaviours(self) -> bool:
+        return False
+
+    def pace(
+        self, radio: RadioState, receptions: Sequence[Reception], waiting: Waiting
+    ) -> tuple[int, Sequence[Packet]]:
+        """Give each packet that came between two steps when its recorded id is the next."""
+        if self._between is None:
+            self._between = deque(
+                self._next.between if self._next else self._recording.sent_after_last_step()
+            )
+        assert isinstance(self._run, ExactRun)
+        due: list[Packet] = []
+        while self._between and self._between[0].packet_id <= self._run.radio.next_id + len(due):
+            sent = self._between.popleft()
+            self._run.radio.recorded_air_ns[sent.packet_id] = sent.air_ns
+            due.append(_offered(sent))
+        return radio.until_ns, due
 
     def step(self, time_ns: int, receptions: Sequence[Reception], waiting: Waiting) -> StepInput:
         if self._may_differ and self._run.radio.held_back:
             self._may_differ = False
             log.warning("%s: it does not repeat the recording. %s", self._run.name, REORDERED)
+        self._between = None
         afresh, restarted, due = False, list[bytes](), list[Packet]()
         while self._next is not None and self._next.time_ns <= time_ns:
             self._last, self._next = self._next, next(self._steps, None)
@@ -192,27 +225,29 @@ def _step(
     sent: list[Transmission],
     heard: list[Reception],
 ) -> RecordedStep:
-    offered = [
-        Packet(one.made_ns, one.sender, one.receiver, one.channel, one.payload)
-        for one in sent
-        if not one.from_behaviour
-    ]
+    outside, count = [one for one in sent if not one.from_behaviour], entry.get("sent_between", 0)
     given = StepInput(
         snapshot if entry["has_snapshot"] else None,
         entry["age_ns"],
         entry["lag_ns"],
         entry["afresh"],
         entry["finished"],
-        packets=offered,
+        packets=list(map(_offered, outside[count:])),
         restarted=[name.encode() for name in entry.get("restarted", ())],
     )
     unsent = [(number, reason) for number, reason in entry["unsent"]]
     radios = entry.get("radios", {})
-    return RecordedStep(entry["time_ns"], given, sent, heard, unsent, radios, entry["fingerprint"])
+    return RecordedStep(
+        entry["time_ns"], given, sent, heard, unsent, radios, entry["fingerprint"], outside[:count]
+    )
 
 
 def _fields(data: bytes, topic: str) -> dict[str, Any]:
     return vars(typestore().deserialize_cdr(data, TYPES[topic]))
+
+
+def _offered(sent: Transmission) -> Packet:
+    return Packet(sent.made_ns, sent.sender, sent.receiver, sent.channel, sent.payload)
 
 
 def _traffic(data: bytes) -> Traffic:

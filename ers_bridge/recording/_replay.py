@@ -49,7 +49,9 @@ def open_replay(path: Path, given: Mapping[str, Any]) -> Replay:
         )
     source = open_source(bag or path, settings)
     setup = Setup(
-        lambda run: source.feed(run.packets, run.slack_ns), settings, file_observers(settings)
+        lambda run: source.feed(run.packets, run.slack_ns, run.packets_early_ns),
+        settings,
+        file_observers(settings),
     )
     return Replay(setup, source.duration_ns)
 

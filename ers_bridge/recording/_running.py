@@ -9,7 +9,16 @@ from functools import partial
 
 from ..core import BridgeError
 from ..radio import Outcomes
-from ..vehicles import COMPLETE, INTERRUPTED, Ending, ExactRun, Observer, Run, SteppedRun
+from ..vehicles import (
+    COMPLETE,
+    ENDLESS_NS,
+    INTERRUPTED,
+    Ending,
+    ExactRun,
+    Observer,
+    Run,
+    SteppedRun,
+)
 from ._progress import Progress
 from ._recording import Recording
 from ._replay import Replay
@@ -26,7 +35,9 @@ def running(
     replay: Replay, name: str, *observers: Callable[[Run], Observer]
 ) -> Iterator[tuple[Run, Iterator[str | None]]]:
     """Yield a run, and what makes its steps and yields the fingerprint each was recorded with."""
-    setup = replay.setup.observed_by(partial(Progress, replay.duration_ns), *observers)
+    setup = replay.setup.observed_by(*observers)
+    if replay.duration_ns < ENDLESS_NS:
+        setup = setup.observed_by(partial(Progress, replay.duration_ns))
     recording = replay.recording
     run: Run | None = None
     try:
@@ -84,9 +95,11 @@ def _recorded_turns(recording: Recording, run: ExactRun) -> Iterator[str]:
             yield step.fingerprint
         if (last := recording.last_traffic()) and recording.summary:
             *turns, (_, drained) = turns_of(last)
+            run.may_step = False
             for time_ns, outcomes in turns:
                 run.grant()
                 run.report(time_ns, outcomes)
+            run.grant()
             run.drain(drained)
             yield recording.summary["fingerprint"]
 

@@ -8,7 +8,12 @@ import numpy as np
 
 from ..radio import PLACEMENT, SEND, Outcomes, Traffic
 
-_TYPES = [PLACEMENT, SEND, *(table.dtype for table in Outcomes()), np.dtype(("<i8", 6))]
+_TYPES = [
+    PLACEMENT,
+    SEND,
+    *(table.dtype for table in Outcomes()),
+    np.dtype(("<i8", 1 + len(Outcomes()))),
+]
 
 
 def pack_traffic(traffic: Traffic) -> bytes:

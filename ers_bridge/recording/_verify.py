@@ -19,8 +19,7 @@ def verify(replay: Replay, golden: Path | None, *, update: bool = False) -> Run:
     if golden is None:
         return _against_record(replay)
     with running(replay, "verify", _golden.Digests) as (run, steps):
-        digests = run.observers[-1]
-        assert isinstance(digests, _golden.Digests)
+        digests = next(one for one in run.observers if isinstance(one, _golden.Digests))
         if update:
             lines = (digests.line for _ in steps)
             _write(golden, itertools.chain([_golden.head(run)], lines))

@@ -132,7 +132,10 @@ def scenario_page(
     map_data: Mapping[str, Any],
 ) -> Page:
     """`own` has a table over time for each name that behaviours recorded."""
-    sources = ", ".join(Path(one["path"]).name for one in document["sources"]) or "Fixed units"
+    sources = (
+        ", ".join(Path(one["path"]).name for one in document["sources"])
+        or "Live vehicles or fixed units"
+    )
     behaviours = ", ".join(one["use"].rpartition(":")[2] for one in document["behaviours"].values())
     subtitle = (
         f"{sources}, with {behaviours or 'no behaviour'}. Seed {summary['seed']},"

@@ -10,7 +10,7 @@ from ..radio import REFUSALS
 
 Lines = list[tuple[str, str]]
 
-_RADIO_NAMES = {"80211p": "802.11p", "ideal": "An ideal radio"}
+_RADIO_NAMES = {"80211p": "802.11p", "ideal": "An ideal radio", "veins": "Veins' 802.11p"}
 
 
 def summary_lines(summary: Mapping[str, Any]) -> Lines:
@@ -65,6 +65,8 @@ def setting_lines(document: Mapping[str, Any], prefix: str = "") -> Lines:
             value = {n: one | {"path": Path(one["path"]).name} for n, one in enumerate(value)}
         if key == "buildings" and prefix == "radio.":
             value = Path(value).name
+        if key in ("ned_path", "libraries") and prefix == "radio.":
+            value = [Path(one).name for one in value]
         if isinstance(value, Mapping):
             lines += setting_lines(value, f"{prefix}{key}.")
         elif prefix or key not in ("version", "python_path", "record", "event_log"):

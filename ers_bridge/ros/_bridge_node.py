@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 
 from rclpy.clock import JumpThreshold
@@ -15,17 +17,18 @@ from std_msgs.msg import Empty
 from ers_bridge.msg import NeighbourArray
 
 from ..core import NODE_SETTINGS, tune_gc
-from ..protocol import Server
+from ..protocol import Server, Session
 from ..recording import file_observers
 from ..sources.live import FollowFeed, LatestFeed, LockstepFeed, RosClock, Slots, View
 from ..sources.poses import ID
-from ..vehicles import Feed, Run, Setup
+from ..vehicles import ExactRun, Feed, Observer, PacedFeed, Run, Setup
 from ._conventions import CLOCK_QOS, LATCHED_QOS, NEIGHBOURS, READY, from_stamp
 from ._diagnostics import Diagnostics
 from ._lockstep_topics import lead_lockstep
 from ._main import run_node
 from ._markers import Markers
 from ._neighbours import NeighbourPublisher
+from ._own_radio import OwnRadio
 from ._packet_topics import PacketTopics
 from ._parameters import ConfiguredNode, bridge_settings
 from ._poller import Poller
@@ -51,36 +54,55 @@ class BridgeNode(ConfiguredNode):
             self._follow_clock(slots)
 
         packets = PacketTopics(self, slots)
-        open_feed: Callable[[Run], Feed]
-        if lockstep:
-            open_feed = partial(LockstepFeed, lead_lockstep(self, slots, packets.queue))
-        else:
-            feed = FollowFeed if settings.time_mode == "follow" else LatestFeed
-            open_feed = partial(feed, slots, packets.queue)
+        leader = lead_lockstep(self, slots, packets.queue) if lockstep else None
+
+        def open_paced_feed(run: Run) -> PacedFeed:
+            return LockstepFeed(leader, run) if leader else FollowFeed(slots, packets.queue, run)
+
+        def open_feed(run: Run) -> Feed:
+            if settings.time_mode == "latest" and not isinstance(run, ExactRun):
+                return LatestFeed(slots, packets.queue, run)
+            return open_paced_feed(run)
+
         self._markers = Markers(self, None if lockstep else View(slots, counts=False))
-        setup = Setup(open_feed, settings, file_observers(settings)).observed_by(
+        observers: list[Callable[[Run], Observer]] = [
             partial(NeighbourPublisher, self.create_publisher(NeighbourArray, NEIGHBOURS, 10)),
             lambda run: self._markers,
-        )
-        self._server = Server(setup)
+        ]
+        live = None
+        if settings.radio or settings.scenario or settings.results:
+            # Imported here, so that a node with no radio of its own starts quicker.
+            from ..study import LiveSources
+
+            live = LiveSources(settings, open_paced_feed, observers)
+            # The run has the behaviours and the files. Clients may look on, at its timestep.
+            timestep = live.scenario.settings.timestep
+            settings = replace(settings, timestep=timestep, behaviours=[], record="", event_log="")
+        self._server = Server(Setup(open_feed, settings, [*file_observers(settings), *observers]))
 
         self._sources = Subscriptions(self, slots)
-        diagnostics = Diagnostics(self, slots, self._sources, packets.queue, self._server.sessions)
+        diagnostics = Diagnostics(self, slots, self._sources, packets.queue, self._sessions)
         self._followers = [part.refresh for part in (self._sources, packets, diagnostics)]
         self._dynamic = settings.relays or any(ID in topic for topic in settings.topics)
         self._rounds = 0
         self._ready = self.create_publisher(Empty, READY, LATCHED_QOS)
         self._unready_at = time.monotonic()
+        self._own_radio = OwnRadio(live) if live else None
         self._server.start()
 
     def destroy_node(self) -> None:
         # From Kilted on, shutdown also destroys a node whose __init__ has failed.
-        if hasattr(self, "_server"):
-            self._server.close()
-        super().destroy_node()
+        with ExitStack() as last:
+            last.callback(super().destroy_node)
+            for name in ("_server", "_own_radio"):
+                if part := getattr(self, name, None):
+                    last.callback(part.close)
 
-    def work(self) -> None:
-        """Take messages for a while, then follow the changes of the ROS graph."""
+    def _sessions(self) -> list[Session | OwnRadio]:
+        return [*self._server.sessions(), *filter(None, [self._own_radio])]
+
+    def work(self) -> bool:
+        """Take messages for a while, then follow the ROS graph. Tell whether the node is done."""
         counts = [(slot, slot.received) for slot in self._slots.slots.values()]
         until = time.monotonic() + _SECONDS_BETWEEN_REFRESHES
         while (left := until - time.monotonic()) > 0:
@@ -93,13 +115,14 @@ class BridgeNode(ConfiguredNode):
             for refresh in self._followers:
                 refresh()
         self._tell_if_ready()
+        return bool(self._own_radio and self._own_radio.has_ended)
 
     def _tell_if_ready(self) -> None:
         """Publish once, when a client waits for vehicles and no message would be missed."""
         now = time.monotonic()
         if self._unready_at == math.inf:
             return
-        sessions = self._server.sessions()
+        sessions = self._sessions()
         if self._slots.clock.read()[0] is None or not any(one.has_asked for one in sessions):
             self._unready_at = now
         elif now - max(self._unready_at, self._sources.changed_at) > _SECONDS_TO_MATCH:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import statistics
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
@@ -13,6 +13,7 @@ from rclpy.node import Node
 from ..core import log
 from ..protocol import Session
 from ..sources.live import PacketQueue, Slot, Slots
+from ._own_radio import OwnRadio
 from ._subscriptions import Subscriptions
 
 _SECONDS_BETWEEN_REPORTS = 1.0
@@ -26,7 +27,7 @@ class Diagnostics:
         slots: Slots,
         subscriptions: Subscriptions,
         queue: PacketQueue,
-        sessions: Callable[[], list[Session]],
+        sessions: Callable[[], Sequence[Session | OwnRadio]],
     ) -> None:
         self._node = node
         self._slots = slots
@@ -102,7 +103,7 @@ class Diagnostics:
         }
         return self._status(f"source {slot.name}", self._trouble[slot.name], values | problems)
 
-    def _client(self, session: Session, elapsed: float) -> DiagnosticStatus:
+    def _client(self, session: Session | OwnRadio, elapsed: float) -> DiagnosticStatus:
         run = session.run
         assert run is not None
         time_ns = run.time_ns or 0

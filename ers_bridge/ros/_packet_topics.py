@@ -21,7 +21,8 @@ from ._relay import Relay
 
 class PacketTopics:
     def __init__(self, node: Node, slots: Slots) -> None:
-        self.queue = PacketQueue(slots, self._deliver)
+        self.queue = PacketQueue(slots, self._deliver, lambda: self._is_heard)
+        self._node, self._is_heard = node, True
         relays = (Relay(node, text, self.queue) for text in slots.settings.relays)
         self._relays = {relay.channel: relay for relay in relays}
         self._receptions = BoundedPublisher(node, msg.Reception, RECEPTIONS, RECEPTIONS_QOS)
@@ -31,6 +32,7 @@ class PacketTopics:
         )
 
     def refresh(self) -> None:
+        self._is_heard = bool(self._node.count_subscribers(self._receptions.topic_name))
         self._packets.refresh()
         for relay in self._relays.values():
             relay.refresh()

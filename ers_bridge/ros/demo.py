@@ -21,10 +21,6 @@ def has_omnetpp() -> bool:
     return installed("lib/ers_bridge/run_omnetpp").exists()
 
 
-def has_veins() -> bool:
-    return installed("lib/libers_bridge_veins.so").exists()
-
-
 def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return int(listener.getsockname()[1])

@@ -1,6 +1,7 @@
 """Runs a scenario on a radio, and measures it."""
 
 from ._document import parse_yaml as parse_yaml
+from ._live import LiveSources as LiveSources
 from ._prepared import replay_of as replay_of
 from ._recorded import report_recording as report_recording
 from ._results import Results

@@ -6,6 +6,7 @@ import difflib
 import io
 import math
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -117,7 +118,7 @@ def _typed(value: Any, schema: Mapping[str, Any], path: str, budget: Iterator[in
         found = {}
         for key, item in value.items():
             key = str(key) if wanted else _typed(key, {}, path, budget)
-            if item is not None or key not in known:  # a key that is left empty is not given
+            if item is not None or not _may_be_empty(known.get(key, {})):
                 found[key] = _typed(item, known.get(key, others), f"{path}{key}.", budget)
         return found
     if isinstance(value, (list, tuple)):
@@ -139,13 +140,19 @@ def _typed(value: Any, schema: Mapping[str, Any], path: str, budget: Iterator[in
     return value
 
 
+def _may_be_empty(schema: Mapping[str, Any]) -> bool:
+    """Such a key counts as not given. For any other, an empty value is more likely forgotten."""
+    return schema.get("type") in ("object", "array") or "default" in schema
+
+
 class ClassName(str):
     """The name of a behaviour that Python code gave as a class. It may not be importable."""
 
     kind: type
 
     def __new__(cls, kind: type) -> ClassName:
-        name = super().__new__(cls, f"{kind.__module__}:{kind.__qualname__}")
+        module = re.sub(r"^(ers_bridge\.\w+)\._\w+$", r"\1", kind.__module__)  # its public home
+        name = super().__new__(cls, f"{module}:{kind.__qualname__}")
         name.kind = kind
         return name
 
@@ -193,6 +200,8 @@ def _explain(error: ValidationError) -> Iterator[str]:
                 yield f"{inside}{key} is no key" + _suggestion(key, inside, schema)
     elif error.validator == "required":
         yield from (f"{inside}{key} is missing" for key in schema["required"] if key not in value)
+    elif error.validator == "type" and value is None:
+        yield f"{path} has no value"
     elif error.validator == "type":
         yield f"{path} must be {_KINDS[schema['type']]}, not {value!r:.80}"
     elif path == "version":

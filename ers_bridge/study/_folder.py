@@ -16,7 +16,7 @@ TABLES = ("delivery", "age", "latency", "busy")
 _MARK = "INCOMPLETE"
 # The summary is written last and removed first, so a folder that has one is complete.
 _NAMES = (
-    *("summary.json", "report.html", "metrics.csv", "metrics.csv.part", "recording"),
+    *("summary.json", "report.html", "metrics.csv", "metrics.csv.part", "recording", "omnetpp"),
     *("events.jsonl", "scenario.yaml", *(f"{name}.csv" for name in TABLES)),
 )
 

@@ -18,7 +18,7 @@ from ..radio import (
     BUSY_WINDOW_NS,
     EVERYONE,
     LOSS_CAUSES,
-    PacketTable,
+    RollingTable,
     Timing,
     Traffic,
     distances,
@@ -40,7 +40,7 @@ class Metrics:
         self._measure, self._timing = measure, timing
         self._bins = bins = math.ceil(round(measure.max_m / measure.bin_m, 9))
         # `step` says whose positions count for a packet.
-        self._packets = PacketTable(made_ns="i8", sender="i4", receiver="i4", step="i8")
+        self._packets = RollingTable("air_ns", made_ns="i8", sender="i4", receiver="i4", step="i8")
         self._places: dict[int, tuple[int, Floats]] = {}  # by step: its time, and x, y and z
         self._steps = 0
         self._pairs = np.zeros(bins + 2, np.int64)

@@ -4,36 +4,49 @@ from __future__ import annotations
 
 import hashlib
 import os
+import platform
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ..bags import bag_at
-from ..core import Floats, Settings
-from ..radio import open_radio
+from ..core import PACKAGE_VERSION, Floats, Settings
+from ..radio import IdealRadio, Ieee80211pRadio, Radio
 from ..recording import Replay, file_observers, open_replay
+from ..simulators import VeinsRadio
 from ..sources.formats import read_buildings
 from ..vehicles import Fleet, Setup
 from ._document import Document
+from ._live import LiveSources
 from ._roles import UserModules, load_role
 from ._scenario import Scenario, is_scenario, load_scenario
 from ._sources import Sources
 
 
 class Prepared:
-    """`scenario` has every setting as it will be used."""
+    """`scenario` has every setting as it will be used. A simulator's files go into `folder`."""
 
-    def __init__(self, scenario: Scenario, modules: UserModules) -> None:
-        self._modules = modules
+    def __init__(
+        self,
+        scenario: Scenario,
+        modules: UserModules,
+        folder: Path | None = None,
+        live: LiveSources | None = None,
+    ) -> None:
+        self._modules, self._live = modules, live
         roles = {name: load_role(name, one, modules) for name, one in scenario.behaviours.items()}
-        self.sources = Sources(scenario)
+        self.sources = live or Sources(scenario)
         self.buildings: list[Floats] = []
         if scenario.radio.buildings:
             self.buildings = read_buildings(Path(scenario.radio.buildings), self.sources.origin)
         fixed = frozenset(unit.id for unit in scenario.fixed)
-        keys = replace(scenario.keys, duration_s=self.sources.duration_ns / 1e9)
+        keys = scenario.keys
+        if not live:
+            keys = replace(keys, duration_s=self.sources.duration_ns / 1e9)
         self.fleet = Fleet(list(roles.values()), keys.equipped, keys.always_equipped, fixed)
         self.scenario = replace(
             scenario,
@@ -48,13 +61,35 @@ class Prepared:
                 for name, one in scenario.behaviours.items()
             },
         )
-        self.radio = open_radio(scenario.radio, scenario.settings.timestep, self.buildings)
+        self.radio = self._open_radio(folder)
 
     def replay(self, settings: Settings | None = None) -> Replay:
         """`settings` may add the files that the run writes."""
         settings = settings or self.scenario.settings
         setup = Setup(self.sources.feed, settings, file_observers(settings), fleet=self.fleet)
+        if isinstance(self.radio, VeinsRadio):
+            # Observers close in reverse, so the simulator is waited for last.
+            setup = replace(setup, observers=[self.radio.serve, *setup.observers])
+        if self._live:
+            setup = setup.observed_by(*self._live.observers)
         return Replay(setup, self.sources.duration_ns, radio=self.radio)
+
+    def versions(self) -> dict[str, str]:
+        ours = {
+            "ers_bridge": PACKAGE_VERSION,
+            "python": platform.python_version(),
+            "numpy": np.__version__,
+        }
+        return ours | (self.radio.install.versions() if isinstance(self.radio, VeinsRadio) else {})
+
+    def _open_radio(self, folder: Path | None) -> Radio:
+        radio, settings = self.scenario.radio, self.scenario.settings
+        if radio.model == "ideal":
+            return IdealRadio(radio, settings.timestep)
+        if radio.model == "veins":
+            own = folder and folder.absolute() / "omnetpp"
+            return VeinsRadio(radio, settings, self.buildings, self.sources.bounds, own)
+        return Ieee80211pRadio(radio, settings.timestep, self.buildings)
 
     def document(self) -> Document:
         """Of the folders for modules, it names only those that a module came from."""

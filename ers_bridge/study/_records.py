@@ -9,7 +9,8 @@ from typing import Any, TextIO
 import numpy as np
 
 from ..core import Columns, guarded, log, rounded
-from ..vehicles import Record
+from ..ers import seconds
+from ..vehicles import ENDLESS_NS, Record
 
 _MOST_NAMES = 100  # more are in the file, but not summed up
 _POINTS = 300
@@ -19,7 +20,7 @@ class Records:
     def __init__(self, file: TextIO, duration_ns: int) -> None:
         self._writer = csv.writer(file)
         self._writer.writerow(("time_s", "vehicle", "name", "value"))
-        self._width_ns = duration_ns // _POINTS + 1
+        self._width_ns = duration_ns // _POINTS + 1 if duration_ns < ENDLESS_NS else seconds(1)
         # By name and slice of time: the count, the sums of times and values, the least and most.
         self._slices: dict[str, dict[int, list[float]]] = {}
         self._too_many = False

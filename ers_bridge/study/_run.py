@@ -6,7 +6,6 @@ import io
 import json
 import logging
 import os
-import platform
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -14,16 +13,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TextIO
 
-import numpy as np
-
-from ..core import PACKAGE_VERSION, BridgeError, csv_text, log, writing
+from ..core import BridgeError, csv_text, log, writing
 from ..radio import Traffic
 from ..recording import running
 from ..report import render_page, scenario_page
-from ..vehicles import Observer, Record, Step
+from ..vehicles import ExactRun, Observer, Record, Step
 from ._document import ScenarioError, dump_document
 from ._doubts import Doubts
 from ._folder import SCENARIO_HEAD, TABLES, ResultsFolder
+from ._live import LiveSources
 from ._measurements import Measurements
 from ._prepared import Prepared
 from ._records import Records
@@ -51,15 +49,23 @@ def run(
 
 
 def run_scenario(
-    scenario: Scenario, output: str | os.PathLike[str] | None, *, force: bool = False
+    scenario: Scenario,
+    output: str | os.PathLike[str] | None,
+    *,
+    force: bool = False,
+    live: LiveSources | None = None,
 ) -> Results:
     folder = None if output is None else ResultsFolder(Path(output).expanduser(), force=force)
     with ExitStack() as stack:
         warnings = stack.enter_context(collected_warnings())
         modules = stack.enter_context(UserModules(scenario.keys.python_path))
-        prepared = Prepared(scenario, modules)
+        prepared = Prepared(scenario, modules, folder.path if folder else None, live)
         scenario, document = prepared.scenario, prepared.document()
         inputs, settings = prepared.input_hashes(), scenario.settings
+        if live:
+            settings = replace(
+                settings, record=live.settings.record, event_log=live.settings.event_log
+            )
         file: TextIO = io.StringIO(newline="")
         if folder:
             _check_inputs_survive(inputs, folder)
@@ -73,8 +79,9 @@ def run_scenario(
             )
             settings = replace(
                 settings,
-                record=str(folder.path / "recording") * scenario.keys.record,
-                event_log=str(folder.path / "events.jsonl") * scenario.keys.event_log,
+                record=str(folder.path / "recording") * scenario.keys.record or settings.record,
+                event_log=str(folder.path / "events.jsonl") * scenario.keys.event_log
+                or settings.event_log,
             )
         elif scenario.keys.record or scenario.keys.event_log:
             raise ScenarioError("record and event_log write files, so the run needs a folder")
@@ -86,7 +93,10 @@ def run_scenario(
         with running(replay, "run", *observers) as (it, steps):
             for _ in steps:
                 pass
+        if not it.steps:
+            raise BridgeError("source", "the run was stopped before its first step")
 
+        assert isinstance(it, ExactRun)
         summary = {
             "format": "ers_bridge.summary",
             "version": _SUMMARY_VERSION,
@@ -95,13 +105,9 @@ def run_scenario(
             "metrics": records.summary(),
             "radio": scenario.radio.model,
             "seed": settings.seed,
-            "duration_s": scenario.keys.duration_s,
+            "duration_s": min(it.radio_ns - 1, it.end_ns) / 1e9,
             "max_m": scenario.measure.max_m,
-            "versions": {
-                "ers_bridge": PACKAGE_VERSION,
-                "python": platform.python_version(),
-                "numpy": np.__version__,
-            },
+            "versions": prepared.versions(),
             "inputs": inputs,
         }
         doubts.warn(summary, found.map.bounds)

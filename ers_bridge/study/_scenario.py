@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ..core import MAX_TEXT_BYTES, BridgeError, Settings
+from ..core import MAX_TEXT_BYTES, BridgeError, Settings, log
 from ..radio import RadioSettings
 from ._document import Document, ScenarioError, check, plain, read_document, set_key
 from ._keys import RUN_FLAGS, SOURCE_FLAGS, VERSION, FixedUnit, Measure, RunKeys, SourceKeys
@@ -68,13 +68,17 @@ def load_scenario(
     given: Given | Sequence[Given],
     changes: Mapping[str, Any] | None = None,
     flags: Mapping[str, Any] | None = None,
+    *,
+    live: bool = False,
 ) -> Scenario:
     """Take a scenario's file, its keys as a mapping, or the paths of sources.
 
     `flags` are settings by name. Those of sources go to every source. `changes` come after them,
-    and map dotted keys to values.
+    and map dotted keys to values. A `live` run takes its vehicles from ROS, and no source.
     """
     document, folder, name = _start(given)
+    if live and document.pop("sources", None):
+        log.warning("%sits sources are left out, since the vehicles come from ROS", name)
     _apply_flags(document, flags or {})
     for key, value in (changes or {}).items():
         set_key(document, key, value)
@@ -85,7 +89,7 @@ def load_scenario(
         behaviours["beacon"].setdefault("use", _BEACON)
     try:
         check(document)
-        return _built(document, folder)
+        return _built(document, folder, live)
     except BridgeError as error:
         raise ScenarioError(f"{name}{error}") from None
 
@@ -122,7 +126,7 @@ def _apply_flags(document: Document, flags: Mapping[str, Any]) -> None:
             document[name] = value
 
 
-def _built(document: Document, folder: Path) -> Scenario:
+def _built(document: Document, folder: Path, live: bool) -> Scenario:
     def located(path: str) -> str:
         return str((folder / Path(path).expanduser()).resolve())
 
@@ -145,12 +149,14 @@ def _built(document: Document, folder: Path) -> Scenario:
                 f"fixed.{number}.id is {unit.id!r:.80}, but each unit needs an id of its own, and"
                 f" an id or a type has at most {MAX_TEXT_BYTES} bytes"
             )
-    if not (sources or (fixed and "duration_s" in document)):
+    if not (sources or live or (fixed and "duration_s" in document)):
         raise ScenarioError("sources is missing: name a bag or a trace, as in `sources: [a.mcap]`")
 
     radio_keys = document.get("radio", {})
     if radio_keys.get("buildings"):
         radio_keys["buildings"] = located(radio_keys["buildings"])
+    for key in radio_keys.keys() & {"ned_path", "libraries"}:
+        radio_keys[key] = list(map(located, radio_keys[key]))
     radio = RadioSettings(**radio_keys)
     if unused := [f"radio.{key}: {why}" for key in radio_keys if (why := radio.why_unused(key))]:
         raise ScenarioError("\n".join(unused))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,6 +16,7 @@ from ..sources.formats import open_source
 from ..sources.timeline import Extent, Source, first_place, warn_if_apart
 from ..vehicles import Feed, Run, StepInput, Waiting
 from ._document import ScenarioError
+from ._keys import FixedUnit
 from ._scenario import Scenario, SourceEntry
 
 
@@ -68,11 +70,20 @@ class Sources:
         return [one.entry for one in self._opened]
 
     def feed(self, run: Run) -> Feed:
-        parts = [_Part(one, run) for one in self._opened]
-        units = self._fixed
-        poses = [(unit.x, unit.y, unit.z, 0, 0, 0) for unit in units]
-        ids, types = [unit.id for unit in units], [unit.type for unit in units]
-        return _MergedFeed(parts, Snapshot.of(0, "", ids, poses, types=types))
+        return _MergedFeed([_Part(one, run) for one in self._opened], fixed_snapshot(self._fixed))
+
+    def bounds(self) -> Floats | None:
+        """Return the least and the greatest x, y and z. This goes through the sources once."""
+        corners = fixed_snapshot(self._fixed).poses[:, :3]
+        for one in self._opened:
+            last_ns = one.source.start_ns + self.duration_ns - one.start_ns
+            with closing(one.source.snapshots()) as snapshots:
+                for snapshot in snapshots:
+                    places = snapshot.poses[np.isfinite(snapshot.poses).all(axis=1), :3]
+                    corners = _corners(np.vstack([corners, places]))
+                    if snapshot.stamp_ns > last_ns:
+                        break
+        return _corners(corners) if len(corners) else None
 
     def _open(self, entry: SourceEntry) -> _Opened:
         """Sources in degrees share one origin, or each would start at the same place."""
@@ -115,9 +126,8 @@ class _Part:
         self._keys = opened.entry.keys
         self.name = self._keys.path
         self._start_ns, self._slack_ns = opened.start_ns, run.slack_ns
-        self._early_ns = run.timestep_ns - 1
         self._is_still = opened.is_still
-        self.feed = opened.source.feed(True, run.slack_ns, self._early_ns)
+        self.feed = opened.source.feed(True, run.slack_ns, run.packets_early_ns)
         self._raw = self._cropped = EMPTY
 
     def step(self, time_ns: int, waiting: Waiting) -> tuple[Snapshot, int | None, list[Packet]]:
@@ -185,6 +195,17 @@ class _MergedFeed:
                 f" {name.decode()!r}; give a source an id_prefix"
             )
         return whole
+
+
+def _corners(places: Floats) -> Floats:
+    return np.array([places.min(axis=0), places.max(axis=0)]) if len(places) else places
+
+
+def fixed_snapshot(units: Sequence[FixedUnit]) -> Snapshot:
+    poses = [(unit.x, unit.y, unit.z, 0, 0, 0) for unit in units]
+    return Snapshot.of(
+        0, "", [unit.id for unit in units], poses, types=[unit.type for unit in units]
+    )
 
 
 def is_inside(box: Sequence[float], x: Floats, y: Floats) -> Table:

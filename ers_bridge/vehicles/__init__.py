@@ -12,8 +12,15 @@ from ._ending import (
     INTERRUPTED as INTERRUPTED,
     Ending as Ending,
 )
-from ._exact import ExactRun as ExactRun
-from ._feed import Feed as Feed, StepInput as StepInput, Waiting as Waiting
+from ._exact import ENDLESS_NS as ENDLESS_NS, ExactRun as ExactRun
+from ._feed import (
+    Feed as Feed,
+    Finish as Finish,
+    PacedFeed as PacedFeed,
+    RadioState as RadioState,
+    StepInput as StepInput,
+    Waiting as Waiting,
+)
 from ._fleet import Fleet as Fleet, Role as Role
 from ._periodic import PeriodicBeacon
 from ._run import Observer as Observer, Run as Run, Setup as Setup, Step as Step

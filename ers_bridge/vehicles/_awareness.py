@@ -17,7 +17,7 @@ from ..ers import (
     schedule_local_event,
     seconds,
 )
-from ..radio import Reception
+from ..radio import ExactInterface, Reception
 from ._behaviour import Behaviour
 
 AWARENESS_CHANNEL = "ers/awareness"
@@ -138,23 +138,55 @@ class NeighbourTable(Behaviour):
 
     lifetime_ns = seconds(3.0)
 
+    # With exact timing, a beacon is no event: the table catches up from columns when it is read.
+    _recall_from: int | None = None
+
     def __init__(self) -> None:
-        self.neighbours: dict[str, Neighbour] = {}
+        self.neighbours = {}
         self._expiries: dict[str, EventKey] = {}
-        # A test may make a table with no vehicle, and a subclass may want other channels.
-        if hasattr(self, "_vehicle") and type(self).on_packet is NeighbourTable.on_packet:
-            Behaviour.listen(self, AWARENESS_CHANNEL)
+        # A test may make a table with no vehicle, and a subclass may want every packet.
+        radio = self._vehicle.world.radio if hasattr(self, "_vehicle") else None
+        if isinstance(radio, ExactInterface) and type(self).on_packet is NeighbourTable.on_packet:
+            self._recall_from = radio.remember_arrivals(self.lifetime_ns)
+            Behaviour.listen(self)
+
+    @property
+    def neighbours(self) -> dict[str, Neighbour]:
+        if self._recall_from is not None:
+            self._catch_up(self._recall_from)
+        return self._neighbours
+
+    @neighbours.setter
+    def neighbours(self, neighbours: dict[str, Neighbour]) -> None:
+        self._neighbours = neighbours
+
+    def _catch_up(self, place: int) -> None:
+        world, known = self._vehicle.world, self._neighbours
+        assert isinstance(world.radio, ExactInterface)
+        heard, self._recall_from = world.radio.recall(self.vehicle_id, place, world.model.time)
+        for reception in heard:
+            if neighbour := _neighbour_in(reception):
+                known[reception.sender] = neighbour
+        oldest_ns = world.model.time - self.lifetime_ns
+        for name in [name for name, one in known.items() if one.heard_ns <= oldest_ns]:
+            del known[name]
 
     def on_packet(self, reception: Reception) -> None:
-        if reception.channel != AWARENESS_CHANNEL or len(reception.payload) < _BEACON.size:
-            return
-        version, x, y, yaw, speed = _BEACON.unpack_from(reception.payload)
-        if version != _VERSION:
+        if self._recall_from is not None or not (neighbour := _neighbour_in(reception)):
             return
         sender, time_ns = reception.sender, reception.arrived_ns
-        if (known := self.neighbours.get(sender)) is not None:
+        if (known := self._neighbours.get(sender)) is not None:
             delay_event(self._expiries[sender], time_ns - known.heard_ns)
         else:
             expiry = NeighbourExpiry(self, sender)
             self._expiries[sender] = schedule_local_event(self.lifetime_ns, expiry)
-        self.neighbours[sender] = Neighbour(x, y, yaw, speed, time_ns, reception.rssi_dbm)
+        self._neighbours[sender] = neighbour
+
+
+def _neighbour_in(reception: Reception) -> Neighbour | None:
+    if reception.channel != AWARENESS_CHANNEL or len(reception.payload) < _BEACON.size:
+        return None
+    version, x, y, yaw, speed = _BEACON.unpack_from(reception.payload)
+    if version != _VERSION:
+        return None
+    return Neighbour(x, y, yaw, speed, reception.arrived_ns, reception.rssi_dbm)

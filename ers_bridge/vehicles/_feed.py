@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from ..core import Snapshot
 from ..radio import Packet, Reception
@@ -35,3 +35,26 @@ class Feed(Protocol):
 
     def close(self, receptions: Sequence[Reception]) -> None:
         """Pass on the last receptions, and let go of everything."""
+
+
+class RadioState(NamedTuple):
+    time_ns: int  # the radio has run all events before this
+    until_ns: int  # the behaviours let it run until this
+    in_flight: bool  # a packet may arrive before then
+
+
+@runtime_checkable
+class PacedFeed(Feed, Protocol):
+    """With exact timing: a feed that sends and receives between the steps too."""
+
+    def hears_behaviours(self) -> bool:
+        """Tell whether it wants the receptions of the behaviours' packets, beside its own."""
+
+    def pace(
+        self, radio: RadioState, receptions: Sequence[Reception], waiting: Waiting
+    ) -> tuple[int, Sequence[Packet]]:
+        """Pass on the receptions. Return how far the radio may run now, and the new packets."""
+
+
+class Finish(Exception):
+    """A feed raises this to end its run in good order."""

@@ -32,6 +32,7 @@ class Step:
     report: RadioReport
     receptions: list[Reception]
     transmissions: list[Transmission]
+    sent_between: int = 0  # how many of the transmissions came from outside before the step
 
 
 class Observer:
@@ -129,6 +130,11 @@ class Run:
         """Stands for the responses and the events so far. No stamp or wall-clock value is in it."""
         return self._hash.hexdigest()[:16]
 
+    @property
+    def packets_early_ns(self) -> int:
+        """How long before its time a file's packet must be given."""
+        return 0
+
     def close(self, *, ending: Ending = COMPLETE) -> None:
         raise NotImplementedError
 
@@ -142,12 +148,13 @@ class Run:
         report: RadioReport,
         receptions: list[Reception],
         transmissions: list[Transmission],
+        sent_between: int = 0,
     ) -> Step:
         """Make a step of the world as it is now, and show it to the observers."""
         world = self.world
         step = Step(
             *(time_ns, given, world.snapshot, world.handles, world.spawned, world.despawned),
-            *(report, receptions, transmissions),
+            *(report, receptions, transmissions, sent_between),
         )
         self.time_ns = time_ns
         self.steps += not given.finished
@@ -161,6 +168,7 @@ class Run:
         ending: Ending,
         last_receptions: Callable[[], list[Reception]],
         end_radio: Callable[[], None],
+        for_feed: Sequence[Reception] | None = None,
     ) -> None:
         orderly = ending in (COMPLETE, CLIENT_LEFT, INTERRUPTED)
         self.ending = (self._early_end or COMPLETE) if orderly and self._finished else ending
@@ -175,7 +183,7 @@ class Run:
                     receptions += last_receptions()
                 finally:
                     # Close the feed before a slow on_finish, to free the lockstep clock.
-                    self._feed.close(receptions)
+                    self._feed.close(receptions if for_feed is None else for_feed)
                 if orderly:
                     self.world.finish()
                     self._hand_over_records()

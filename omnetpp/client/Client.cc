@@ -87,8 +87,10 @@ void Client::shakeHands()
     Features taken = greeting.offered;
     taken.packed = taken.packed && options_.packed;
     taken.packets = options_.packets;
+    taken.exact = taken.exact && options_.packets && options_.exact;
     const std::string token = greeting.needsToken ? readToken(options_.tokenFile) : "";
-    link_->send(session_.acknowledge(taken, options_.seed, token, options_.run));
+    link_->send(
+        session_.acknowledge(taken, options_.seed, token, options_.run, options_.exact.value_or(ExactTiming{})));
 }
 
 const Step& Client::step(std::int64_t simTimeNs, const RadioReport& report)
@@ -101,7 +103,22 @@ const Step& Client::step(std::int64_t simTimeNs, const RadioReport& report)
 
 std::optional<Summary> Client::close(const RadioReport& report)
 {
-    const std::string request = session_.close(report);
+    return finish(session_.close(report));
+}
+
+Client::Turn Client::turn(std::int64_t timeNs, const Outcomes& outcomes)
+{
+    link_->send(session_.turn(timeNs, outcomes));
+    return {receiveUntil(Session::Event::Grant) ? &session_.step() : nullptr, session_.grant()};
+}
+
+std::optional<Summary> Client::closeTurns(const Outcomes& outcomes)
+{
+    return finish(session_.closeTurns(outcomes));
+}
+
+std::optional<Summary> Client::finish(const std::string& request)
+{
     std::optional<Summary> summary;
     if (session_.features().summary) {
         link_->send(request);
@@ -112,9 +129,11 @@ std::optional<Summary> Client::close(const RadioReport& report)
     return summary;
 }
 
-void Client::receiveUntil(Session::Event wanted)
+bool Client::receiveUntil(Session::Event wanted)
 {
+    bool stepped = false;
     for (Session::Event event; (event = session_.receive(link_->receive())) != wanted;) {
+        stepped |= event == Session::Event::Step;
         if (event != Session::Event::Wait)
             continue;
         if (options_.onWait)
@@ -122,6 +141,7 @@ void Client::receiveUntil(Session::Event wanted)
         if (options_.interrupted && options_.interrupted())
             throw Interrupted();
     }
+    return stepped;
 }
 
 }  // namespace ers_bridge

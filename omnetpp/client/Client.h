@@ -25,6 +25,7 @@ struct ClientOptions {
     InterruptCheck interrupted;
     std::function<void(const std::string& reason)> onWait;  ///< told why an answer is held up
     std::optional<RunName> run = {};
+    std::optional<ExactTiming> exact = {};  ///< taken if offered; it needs `packets`
 };
 
 /// The time of step number `count`, with no error that grows: an exact multiple of a timestep of
@@ -46,10 +47,24 @@ public:
     /// Ends the session. The result is empty if the bridge offers no summary.
     std::optional<Summary> close(const RadioReport& report = {});
 
+    /// Whether the session has exact timing. Then call turn() and closeTurns(), not step() and close().
+    bool isExact() const { return session_.features().exact; }
+
+    struct Turn {
+        const Step* step;  ///< null if no step is due at this time
+        const Grant& grant;
+    };
+
+    /// Tells what the radio did before this time, which starts at 0. The result is valid until the next call.
+    Turn turn(std::int64_t timeNs, const Outcomes& outcomes = {});
+    std::optional<Summary> closeTurns(const Outcomes& outcomes = {});
+
 private:
     void connect();
     void shakeHands();
-    void receiveUntil(Session::Event wanted);
+    std::optional<Summary> finish(const std::string& request);
+    /// Returns whether a step came on the way.
+    bool receiveUntil(Session::Event wanted);
 
     ClientOptions options_;
     std::unique_ptr<Link> link_;

@@ -92,6 +92,7 @@ struct Features {
     bool keepalive = false;
     bool summary = false;
     bool packets = false;
+    bool exact = false;
 };
 
 /// The bridge's INIT.

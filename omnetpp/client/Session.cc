@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "Fields.h"
+#include "TurnFrames.h"
 
 namespace ers_bridge {
 namespace {
@@ -13,10 +14,8 @@ constexpr std::int64_t protocolVersion = 1;
 constexpr std::int64_t largestPayload = 65535;
 
 constexpr std::pair<const char*, bool Features::*> featureNames[] = {
-    {"packed", &Features::packed},
-    {"keepalive", &Features::keepalive},
-    {"summary", &Features::summary},
-    {"packets", &Features::packets},
+    {"packed", &Features::packed},   {"keepalive", &Features::keepalive}, {"summary", &Features::summary},
+    {"packets", &Features::packets}, {"exact", &Features::exact},
 };
 
 const char* nameOf(UnsentReason reason)
@@ -222,7 +221,7 @@ Session::Event Session::receive(std::string_view bytes)
     if (state == State::AwaitPoses && !looksLikeJson(bytes)) {
         readPacked(bytes, step_);
         roster_.check(step_);
-        state_ = State::Idle;
+        state_ = features_.exact ? State::AwaitGrant : State::Idle;
         return Event::Step;
     }
 
@@ -235,7 +234,14 @@ Session::Event Session::receive(std::string_view bytes)
         state_ = State::Greeted;
         return Event::Greeting;
     }
-    if (type == "WAIT" && features_.keepalive && (state == State::AwaitResponse || state == State::AwaitSummary)) {
+    const bool inTurn = features_.exact && (state == State::AwaitResponse || state == State::AwaitGrant);
+    if (type == "GRANT" && inTurn) {
+        readGrant(frame, requestNs_, grant_);
+        state_ = State::Idle;
+        return Event::Grant;
+    }
+    if (type == "WAIT" && features_.keepalive &&
+        (inTurn || state == State::AwaitResponse || state == State::AwaitSummary)) {
         waitReason_ = has(frame, "reason") ? printable(text(frame, "reason")) : "";
         state_ = state;
         return Event::Wait;
@@ -248,7 +254,7 @@ Session::Event Session::receive(std::string_view bytes)
         }
         readVehicles(frame, roster_, step_);
         roster_.check(step_);
-        state_ = State::Idle;
+        state_ = features_.exact ? State::AwaitGrant : State::Idle;
         return Event::Step;
     }
     if (type == "SUMMARY" && state == State::AwaitSummary) {
@@ -259,7 +265,7 @@ Session::Event Session::receive(std::string_view bytes)
 }
 
 std::string Session::acknowledge(const Features& taken, std::optional<std::int64_t> seed, const std::string& token,
-                                 const std::optional<RunName>& run)
+                                 const std::optional<RunName>& run, const ExactTiming& timing)
 {
     advance(State::Greeted, State::Idle);
     features_ = taken;
@@ -271,6 +277,10 @@ std::string Session::acknowledge(const Features& taken, std::optional<std::int64
         frame["seed"] = *seed;
     if (run)
         frame["run"] = {{"config", printable(run->config)}, {"number", run->number}, {"count", run->count}};
+    if (taken.exact)
+        frame["stack_delay_ns"] = timing.stackDelayNs;
+    if (taken.exact && timing.edgeSpreadNs >= 0)
+        frame["edge_spread_ns"] = timing.edgeSpreadNs;
     if (greeting_.needsToken)
         frame["token"] = token;
     try {
@@ -292,6 +302,19 @@ std::string Session::close(const RadioReport& report)
 {
     advance(State::Idle, State::AwaitSummary);
     return withReport({{"type", "CLOSE"}}, report, features_);
+}
+
+std::string Session::turn(std::int64_t timeNs, const Outcomes& outcomes)
+{
+    advance(State::Idle, State::AwaitResponse);
+    requestNs_ = timeNs;
+    return withOutcomes({{"type", "TURN"}, {"time_ns", timeNs}}, outcomes);
+}
+
+std::string Session::closeTurns(const Outcomes& outcomes)
+{
+    advance(State::Idle, State::AwaitSummary);
+    return withOutcomes({{"type", "CLOSE"}}, outcomes);
 }
 
 void Session::advance(State from, State to)

@@ -5,6 +5,7 @@
 
 #include "Messages.h"
 #include "Roster.h"
+#include "Turns.h"
 
 namespace ers_bridge {
 
@@ -18,24 +19,28 @@ public:
         Partial,  ///< the poses follow in the next frame
         Step,  ///< see step()
         Summary,  ///< see summary()
+        Grant,  ///< see grant(); a Step may have come before it
     };
 
     /// Throws BridgeError on an ERROR frame, and BadReply on one that is not allowed now.
     Event receive(std::string_view frame);
 
     std::string acknowledge(const Features& taken, std::optional<std::int64_t> seed, const std::string& token,
-                            const std::optional<RunName>& run = {});
+                            const std::optional<RunName>& run = {}, const ExactTiming& timing = {});
     std::string request(std::int64_t simTimeNs, const RadioReport& report);
     std::string close(const RadioReport& report);
+    std::string turn(std::int64_t timeNs, const Outcomes& outcomes);
+    std::string closeTurns(const Outcomes& outcomes);
 
     const Greeting& greeting() const { return greeting_; }
     const Features& features() const { return features_; }
     const std::string& waitReason() const { return waitReason_; }
     const Step& step() const { return step_; }
+    const Grant& grant() const { return grant_; }
     const Summary& summary() const { return summary_; }
 
 private:
-    enum class State { AwaitInit, Greeted, Idle, AwaitResponse, AwaitPoses, AwaitSummary, Closed };
+    enum class State { AwaitInit, Greeted, Idle, AwaitResponse, AwaitPoses, AwaitGrant, AwaitSummary, Closed };
 
     void advance(State from, State to);
 
@@ -46,6 +51,7 @@ private:
     std::int64_t requestNs_ = 0;
     std::string waitReason_;
     Step step_;  // reused, so that a step allocates nothing for its poses
+    Grant grant_;
     Summary summary_;
 };
 

@@ -9,6 +9,7 @@
 #include "ModuleFactory.h"
 #include "PacketExchange.h"
 #include "PoseTrace.h"
+#include "TurnExchange.h"
 
 using namespace omnetpp;
 
@@ -44,6 +45,9 @@ BridgeManager::~BridgeManager()
 {
     cancelAndDelete(stepTimer_);
     cancelAndDelete(airTimer_);
+    cancelAndDelete(turnTimer_);
+    if (turns_)
+        turns_->abandon();
 }
 
 void BridgeManager::initialize()
@@ -67,17 +71,72 @@ void BridgeManager::initialize()
     stepTimer_ = new cMessage("step");
     // First in its instant: whatever else happens at a step's time sees that step's poses.
     stepTimer_->setSchedulingPriority(SHRT_MIN);
+    turnTimer_ = new cMessage("turn");
+    // Last in its instant: a turn that ends before t has run all events up to t - 1 ns.
+    turnTimer_->setSchedulingPriority(SHRT_MAX);
     startNs_ = std::llround(startNs);
     scheduleAt(SimTime(startNs_, SIMTIME_NS), stepTimer_);
 }
 
 void BridgeManager::handleMessage(cMessage* message)
 {
-    if (message == stepTimer_)
+    if (message == airTimer_) {
+        exchange().transmitDue(nowNs());
+    }
+    else if (message == turnTimer_) {
+        takeTurn();
+    }
+    else if (turns_) {
+        apply(*std::exchange(dueStep_, std::nullopt), false);
+    }
+    else if (counts_.steps == 0 && connection_->openExact()) {
+        const std::int64_t delayNs = std::llround(par("stackDelay").doubleValue() * 1e9);
+        turns_ = std::make_shared<TurnExchange>([this, delayNs](std::int64_t arrivalNs) {
+            if (!draining_ && arrivalNs + delayNs + 1 < untilNs_)
+                endTurnBy(arrivalNs + delayNs + 1);
+        });
+        takeTurn();
+    }
+    else {
         runStep();
-    else
-        packets_->transmitDue(nowNs());
+    }
     scheduleAirTimer();
+}
+
+Exchange& BridgeManager::exchange() const
+{
+    return turns_ ? static_cast<Exchange&>(*turns_) : *packets_;
+}
+
+void BridgeManager::takeTurn()
+{
+    if (draining_)
+        endSimulation();
+    const auto turn = connection_->turn(untilNs_, turns_->takeOutcomes(untilNs_));
+    if (!turn)
+        endSimulation();
+    if (untilNs_ == 0)
+        getSimulation()->getScheduler()->executionResumed();
+    turns_->accept(turn->grant);
+    if (turn->step && !turn->step->finished) {
+        dueStep_ = *turn->step;
+        scheduleAt(SimTime(untilNs_, SIMTIME_NS), stepTimer_);
+    }
+    draining_ = turn->grant.end;
+    if (draining_) {
+        turns_->stopSending();
+        scheduleAfter(par("drainTime").doubleValue(), turnTimer_);
+    }
+    else {
+        endTurnBy(turn->grant.untilNs);
+    }
+}
+
+void BridgeManager::endTurnBy(std::int64_t untilNs)
+{
+    Enter_Method_Silent();
+    untilNs_ = untilNs;
+    rescheduleAt(SimTime(untilNs - 1, SIMTIME_NS), turnTimer_);
 }
 
 void BridgeManager::runStep()
@@ -159,10 +218,12 @@ void BridgeManager::place(Handle handle, const Pose& pose)
     Slot& slot = slots_[handle];
     if (slot.module)
         checkAlive(slot);
+    else if (!exchange().wants(slot.info.id))
+        return;
     if (!admits(slot.info, pose)) {
         ++counts_.posesLeftOut;
         if (!std::exchange(slot.leftOut, true)) {
-            packets_->leaveOut(slot.info.id);
+            exchange().leaveOut(slot.info.id);
             deleteModuleOf(slot);
         }
         return;
@@ -190,7 +251,7 @@ void BridgeManager::createModule(Handle handle, const Pose& pose)
     handleByModuleId_[slot.moduleId] = handle;
     ++counts_.spawned;
 
-    packets_->attach(slot.info.id, findPart<BridgeRadio>(module, "BridgeRadio"));
+    exchange().attach(slot.info.id, findPart<BridgeRadio>(module, "BridgeRadio"));
     mobility->prepare(slot.info, pose);
     module->scheduleStart(simTime());
     module->callInitialize();
@@ -221,7 +282,7 @@ void BridgeManager::despawn(Slot& slot)
 {
     if (slot.module)
         checkAlive(slot);
-    packets_->remove(slot.info.id);
+    exchange().remove(slot.info.id);
     deleteModuleOf(slot);
     slot = {};
 }
@@ -269,7 +330,7 @@ void BridgeManager::writeTrace(const Step& step)
 
 void BridgeManager::scheduleAirTimer()
 {
-    if (const auto airNs = packets_->nextAirNs())
+    if (const auto airNs = exchange().nextAirNs())
         rescheduleAt(SimTime(*airNs, SIMTIME_NS), airTimer_);
     else
         cancelEvent(airTimer_);
@@ -312,8 +373,13 @@ void BridgeManager::finish()
     recordScalar("posesLeftOut", counts_.posesLeftOut);
     recordScalar("reconnects", counts_.reconnects);
 
-    packets_->endRun();
-    summary_ = connection_->close(packets_->takeReport());
+    if (turns_) {
+        summary_ = connection_->closeTurns(turns_->endRun());
+    }
+    else {
+        packets_->endRun();
+        summary_ = connection_->close(packets_->takeReport());
+    }
     if (summary_)
         recordSummary(*summary_);
 }

@@ -13,9 +13,11 @@
 namespace ers_bridge {
 
 class Connection;
+class Exchange;
 class ModuleFactory;
 class PacketExchange;
 class PoseTrace;
+class TurnExchange;
 
 /// Asks the bridge for a step at a time, and creates, moves and deletes vehicle modules to match.
 /// See BridgeManager.ned.
@@ -74,6 +76,9 @@ private:
     };
 
     void runStep();
+    void takeTurn();
+    void endTurnBy(std::int64_t untilNs);
+    Exchange& exchange() const;
     void apply(const Step& step, bool newSession);
     void followDelta(const Step& step);
     void realign(const Step& step);
@@ -93,9 +98,14 @@ private:
     std::unique_ptr<Connection> connection_;
     std::unique_ptr<ModuleFactory> factory_;
     std::unique_ptr<PacketExchange> packets_;
+    std::shared_ptr<TurnExchange> turns_;  // in place of packets_, with exact timing
     std::unique_ptr<PoseTrace> trace_;
     omnetpp::cMessage* stepTimer_ = nullptr;
     omnetpp::cMessage* airTimer_ = nullptr;
+    omnetpp::cMessage* turnTimer_ = nullptr;
+    std::int64_t untilNs_ = 0;  // of the present turn
+    std::optional<Step> dueStep_;  // with exact timing, it comes a nanosecond before its time
+    bool draining_ = false;
 
     std::vector<Slot> slots_;  // by handle, so that moving a vehicle needs no look-up
     std::map<int, Handle> handleByModuleId_;

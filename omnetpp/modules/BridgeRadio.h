@@ -9,8 +9,8 @@
 
 namespace ers_bridge {
 
-class PacketExchange;
-struct RadioMailbox;
+class Exchange;
+class RadioMailbox;
 
 /// Names one of the bridge's packets. Copy it into the frame that stands for the packet.
 struct PacketTag {
@@ -38,7 +38,17 @@ public:
     /// The packets still queued. Called once, when the vehicle leaves or the run ends.
     virtual std::vector<PacketTag> takeQueued() { return {}; }
 
+    /// With exact timing: a radio that may queue a packet returns true, and calls reportOnAir() for each that it
+    /// sends. Otherwise a packet counts as on air from transmit() on.
+    virtual bool reportsOnAir() const { return false; }
+
+    /// With exact timing: the seconds in which it has sensed the channel busy since the last call, if it knows.
+    virtual std::optional<double> takeBusySeconds() { return std::nullopt; }
+
 protected:
+    /// The packet's first bit leaves the antenna, now.
+    void reportOnAir(const PacketTag& tag);
+
     /// This vehicle has received the packet, now.
     void reportReception(const PacketTag& tag, std::optional<double> rssiDbm = std::nullopt);
 
@@ -46,9 +56,10 @@ protected:
     void reportUnsent(const PacketTag& tag, UnsentReason reason);
 
 private:
-    friend class PacketExchange;
+    friend class Exchange;
 
     std::string vehicleId_;
+    int station_ = 0;
     std::shared_ptr<RadioMailbox> mailbox_;  // shared, because the manager may be deleted first
 };
 

@@ -7,6 +7,9 @@ using namespace omnetpp;
 namespace ers_bridge {
 namespace {
 
+constexpr char startAdvice[] =
+    ". Start the bridge, and check bridgeHost and bridgePort; connectRetries and responseTimeout set how long to wait";
+
 /// Ctrl-C in Cmdenv. A GUI is not asked: there it means "pause", which must not end the session.
 bool userWantsToQuit()
 {
@@ -32,6 +35,12 @@ Connection::Connection(const cModule& manager) : reconnect_(manager.par("reconne
     options_.packed = manager.par("packed");
     options_.packets = manager.par("packets");
     options_.tokenFile = manager.par("tokenFile").stdstringValue();
+    if (manager.par("exact").boolValue()) {
+        if (!options_.packets || reconnect_ || manager.par("startTime").doubleValue() != 0)
+            throw cRuntimeError("exact needs packets = true, reconnect = false and startTime = 0s");
+        options_.exact = {std::llround(manager.par("stackDelay").doubleValue() * 1e9),
+                          std::llround(manager.par("edgeSpread").doubleValue() * 1e9)};
+    }
     const cConfigurationEx* config = getEnvir()->getConfigEx();
     options_.seed = std::stoll(config->getVariable(CFGVAR_SEEDSET));
     const char* name = config->getActiveConfigName();
@@ -46,7 +55,7 @@ Connection::Answer Connection::step(std::int64_t timeNs, const RadioReport& repo
     startWaiting();
     try {
         Answer answer;
-        if (!client_) {
+        if (!std::exchange(stepped_, true) || !client_) {
             answer = {&open(timeNs), true};
         }
         else {
@@ -72,16 +81,59 @@ Connection::Answer Connection::step(std::int64_t timeNs, const RadioReport& repo
     }
 }
 
+bool Connection::openExact()
+{
+    if (!options_.exact)
+        return false;
+    startWaiting();
+    try {
+        connect();
+    }
+    catch (const Interrupted&) {
+        throw cTerminationException(E_CANCEL);
+    }
+    catch (const LinkError& error) {
+        throw cRuntimeError("%s%s", error.what(), startAdvice);
+    }
+    catch (const Error& error) {
+        throw cRuntimeError("%s", error.what());
+    }
+    if (!client_->isExact())
+        warn("this bridge does not offer exact timing, so each packet is delayed by a step. Update the bridge");
+    return client_->isExact();
+}
+
+std::optional<Client::Turn> Connection::turn(std::int64_t timeNs, const Outcomes& outcomes)
+{
+    startWaiting();
+    try {
+        return client_->turn(timeNs, outcomes);
+    }
+    catch (const Interrupted&) {
+        client_.reset();
+        return std::nullopt;
+    }
+    catch (const Error& error) {
+        client_.reset();
+        throw cRuntimeError("%s", error.what());
+    }
+}
+
+void Connection::connect()
+{
+    client_ = std::make_unique<Client>(options_);
+    timestep_ = client_->timestep();
+}
+
 const Step& Connection::open(std::int64_t timeNs)
 {
     try {
-        client_ = std::make_unique<Client>(options_);
-        timestep_ = client_->timestep();
+        if (!client_)
+            connect();
         return client_->step(timeNs);
     }
     catch (const LinkError& error) {
-        throw Error(std::string(error.what()) + ". Start the bridge, and check bridgeHost and bridgePort; "
-                                                "connectRetries and responseTimeout set how long to wait");
+        throw Error(error.what() + std::string(startAdvice));
     }
 }
 
@@ -136,12 +188,22 @@ const Step& Connection::awaitSnapshot(std::int64_t timeNs)
 
 std::optional<Summary> Connection::close(const RadioReport& report)
 {
+    return closeWith([&](Client& client) { return client.close(report); });
+}
+
+std::optional<Summary> Connection::closeTurns(const Outcomes& outcomes)
+{
+    return closeWith([&](Client& client) { return client.closeTurns(outcomes); });
+}
+
+std::optional<Summary> Connection::closeWith(const std::function<std::optional<Summary>(Client&)>& close)
+{
     const std::unique_ptr<Client> client = std::move(client_);
     if (!client)
         return std::nullopt;
     startWaiting();
     try {
-        return client->close(report);
+        return close(*client);
     }
     catch (const Interrupted&) {
     }

@@ -23,12 +23,22 @@ public:
     /// Connects on the first call.
     Answer step(std::int64_t timeNs, const RadioReport& report);
 
+    /// Connects, and tells whether the bridge has taken exact timing. Only then may turn() be called.
+    bool openExact();
+
+    /// The result is empty if the user has interrupted the wait.
+    std::optional<Client::Turn> turn(std::int64_t timeNs, const Outcomes& outcomes);
+
+    std::optional<Summary> closeTurns(const Outcomes& outcomes);
+
     /// Known after the first step.
     double timestep() const { return timestep_; }
 
     std::optional<Summary> close(const RadioReport& report);
 
 private:
+    std::optional<Summary> closeWith(const std::function<std::optional<Summary>(Client&)>& close);
+    void connect();
     const Step& open(std::int64_t timeNs);
     const Step& reopen(std::int64_t timeNs, const LinkError& loss);
     const Step& awaitSnapshot(std::int64_t timeNs);
@@ -41,6 +51,7 @@ private:
     std::unique_ptr<Client> client_;
     double timestep_ = 0;
     bool hadSnapshot_ = false;
+    bool stepped_ = false;
     std::chrono::steady_clock::time_point waitingSince_;
     double nextExplanation_ = 0;
 };

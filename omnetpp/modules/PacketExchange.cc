@@ -7,27 +7,24 @@
 
 namespace ers_bridge {
 
-void BridgeRadio::reportReception(const PacketTag& tag, std::optional<double> rssiDbm)
+void PacketExchange::Mailbox::received(const PacketTag& tag, const std::string& id, int, std::optional<double> rssiDbm)
 {
-    if (mailbox_ && mailbox_->session == tag.session)
-        mailbox_->report.receptions.push_back(
-            {tag.id, vehicleId_, omnetpp::simTime().inUnit(omnetpp::SIMTIME_NS), rssiDbm});
+    if (session == tag.session)
+        report.receptions.push_back({tag.id, id, omnetpp::simTime().inUnit(omnetpp::SIMTIME_NS), rssiDbm});
 }
 
-void BridgeRadio::reportUnsent(const PacketTag& tag, UnsentReason reason)
+void PacketExchange::Mailbox::unsent(const PacketTag& tag, UnsentReason reason)
 {
-    if (mailbox_ && mailbox_->session == tag.session)
-        mailbox_->report.unsent.push_back({tag.id, reason});
+    if (session == tag.session)
+        report.unsent.push_back({tag.id, reason});
 }
 
 void PacketExchange::attach(const std::string& id, BridgeRadio* radio)
 {
     stations_[id] = {radio, UnsentReason::NoRadio};
     noteRadio(id, !radio);
-    if (radio) {
-        radio->vehicleId_ = id;
-        radio->mailbox_ = mailbox_;
-    }
+    if (radio)
+        connect(*radio, id, 0, mailbox_);
 }
 
 void PacketExchange::leaveOut(const std::string& id)
@@ -53,11 +50,8 @@ void PacketExchange::noteRadio(const std::string& id, bool lacking)
 void PacketExchange::withdraw(Station& station, UnsentReason reason)
 {
     station.whyNoRadio = reason;
-    if (BridgeRadio* radio = std::exchange(station.radio, nullptr)) {
-        for (const PacketTag& tag : radio->takeQueued())
-            radio->reportUnsent(tag, reason);
-        radio->mailbox_.reset();
-    }
+    if (BridgeRadio* radio = std::exchange(station.radio, nullptr))
+        disconnect(*radio, reason);
 }
 
 void PacketExchange::enqueue(const std::vector<Transmission>& transmissions)

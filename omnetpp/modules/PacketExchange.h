@@ -4,32 +4,20 @@
 #include <set>
 #include <unordered_map>
 
-#include "BridgeRadio.h"
+#include "Exchange.h"
 
 namespace ers_bridge {
 
-/// Collects what the radios report for the next request.
-struct RadioMailbox {
-    int session = 0;
-    RadioReport report;
-};
-
-/// Holds the bridge's packets until their time, hands them to the senders' radios, and accounts
-/// for each that gets no further.
-class PacketExchange {
+/// The exchange with step timing. It collects what the radios report for the next request.
+class PacketExchange : public Exchange {
 public:
-    /// A vehicle has a module now. `radio` is null if that has none.
-    void attach(const std::string& id, BridgeRadio* radio);
-
-    /// A vehicle is present but outside the playground, so it has no module.
-    void leaveOut(const std::string& id);
-
-    /// A vehicle has left.
-    void remove(const std::string& id);
+    void attach(const std::string& id, BridgeRadio* radio) override;
+    void leaveOut(const std::string& id) override;
+    void remove(const std::string& id) override;
 
     void enqueue(const std::vector<Transmission>& transmissions);
-    std::optional<std::int64_t> nextAirNs() const;
-    void transmitDue(std::int64_t nowNs);
+    std::optional<std::int64_t> nextAirNs() const override;
+    void transmitDue(std::int64_t nowNs) override;
 
     RadioReport takeReport();
 
@@ -40,6 +28,14 @@ public:
     void startSession();
 
 private:
+    struct Mailbox : RadioMailbox {
+        void received(const PacketTag& tag, const std::string& id, int, std::optional<double> rssiDbm) override;
+        void unsent(const PacketTag& tag, UnsentReason reason) override;
+
+        int session = 0;
+        RadioReport report;
+    };
+
     struct Station {
         BridgeRadio* radio = nullptr;
         UnsentReason whyNoRadio = UnsentReason::NoRadio;
@@ -51,7 +47,7 @@ private:
     std::unordered_map<std::string, Station> stations_;
     std::set<std::string> withoutRadio_;  // the vehicles that are present, but cannot receive
     std::multimap<std::int64_t, Transmission> waiting_;  // by air time, then in the bridge's order
-    std::shared_ptr<RadioMailbox> mailbox_ = std::make_shared<RadioMailbox>();
+    std::shared_ptr<Mailbox> mailbox_ = std::make_shared<Mailbox>();
 };
 
 }  // namespace ers_bridge

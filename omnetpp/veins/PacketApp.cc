@@ -64,6 +64,8 @@ public:
     void initialize(int stage) override;
     void transmit(const Packet& packet) override;
     std::vector<PacketTag> takeQueued() override;
+    bool reportsOnAir() const override { return true; }
+    std::optional<double> takeBusySeconds() override;
 
 protected:
     void handleLowerMsg(cMessage* message) override;
@@ -86,6 +88,8 @@ private:
     int userPriority_ = 0;
     std::deque<Queued> queued_;  // what is in the MAC's four queues
     PacketTag lastCopied_;
+    std::optional<simtime_t> busySince_;
+    simtime_t busyTime_;
     std::shared_ptr<FrameHooks> hooks_;
 };
 
@@ -100,6 +104,7 @@ void PacketApp::initialize(int stage)
     if (!mac)
         throw cRuntimeError("PacketApp needs a Nic80211p beside it");
     mac->subscribe(veins::Mac1609_4::sigSentPacket, this);
+    mac->subscribe(veins::Mac1609_4::sigChannelBusy, this);
     mac_ = mac;
     maxPacketSize_ = par("maxPacketSize").intValue();
     userPriority_ = par("userPriority");
@@ -141,11 +146,24 @@ veins::LAddress::L2Type PacketApp::addressOf(const Packet& packet) const
     return std::numeric_limits<veins::LAddress::L2Type>::max();
 }
 
-/// The MAC has put on air the frame that it has just copied.
-void PacketApp::receiveSignal(cComponent*, simsignal_t, bool, cObject*)
+void PacketApp::receiveSignal(cComponent*, simsignal_t signal, bool value, cObject*)
 {
-    if (const auto found = find(lastCopied_); found != queued_.end())
+    if (signal == veins::Mac1609_4::sigChannelBusy) {
+        busyTime_ += simTime() - busySince_.value_or(simTime());
+        busySince_ = value ? std::optional(simTime()) : std::nullopt;
+    }
+    else if (const auto found = find(lastCopied_); found != queued_.end()) {
+        // The MAC has put on air the frame that it has just copied.
         found->sent = true;
+        reportOnAir(found->tag);
+    }
+}
+
+std::optional<double> PacketApp::takeBusySeconds()
+{
+    if (busySince_)
+        busyTime_ += simTime() - *std::exchange(busySince_, simTime());
+    return std::exchange(busyTime_, SIMTIME_ZERO).dbl();
 }
 
 std::deque<PacketApp::Queued>::iterator PacketApp::find(const PacketTag& tag)

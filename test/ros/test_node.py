@@ -196,7 +196,7 @@ def test_the_sample_file_has_the_defaults_and_all_have_descriptions(ros, process
 
 @pytest.mark.quick
 def test_a_live_node_needs_nothing_from_pip(processes, tmp_path):
-    for name in ("rosbags", "orjson", "bokeh", "pandas", "click", "tqdm"):
+    for name in ("rosbags", "orjson", "matplotlib", "pandas", "click", "tqdm"):
         (tmp_path / f"{name}.py").write_text("raise ImportError('not installed')")
     env = {"PYTHONPATH": f"{tmp_path}:{os.environ['PYTHONPATH']}"}
     processes.node("toy_publisher", env=env)

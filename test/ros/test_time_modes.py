@@ -199,4 +199,6 @@ def test_a_latched_source_outlasts_a_jump_of_the_clock(ros, processes):
             )
         )
         clock(10)
-        assert places(step_until(client, lambda response: response["age"] != 0)) == {"rsu": 1}
+        # The new subscription may get the kept message only after the jump.
+        after = step_until(client, lambda response: response["age"] != 0 and places(response))
+        assert places(after) == {"rsu": 1}

@@ -58,6 +58,7 @@ def scenario(tmp_path):
         ("radio: {power_dbm: loud}", "radio.power_dbm must be a number, not 'loud'"),
         ("radio: {power_dbm: .nan}", "radio.power_dbm must be a finite number"),
         ("radio: {power_dbm: true}", "radio.power_dbm must be a number"),
+        ("radio:\n  power_dbm:", "radio.power_dbm has no value"),
         ("radio: 80211p", "radio must be a mapping"),
         (
             "radio: {model: ideal, power_dbm: 23}",

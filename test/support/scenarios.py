@@ -92,3 +92,26 @@ def write_trace(path, script, times, types=None):
     ]
     path.write_text("\n".join(["time,id,type,x,y", *lines, ""]), encoding="utf-8")
     return path
+
+
+def relay_times(wait_ns, **keys):
+    """Eleven cars pass a warning on in turn. Return when each heard it, from the first's start."""
+    times, start_ns = [], 95 * MS + 123
+
+    class Relay(Behaviour):
+        def on_spawn(self):
+            self.number = int(self.vehicle_id[3:])
+            if self.number == 0:
+                at(start_ns + wait_ns, self.relay)
+
+        def relay(self):
+            self.send_packet(bytes([self.number]) * 190)
+
+        def on_packet(self, reception):
+            if reception.payload[0] == self.number - 1:
+                times.append(now() - start_ns)
+                at(now() + wait_ns, self.relay)
+
+    cars = standing(**{f"car{n}": 50 * n for n in range(11)})
+    study.run({"fixed": cars, "duration_s": 0.5, "behaviours": {"relay": {"use": Relay}}} | keys)
+    return times

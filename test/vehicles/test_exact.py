@@ -1,7 +1,3 @@
-import heapq
-import itertools
-import random
-
 import pytest
 from hypothesis import given, settings, strategies as st
 
@@ -12,8 +8,15 @@ from ers_bridge.recording import running
 from ers_bridge.study import load_scenario
 from ers_bridge.study._prepared import Prepared
 from ers_bridge.study._roles import UserModules
-from ers_bridge.vehicles import Behaviour, HazardWarning, NeighbourTable, PeriodicBeacon
-from support.scenarios import MS, US, at, exchange, rows, send, standing, write_trace
+from ers_bridge.vehicles import (
+    AwarenessBeacon,
+    Behaviour,
+    HazardWarning,
+    NeighbourTable,
+    PeriodicBeacon,
+)
+from support.chatter import chatterer, on_one_event_list
+from support.scenarios import MS, US, at, exchange, relay_times, rows, send, standing, write_trace
 
 FRAME = 40 * US + round(8000 * 220 / 6)
 
@@ -21,31 +24,8 @@ FRAME = 40 * US + round(8000 * 220 / 6)
 @pytest.mark.parametrize("timestep", [0.1, 0.01, 1 / 30])
 @pytest.mark.parametrize("delay_ns", [0, MS])
 def test_a_relayed_warning_takes_ten_waits_delays_and_frames(timestep, delay_ns):
-    wait_ns, times = 2 * MS + 1, []
-
-    class Relay(Behaviour):
-        def on_spawn(self):
-            self.number = int(self.vehicle_id[3:])
-            if self.number == 0:
-                at(95 * MS + wait_ns, self.relay)
-
-        def relay(self):
-            self.send_packet(bytes([self.number]) * 190)
-
-        def on_packet(self, reception):
-            if reception.payload[0] == self.number - 1:
-                times.append(now() - 95 * MS)
-                at(now() + wait_ns, self.relay)
-
-    study.run(
-        {
-            "fixed": standing(**{f"car{n}": 50 * n for n in range(11)}),
-            "duration_s": 0.5,
-            "timestep": timestep,
-            "behaviours": {"relay": {"use": Relay}},
-            "radio": {"stack_delay_s": delay_ns / 1e9},
-        }
-    )
+    wait_ns = 2 * MS + 1
+    times = relay_times(wait_ns, timestep=timestep, radio={"stack_delay_s": delay_ns / 1e9})
     assert times == [hops * (wait_ns + delay_ns + FRAME) for hops in range(1, 11)]
 
 
@@ -68,76 +48,6 @@ def test_for_standing_vehicles_the_timestep_changes_no_result():
                 assert getattr(other, name)[column].tolist() == pytest.approx(values.tolist())
 
 
-class Chatter:
-    """Random logic that sends, sets timers and changes what it listens to, on a coarse grid."""
-
-    def __init__(self, seed, name, host, log):
-        self._draws, self._name, self._host, self._log = (
-            random.Random(f"{seed}{name}"),
-            name,
-            host,
-            log,
-        )
-        self._budget = 25
-
-    def start(self):
-        self._host.listen(*self._draws.sample("xy", self._draws.randrange(3)))
-        self._host.after(self._draws.randrange(5) * MS, self.act)
-
-    def act(self, what=None):
-        self._log.append((self._host.time(), self._name, what))
-        draws, self._budget = self._draws, self._budget - 1
-        if self._budget < 0:
-            return
-        if draws.random() < 0.6:
-            self._host.send(f"{self._name}{self._budget}".encode(), draws.choice("xy"))
-        if draws.random() < 0.4:
-            self._host.listen(*draws.sample("xy", draws.randrange(3)))
-        if what is None:
-            self._host.after(draws.choice([0, 1, 2, 7, 30]) * MS, self.act)
-
-
-def on_one_event_list(seed, stack_ns, radio_ns, end_ns):
-    """Two vehicles, with no turns. At one instant the timers come first, then all receptions."""
-    log, timers, flying, order, clock = [], [], [], itertools.count(), [0]
-
-    class Host:
-        def __init__(self, name):
-            self.name, self.logic = name, Chatter(seed, name, self, log)
-
-        def time(self):
-            return clock[0]
-
-        def listen(self, *channels):
-            self.channels = channels
-
-        def after(self, delay, function):
-            heapq.heappush(timers, (clock[0] + delay, next(order), function))
-
-        def send(self, payload, channel):
-            other = hosts[self.name == "a"]
-            heapq.heappush(
-                flying, (clock[0] + stack_ns + radio_ns, next(order), other, channel, payload)
-            )
-
-    hosts = [Host("a"), Host("b")]
-    for host in hosts:
-        host.logic.start()
-    while queues := [queue for queue in (timers, flying) if queue and queue[0][0] <= end_ns]:
-        queue = min(queues, key=lambda one: one[0][0])
-        clock[0], _, *event = heapq.heappop(queue)
-        if queue is timers:
-            event[0]()
-            continue
-        due = [event]
-        while flying and flying[0][0] == clock[0]:
-            due.append(heapq.heappop(flying)[2:])
-        for host, channel, payload in [one for one in due if one[1] in one[0].channels]:
-            if channel in host.channels:
-                host.logic.act(payload)
-    return log
-
-
 @settings(max_examples=60)
 @given(
     st.integers(0, 10**6),
@@ -148,24 +58,12 @@ def on_one_event_list(seed, stack_ns, radio_ns, end_ns):
 def test_the_turns_give_what_one_event_list_gives(seed, stack_ms, radio_ms, timestep):
     log = []
 
-    class Host(Behaviour):
-        time = staticmethod(now)
-
-        def on_spawn(self):
-            self.logic = Chatter(seed, self.vehicle_id, self, log)
-            self.logic.start()
-
-        def after(self, delay, function):
-            at(now() + delay, function)
-
-        def send(self, payload, channel):
-            self.send_packet(payload, channel=channel)
-
-        def on_packet(self, reception):
-            self.logic.act(reception.payload)
-
     radio = {"model": "ideal", "stack_delay_s": stack_ms / 1000, "delay_s": radio_ms / 1000}
-    keys = {"behaviours": {"it": {"use": Host}}, "timestep": timestep, "duration_s": 0.25}
+    keys = {
+        "behaviours": {"it": {"use": chatterer(seed, log)}},
+        "timestep": timestep,
+        "duration_s": 0.25,
+    }
     exchange({"a": 0, "b": 1}, [], radio=radio, **keys)
     expected = on_one_event_list(seed, stack_ms * MS, radio_ms * MS, 250 * MS)
     assert len(expected) > 10
@@ -309,3 +207,54 @@ def test_only_the_farthest_receiver_forwards_a_warning():
     ]
     assert recorded["v7", "warning_delay_s"] == pytest.approx(4 * 0.001 + 3 * 0.0802)
     assert found.results.summary["packets"]["sent"] == 5
+
+
+@pytest.mark.parametrize(
+    "radio", [{"model": "ideal", "loss": 0.6, "range_m": 90}, {"power_dbm": 5}]
+)
+def test_a_neighbour_table_from_columns_answers_as_one_from_events(tmp_path, radio):
+    def script(time):
+        return {
+            f"v{n}": (30 * n + 40 * time * (-1) ** n, 0)
+            for n in range(8)
+            if n / 9 < time + 0.5 < 2 + n / 3
+        }
+
+    def answers(table):
+        found = []
+
+        class Reader(Behaviour):
+            def on_spawn(self):
+                self.look()
+                at(now() + self.random.choice([1, 37, 100, 450]) * MS, self.on_spawn)
+
+            def look(self, *reception):
+                found.append(
+                    (
+                        now(),
+                        self.vehicle_id,
+                        {k: v[:5] for k, v in table.current().neighbours.items()},
+                    )
+                )
+
+            on_despawn = on_finish = look
+
+        class Listener(Reader):
+            on_packet = Reader.look
+
+        behaviours = {"beacon": {"use": AwarenessBeacon}, "table": {"use": table}}
+        behaviours |= {"reader": {"use": Reader}, "listener": {"use": Listener, "ids": "v0"}}
+        study.run({"sources": [trace], "behaviours": behaviours, "radio": radio})
+        return found
+
+    class FromColumns(NeighbourTable):
+        lifetime_ns = 700 * MS
+
+    class FromEvents(FromColumns):
+        def on_packet(self, reception):
+            super().on_packet(reception)
+
+    trace = write_trace(tmp_path / "t.csv", script, [n / 10 for n in range(36)])
+    expected = answers(FromEvents)
+    assert {len(known) for _, _, known in expected} >= {0, 1, 2, 3}
+    assert answers(FromColumns) == expected

@@ -7,13 +7,15 @@ from collections.abc import Callable, Sequence
 
 from ...core import BridgeError, Counters, log
 from ...radio import Packet, Reception
-from ...vehicles import Run, StepInput, Waiting
+from ...vehicles import RadioState, Run, StepInput, Waiting
 from ._packet_queue import PacketQueue
 from ._slots import Slots
 from ._view import View
 
 _POLL_SECONDS = 0.05
 _SECONDS_BEFORE_LOGGING_A_WAIT = 5.0
+_LOOK_NS = 500_000  # while packets are in flight, the radio is asked this often
+_LATE_NS = 100_000_000
 _FAR_AHEAD_NS = 2_000_000_000
 
 
@@ -39,6 +41,9 @@ class LiveFeed:
                 self._deliver(receptions)
             finally:
                 self._queue.release()
+
+    def hears_behaviours(self) -> bool:
+        return self._queue.is_heard()
 
     def _deliver(self, receptions: Sequence[Reception]) -> None:
         if receptions:
@@ -69,13 +74,18 @@ class LiveFeed:
         if names := self._view.restarted_sources:
             listed = names[0] + f" and {len(names) - 1} more" * (len(names) > 1)
             log.info("%s: time jumped back on %s, so the vehicles start afresh", self._name, listed)
-        packets: list[Packet] = []
-        if self._holds_packets and ros_ns is not None:
-            for packet in self._queue.take(ros_ns):
-                before_ns = round(max(0, ros_ns - packet.made_ns) * pace)
-                packets.append(packet._replace(made_ns=max(0, time_ns - before_ns)))
+        packets = self._packets(time_ns, ros_ns, pace)
         age_ns = None if snapshot is None or ros_ns is None else ros_ns - snapshot.stamp_ns
         return StepInput(snapshot, age_ns, lag_ns, packets=packets, restarted=self._view.restarted)
+
+    def _packets(self, time_ns: int, ros_ns: int | None, pace: float = 1.0) -> list[Packet]:
+        """Take the packets made by `ros_ns`, which is the simulated time `time_ns`."""
+        if not self._holds_packets or ros_ns is None:
+            return []
+        return [
+            one._replace(made_ns=max(0, time_ns - round(max(0, ros_ns - one.made_ns) * pace)))
+            for one in self._queue.take(ros_ns)
+        ]
 
 
 class LatestFeed(LiveFeed):
@@ -109,7 +119,10 @@ class LatestFeed(LiveFeed):
 
 
 class FollowFeed(LiveFeed):
-    """Answers when the ROS clock has moved on as far as the simulated time has."""
+    """Answers when the ROS clock has moved on as far as the simulated time has.
+
+    With exact timing it serves `latest` too, and keeps the radio in pace between the steps.
+    """
 
     _origin_ns = 0  # the clock's progress at simulated time 0
     _due_ns = 0
@@ -125,7 +138,7 @@ class FollowFeed(LiveFeed):
 
         ros_ns, progress_ns = self._clock.read()
         lag_ns = progress_ns - self._due_ns
-        max_lag = self._settings.max_lag
+        max_lag = self._settings.max_lag if self._settings.time_mode == "follow" else 0
         if lag_ns > (max_lag or 1.0) * 1e9:
             message = (
                 f"at {time_ns / 1e9} s the simulator is {lag_ns / 1e9:.3f} s behind the ROS clock,"
@@ -139,6 +152,27 @@ class FollowFeed(LiveFeed):
                 )
             self._counters.add("lagging_step", message)
         return self._input(time_ns, (ros_ns or 0) - lag_ns, lag_ns=lag_ns)
+
+    def pace(
+        self, radio: RadioState, receptions: Sequence[Reception], waiting: Waiting
+    ) -> tuple[int, Sequence[Packet]]:
+        """Wait until a packet comes, or until the radio may have something to tell."""
+        self._deliver(receptions)
+        if receptions and (late_ns := self._now_ns() - receptions[0].arrived_ns) > _LATE_NS:
+            self._counters.add(
+                "late_reception",
+                f"the radio has fallen behind the ROS clock: a reception is published"
+                f" {late_ns / 1e9:.3f} s late. Send less, or use time_mode lockstep",
+            )
+        next_ns = radio.time_ns + _LOOK_NS if radio.in_flight else radio.until_ns
+        self._due_ns = self._origin_ns + min(next_ns, radio.until_ns)
+        self._wait(lambda: "" if self._queue.has_due() else self._lacking_time(), waiting)
+        ros_ns, progress_ns = self._clock.read()
+        now_ns = progress_ns - self._origin_ns
+        return min(max(now_ns, radio.time_ns + 1), radio.until_ns), self._packets(now_ns, ros_ns)
+
+    def _now_ns(self) -> int:
+        return self._clock.read()[1] - self._origin_ns
 
     def _lacking_clock(self) -> str:
         return "nothing on /clock yet" if self._clock.read()[0] is None else ""

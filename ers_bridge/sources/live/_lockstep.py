@@ -9,8 +9,8 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
 from ...core import BridgeError, log
-from ...radio import Reception
-from ...vehicles import Run, StepInput, Waiting
+from ...radio import Packet, Reception
+from ...vehicles import RadioState, Run, StepInput, Waiting
 from ._clock import FOREIGN_NS
 from ._feeds import LiveFeed
 from ._packet_queue import PacketQueue
@@ -93,6 +93,13 @@ class LockstepFeed(LiveFeed):
             target_ns = self._target_ns = self._newest_stamp()
             self._origin_ns = target_ns - time_ns - self._slack_ns
         return self._input(time_ns, target_ns)
+
+    def pace(
+        self, radio: RadioState, receptions: Sequence[Reception], waiting: Waiting
+    ) -> tuple[int, Sequence[Packet]]:
+        """The nodes hear each reception with the first step after it."""
+        self._undelivered += receptions
+        return radio.until_ns, ()
 
     def close(self, receptions: Sequence[Reception]) -> None:
         try:

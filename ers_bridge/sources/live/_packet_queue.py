@@ -18,8 +18,11 @@ Deliver = Callable[[int, Sequence[Reception]], Mapping[str, int]]
 class PacketQueue:
     """The times of its packets are on the ROS clock, not simulated ones."""
 
-    def __init__(self, slots: Slots, deliver: Deliver) -> None:
+    def __init__(
+        self, slots: Slots, deliver: Deliver, is_heard: Callable[[], bool] = lambda: True
+    ) -> None:
         self.deliver = deliver
+        self.is_heard = is_heard  # whether anyone subscribes to all receptions
         self.counters = Counters("packets")
         self._arrived: Counter[str] = Counter()  # by topic, since start_step()
         self._clock, self._wake = slots.clock, slots.wake
@@ -84,6 +87,10 @@ class PacketQueue:
             self._queued_bytes -= sum(packet.weight for packet in due)
             self._count_refusals()
         return sorted(due, key=lambda packet: (packet.made_ns, packet.sender, packet.channel))
+
+    def has_due(self) -> bool:
+        now_ns = self._clock.read()[0] or 0
+        return any(not now_ns < one.made_ns <= now_ns + FOREIGN_NS for one in self._queue[:1000])
 
     def release(self) -> None:
         with self._lock:

@@ -1,4 +1,4 @@
-"""Columns about the packets that a radio may still report on."""
+"""Columns that grow at one end and are forgotten at the other."""
 
 from __future__ import annotations
 
@@ -9,15 +9,14 @@ import numpy as np
 from ..core import Rows, Table, with_room
 
 
-class PacketTable:
-    """Packets are added in the order of their ids, which have no gaps. It has a column `air_ns`."""
+class RollingTable:
+    """Its rows are numbered from 1, as packets are. `time` names the column that they age by."""
 
-    def __init__(self, **types: Any) -> None:
+    def __init__(self, time: str, **types: Any) -> None:
+        self._time = time
         self.first_id = 1
         self._count = 0
-        self._columns = {
-            name: np.zeros(0, kind) for name, kind in {"air_ns": "i8", **types}.items()
-        }
+        self._columns = {name: np.zeros(0, kind) for name, kind in {time: "i8", **types}.items()}
 
     def __len__(self) -> int:
         return self._count
@@ -25,20 +24,20 @@ class PacketTable:
     def __getitem__(self, column: str) -> Table:
         return self._columns[column][: self._count]
 
-    def add(self, sends: Table, **initial: Any) -> None:
-        """Copy our columns from the rows that were sent, and give the others these values."""
-        start, self._count = self._count, self._count + len(sends)
+    def add(self, rows: Table, **initial: Any) -> None:
+        """Copy our columns from these rows, and give the others these values."""
+        start, self._count = self._count, self._count + len(rows)
         for name, column in self._columns.items():
             self._columns[name] = column = with_room(column, self._count)
-            column[start : self._count] = initial[name] if name in initial else sends[name]
+            column[start : self._count] = initial[name] if name in initial else rows[name]
 
     def rows_of(self, outcomes: Table) -> Rows:
         rows: Rows = outcomes["packet"] - self.first_id
         return rows
 
-    def forget_before(self, air_ns: int) -> int:
-        """Drop the oldest packets, up to the first from this time on. Return how many."""
-        recent = self["air_ns"] >= air_ns
+    def forget_before(self, time_ns: int) -> int:
+        """Drop the oldest rows, up to the first from this time on. Return how many."""
+        recent = self[self._time] >= time_ns
         count = int(recent.argmax()) if recent.any() else self._count
         if count:
             self._columns = {name: column[count:] for name, column in self._columns.items()}

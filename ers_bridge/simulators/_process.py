@@ -1,0 +1,83 @@
+"""An OMNeT++ process that ends with us, and whose errors become ours."""
+
+from __future__ import annotations
+
+import secrets
+import socket
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from ..core import BridgeError
+from ..protocol import TOKEN_VARIABLE
+
+# This asks Linux to kill the process when its parent is gone, and then becomes the simulator.
+_BOUND_TO_PARENT = (
+    "import ctypes, os, sys; getattr(ctypes.CDLL(None), 'prctl', max)(1, 9);"
+    " os.execv(sys.argv[1], sys.argv[1:])"
+)
+_SECONDS_TO_END = 10
+
+
+class SimulatorProcess:
+    """It runs in `folder`, writes its output to omnetpp.log there, and connects over loopback."""
+
+    def __init__(
+        self, command: Sequence[str], folder: Path, environment: Mapping[str, str]
+    ) -> None:
+        self.token = secrets.token_hex()
+        self._log = folder / "omnetpp.log"
+        self._listener = socket.create_server(("127.0.0.1", 0))
+        self._connection: socket.socket | None = None
+        port = f"--**.manager.bridgePort={self._listener.getsockname()[1]}"
+        with self._log.open("wb") as file:
+            self._process = subprocess.Popen(
+                [sys.executable, "-ISc", _BOUND_TO_PARENT, *command, port],
+                stdin=subprocess.DEVNULL,
+                stdout=file,
+                stderr=file,
+                cwd=folder,
+                env={**environment, TOKEN_VARIABLE: self.token},
+                start_new_session=True,  # Ctrl-C is ours to handle
+            )
+
+    def accept(self) -> socket.socket:
+        self._listener.settimeout(0.05)
+        while self._connection is None:
+            if self._process.poll() is not None:
+                raise ConnectionError("the simulator has ended")
+            with suppress(TimeoutError):
+                self._connection, _ = self._listener.accept()
+        self._listener.close()
+        return self._connection
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        """Turn a lost connection into the simulator's own message."""
+        try:
+            yield
+        except ConnectionError:
+            with suppress(subprocess.TimeoutExpired):
+                self._process.wait(_SECONDS_TO_END)
+            raise self._failure() from None
+
+    def wait(self) -> None:
+        """Let it write its results."""
+        if self._process.wait():
+            raise self._failure()
+
+    def kill(self) -> None:
+        self._process.kill()
+        self._process.wait()
+        for one in filter(None, (self._listener, self._connection)):
+            one.close()
+
+    def _failure(self) -> BridgeError:
+        text = self._log.read_text(errors="replace")
+        _, mark, message = text.rpartition("<!>")
+        shown = (message if mark else text[-1000:]).split("\n\n")[0 if mark else -1].strip()
+        status = self._process.returncode
+        how = f"was ended by signal {-status}" if status and status < 0 else "has failed"
+        return BridgeError("radio", f"OMNeT++ {how}: {shown[:2000]}\nIts log is {self._log}")

@@ -1,0 +1,54 @@
+package ers_bridge.veins;
+
+import org.car2x.veins.modules.mac.ieee80211p.Mac1609_4;
+import org.car2x.veins.modules.nic.INic80211p;
+import org.car2x.veins.modules.phy.PhyLayer80211p;
+
+//
+// Veins' physical layer, which also knows the analogue model BridgeChannel: the built-in radio's path
+// loss, shadowing and fading. `ers-bridge run --radio veins` sets these parameters. A line is a loss
+// in dB of intercept + slope * log10(metres).
+//
+simple ChannelPhy extends PhyLayer80211p
+{
+    parameters:
+        @class(ChannelPhy);
+        double nearIntercept;  // up to the breakpoint
+        double nearSlope;
+        double farIntercept;
+        double farSlope;
+        double leastIntercept;  // the loss is never below this line
+        double leastSlope;
+        double breakpoint;  // metres
+        double nearest;  // metres; shorter distances count as this
+        double shadowing;  // its standard deviation in dB
+        double nakagami;  // its shape; 0 for no fading
+}
+
+//
+// Veins' MAC over a ~ChannelPhy.
+//
+module ChannelNic like INic80211p
+{
+    parameters:
+        string connectionManagerName = default("connectionManager");
+    gates:
+        input upperLayerIn;
+        input upperControlIn;
+        input radioIn;
+        output upperLayerOut;
+        output upperControlOut;
+    submodules:
+        phy80211p: ChannelPhy;
+        mac1609_4: Mac1609_4;
+    connections:
+        upperLayerIn --> mac1609_4.upperLayerIn;
+        upperControlIn --> mac1609_4.upperControlIn;
+        mac1609_4.lowerLayerOut --> phy80211p.upperLayerIn;
+        mac1609_4.lowerControlOut --> phy80211p.upperControlIn;
+        radioIn --> phy80211p.radioIn;
+        phy80211p.upperLayerOut --> mac1609_4.lowerLayerIn;
+        phy80211p.upperControlOut --> mac1609_4.lowerControlIn;
+        mac1609_4.upperLayerOut --> upperLayerOut;
+        mac1609_4.upperControlOut --> upperControlOut;
+}

@@ -1,0 +1,24 @@
+"""Compares Veins with the built-in 802.11p on the road of highway.py, at a light and a heavy load.
+
+It needs OMNeT++ and Veins. Run it as `python validation/two_radios.py`.
+"""
+
+import numpy as np
+from highway import Setting, simulated
+
+DISTANCES_M = np.arange(0.0, 501, 25)
+SEEDS = 2
+
+if __name__ == "__main__":
+    print("| setting | mean difference | largest | busy ratio, Veins | built in |")
+    print("| --- | ---: | ---: | ---: | ---: |")
+    for setting in (Setting(0.06, 6, 10, 23, 190), Setting(0.12, 6, 25, 23, 190)):
+        veins, ours = (
+            simulated(setting, DISTANCES_M, SEEDS, radio) for radio in ("veins", "80211p")
+        )
+        points = 100 * (veins.pdr - ours.pdr)
+        worst = abs(points).argmax()
+        print(
+            f"| {setting} | {abs(points).mean():.1f} | {points[worst]:+.1f} at"
+            f" {DISTANCES_M[worst]:.0f} m | {veins.busy_ratio:.3f} | {ours.busy_ratio:.3f} |"
+        )
