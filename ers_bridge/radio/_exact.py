@@ -36,7 +36,9 @@ class ExactInterface(Outbox):
     def __init__(self, timing: Timing, timestep: float, **common: Any) -> None:
         super().__init__(**common)
         self.timing = timing
-        self.stations = Stations(self._seed, timing.keep_ns)
+        # A bag's packet is known up to a step before it is made.
+        until_air_ns = self._timestep_ns + timing.stack_delay_ns + timing.edge_spread_ns
+        self.stations = Stations(self._seed, until_air_ns + timing.keep_ns)
         self._timestep = timestep
         self._table = RollingTable("air_ns", channel="u8", heard=bool, outside=bool, state="i1")
         # Arrivals that are looked up when a behaviour asks, in place of being events.

@@ -23,9 +23,9 @@ _ABSENT_NS = 2**63 - 1
 class Stations:
     """A number is given out again once no packet and no metric can refer to its last owner."""
 
-    def __init__(self, seed: int, keep_ns: int) -> None:
+    def __init__(self, seed: int, packet_life_ns: int) -> None:
         self._seed = seed
-        self._rest_ns = keep_ns + NEIGHBOUR_MEMORY_NS
+        self._rest_ns = packet_life_ns + NEIGHBOUR_MEMORY_NS
         self.numbers: dict[str, int] = {}
         self.names: dict[int, str] = {}
         self._table = np.zeros(0, _STATION)

@@ -68,6 +68,7 @@ def test_a_failed_run_says_why_and_its_folder_can_be_used_again(tmp_path):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.slow
 def test_a_stopped_run_never_looks_complete_and_keeps_others_out_meanwhile(
     processes, tmp_path, number
 ):

@@ -103,6 +103,7 @@ def test_what_behaviours_record_stays_text_in_a_spreadsheet(tmp_path):
     assert found.summary["metrics"]["速さ"] == {"count": 1, "mean": -3, "min": -3, "max": -3}
 
 
+@pytest.mark.slow
 def test_the_columns_agree_with_plain_loops_over_a_moving_crowd(tmp_path, monkeypatch):
     monkeypatch.setattr("ers_bridge.study._age._LEAST_AT_ONCE", 500)
     draws = random.Random(3)

@@ -176,6 +176,7 @@ def test_who_is_equipped_depends_on_the_seed_and_the_id_and_shares_nest(tmp_path
     }
 
 
+@pytest.mark.slow
 def test_the_stored_scenario_has_every_setting_and_gives_the_same_bytes(
     scenario, tmp_path, processes
 ):
@@ -202,6 +203,7 @@ def test_the_stored_scenario_has_every_setting_and_gives_the_same_bytes(
     }
 
 
+@pytest.mark.slow
 def test_the_flags_of_run(scenario, tmp_path, processes):
     (tmp_path / "mine.py").write_text(
         APP + "class Mine(Marker):\n    def __init__(self): self.value = 4"

@@ -258,3 +258,15 @@ def test_a_neighbour_table_from_columns_answers_as_one_from_events(tmp_path, rad
     expected = answers(FromEvents)
     assert {len(known) for _, _, known in expected} >= {0, 1, 2, 3}
     assert answers(FromColumns) == expected
+
+
+@pytest.mark.parametrize("model", ["ideal", "80211p"])
+def test_a_slow_packet_is_not_sent_by_the_next_owner_of_its_senders_station(tmp_path, model):
+    def script(time):
+        there = {"ear": True, "old": time <= 1, "new": time >= 15}
+        return {name: (9 * (name != "ear"), 0) for name in there if there[name]}
+
+    trace = write_trace(tmp_path / "t.csv", script, range(22))
+    radio = {"model": model, "stack_delay_s": 20}
+    found = exchange({}, [send(MS, "old")], sources=[trace], radio=radio, duration_s=21, timestep=1)
+    assert (found.heard, found.refused) == ([], {"departed_sender": 1})
