@@ -49,6 +49,7 @@ def test_a_released_recording_repeats_its_run(processes):
     ],
     ids=["recording", "golden", "mixed recording", "mixed golden"],
 )
+@pytest.mark.slow
 def test_where_the_corrected_order_of_packets_changes_a_fingerprint_verify_says_so(
     processes, arguments
 ):

@@ -46,6 +46,7 @@ def test_with_the_lines_of_info_all_vehicles_are_in_veins_playground(trace, proc
     assert (run.scalar("spawned"), run.scalar("posesLeftOut")) == (2, 0)
 
 
+@pytest.mark.slow
 def test_info_lists_the_topics_to_choose_from(tmp_path, processes):
     bag = write_bag(tmp_path / "bag", {f"/{n}/odom": [odometry(1, (1,))] for n in "ab"})
     output = processes.cli("info", bag)

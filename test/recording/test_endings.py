@@ -41,6 +41,7 @@ def said_by_all(processes, *flags):
     return processes.cli("verify", "run", *flags), replay.output, warnings[0]
 
 
+@pytest.mark.slow
 def test_a_behaviour_that_raised_is_told(processes, tmp_path):
     (tmp_path / "mine.py").write_text(
         "from ers_bridge.vehicles import Behaviour\n" + inspect.getsource(Fails)
@@ -53,6 +54,7 @@ def test_a_behaviour_that_raised_is_told(processes, tmp_path):
         assert re.search(r"incomplete \(behaviour\): .*'v0' failed at 5.0 s.*past the line", text)
 
 
+@pytest.mark.slow
 def test_a_client_that_was_killed_is_told(processes, tmp_path):
     with serve(lambda time: {"a": (time,)}, until=10, record=tmp_path / "run") as server:
         probe = processes.start(*ERS_BRIDGE, "probe", "--port", server.port, "--realtime")
@@ -90,11 +92,13 @@ def finishing(request, processes, tmp_path):
         yield bridge
 
 
+@pytest.mark.slow
 def test_ctrl_c_finishes_the_work(finishing, tmp_path):
     (tmp_path / "go").touch()
     assert len(re.findall("^finishing ", finishing.finish(), re.M)) == 60
     assert Recording(Bag(tmp_path / "run")).ending.reason == "interrupted"
 
 
+@pytest.mark.slow
 def test_a_second_ctrl_c_abandons_it_and_fails(finishing):
     assert "abandoned the sessions" in finishing.interrupt(status=1)

@@ -36,6 +36,7 @@ def toy_bag(path, steps=30, vehicles=5):
     return path
 
 
+@pytest.mark.slow
 def test_a_replay_gives_each_request_its_recorded_response(processes, tmp_path):
     same = snapshot({"a": (1,), "車": (2,)}, 9, types={"a": "bus"})
     ticks = iter(
@@ -65,6 +66,7 @@ def test_a_replay_gives_each_request_its_recorded_response(processes, tmp_path):
     assert live[1]["fingerprint"] in processes.cli("verify", "run")
 
 
+@pytest.mark.slow
 def test_packets_replay_with_their_assigned_times(processes, tmp_path):
     packets = [Packet(n * 50_000_000, "a", "", "c", bytes([n, 0])) for n in range(30)]
     script = lambda time: {"a": (45 * time,), "b": ()}  # noqa: E731
@@ -124,6 +126,7 @@ def test_it_is_an_ordinary_bag(processes):
         ({"version": "one"}, "is damaged"),
     ],
 )
+@pytest.mark.slow
 def test_a_recording_that_cannot_be_repeated_says_why(processes, tmp_path, change, reason):
     source, store = Bag(STORED / "recording_v1"), typestore()
     with BagWriter(tmp_path / "run") as bag:
@@ -136,6 +139,7 @@ def test_a_recording_that_cannot_be_repeated_says_why(processes, tmp_path, chang
     assert reason in processes.replay("run").finish(1)
 
 
+@pytest.mark.slow
 def test_a_killed_bridge_leaves_a_recording_that_opens(processes, tmp_path):
     replay = processes.replay(toy_bag(tmp_path / "bag"), "--record", "run")
     with StepClient(port=replay.port) as client:
@@ -154,6 +158,7 @@ def test_a_killed_bridge_leaves_a_recording_that_opens(processes, tmp_path):
     assert all(len(step.given.snapshot) for step in Recording(Bag(tmp_path / "run")).steps())
 
 
+@pytest.mark.slow
 def test_a_full_disk_is_reported_and_what_was_recorded_opens(processes, tmp_path):
     replay = processes.replay(toy_bag(tmp_path / "bag", 200, 1000), "--record", "run")
     port = replay.port
@@ -168,6 +173,7 @@ def test_a_full_disk_is_reported_and_what_was_recorded_opens(processes, tmp_path
     assert replay.poll() is None
 
 
+@pytest.mark.slow
 def test_a_last_snapshot_between_two_steps_is_recorded(processes, tmp_path):
     responses = []
     for arguments in (

@@ -85,6 +85,7 @@ def test_update_replaces_no_other_file(tmp_path):
     assert notes.read_text() == "my notes"
 
 
+@pytest.mark.slow
 def test_a_changed_behaviour_is_traced_to_its_vehicle(processes, tmp_path):
     code = (
         "from ers_bridge.vehicles import Behaviour\n"
@@ -102,6 +103,7 @@ def test_a_changed_behaviour_is_traced_to_its_vehicle(processes, tmp_path):
     assert "vehicle 'b' has other events or packets" in output
 
 
+@pytest.mark.slow
 def test_a_golden_file_of_version_1_holds_under_any_hash_seed(processes):
     for hash_seed in ("0", "1", "random"):
         arguments = (

@@ -40,6 +40,7 @@ def xs(steps):
     return [{name: pose.x for name, pose in step.items()} for step in steps]
 
 
+@pytest.mark.slow
 def test_times_in_floating_point_get_their_own_snapshot(ramp, processes):
     port, summed = processes.replay(ramp).port, 0.0
     with StepClient(port=port) as multiplying, StepClient(port=port) as adding:
