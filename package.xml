@@ -25,10 +25,12 @@
   <exec_depend>nav_msgs</exec_depend>
   <exec_depend>python3-click</exec_depend>
   <exec_depend>python3-dateutil</exec_depend>
+  <exec_depend>python3-gpxpy</exec_depend>
   <exec_depend>python3-jsonschema</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pymap3d</exec_depend>
+  <exec_depend>python3-pynmea2</exec_depend>
   <exec_depend>python3-ruamel.yaml</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>python3-yaml</exec_depend>

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import socket
+import struct
 import subprocess
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -36,6 +37,13 @@ def traffic(count: int, replaced: float = 0.002) -> Iterator[Snapshot]:
         poses[:, 0] += 0.1 * poses[:, 4] * np.cos(poses[:, 3])
         poses[:, 1] += 0.1 * poses[:, 4] * np.sin(poses[:, 3])
         made, stamp_ns = made + leaving, stamp_ns + STEP_NS
+
+
+def odometry(stamp_ns: int, x: float, y: float) -> bytes:
+    """Return the serialized Odometry of a vehicle that goes east at 10 m/s."""
+    header = struct.pack("<4xiII4sI4s", *divmod(stamp_ns, 10**9), 4, b"map", 4, b"car")
+    pose, twist = struct.pack("<7d288x", x, y, 0, 0, 0, 0, 1), struct.pack("<d328x", 10)
+    return b"\0\1" + header[2:] + pose + twist
 
 
 class Reader:

@@ -13,6 +13,7 @@ from ers_bridge.study._document import check, plain
 from support import scripted
 from support.parts import ROOT, require
 from support.radio import IdealRadio
+from support.sources import replayed
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -51,6 +52,15 @@ def test_the_client_example_steps_a_bridge(capsys):
         with StepClient(port=server.port) as client:
             last = client.step(0.9)["vehicles"]
     assert capsys.readouterr().out.splitlines()[9] == str(last)
+
+
+def test_the_example_of_a_format_reads_its_file(tmp_path, monkeypatch):
+    (tmp_path / "my_format.py").write_text(blocks("formats.md")[0])
+    monkeypatch.syspath_prepend(tmp_path)
+    (path := tmp_path / "log").write_text(
+        '{"car": "a", "t": 0, "p": [0, 0]}\n{"car": "a", "t": 500, "p": [4, 0]}\n'
+    )
+    assert replayed(path, 0.5, format="my_format:rows") == [{"a": (4, 0, 0, 0, 8, 0)}]
 
 
 def test_every_public_name_of_the_kernel_is_described():

@@ -38,6 +38,18 @@ _FIELDS = {
         "uint8 type; geometry_msgs/Polygon footprint; geometry_msgs/Vector3 dimensions"
     ),
 }
+# Autoware's older package has the same messages, with one field in another place.
+_AUTOWARE_AUTO = "autoware_auto_perception_msgs"
+_FIELDS |= {
+    name.replace(_AUTOWARE, _AUTOWARE_AUTO): fields
+    for name, fields in _FIELDS.items()
+    if name.startswith(_AUTOWARE)
+}
+_FIELDS[f"{_AUTOWARE_AUTO}/msg/TrackedObjectKinematics"] = (
+    "geometry_msgs/PoseWithCovariance pose_with_covariance; uint8 orientation_availability;"
+    "geometry_msgs/TwistWithCovariance twist_with_covariance;"
+    "geometry_msgs/AccelWithCovariance acceleration_with_covariance; bool is_stationary"
+)
 
 
 @functools.cache

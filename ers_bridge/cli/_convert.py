@@ -1,35 +1,92 @@
 from __future__ import annotations
 
+import gzip
 import os
 import shutil
+from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 import click
 
 from ..bags import BagWriter
-from ..core import POSE_ARRAY_TYPE, Settings, with_progress, write_poses
-from ..sources.formats import open_source
+from ..core import (
+    POSE_ARRAY_TYPE,
+    SETTINGS,
+    Settings,
+    Snapshot,
+    log,
+    replacing,
+    with_progress,
+    write_poses,
+)
+from ..sources.formats import EXPORTS, open_source, suffix_of
 from ._flags import with_settings
+
+_SUFFIXES = {".xml": "sumo", ".ns_movements": "ns2", ".tcl": "ns2", ".ns2": "ns2"}
 
 
 @click.command()
 @with_settings("source")
-@click.argument("bag", type=click.Path(path_type=Path))
-def convert(path: Path, given: dict[str, Any], bag: Path) -> None:
-    """Write a bag or a trace as a new bag of VehiclePoseArray on /vehicle_poses."""
-    is_new, count = not os.path.lexists(bag), 0
+@click.argument("bag", metavar="OUTPUT", type=click.Path(path_type=Path))
+@click.option("--to", type=click.Choice(["bag", *EXPORTS]), help="If not what OUTPUT's name says.")
+@click.option("--timestep", metavar="SECONDS", help="Write the vehicles only this often.")
+def convert(
+    path: Path, given: dict[str, Any], bag: Path, to: str | None, timestep: str | None
+) -> None:
+    """Write a bag or a trace as a new bag of VehiclePoseArray on /vehicle_poses.
+
+    An OUTPUT that ends in .xml is SUMO floating-car data, and one in .ns_movements or .tcl an ns-2
+    mobility trace. Either may be followed by .gz.
+    """
+    to = to or _SUFFIXES.get(suffix_of(bag), "bag")
+    grid_ns = round(SETTINGS["timestep"].checked(timestep) * 1e9) if timestep else 0
+    # ns-2 moves a node between its positions, so held ones would make it stop and go.
+    settings = Settings(**given | {"interpolate": True} if to == "ns2" else given)
+    count = duration_ns = 0
+
+    def snapshots() -> Iterator[Snapshot]:
+        nonlocal count, duration_ns
+        source = open_source(path, settings)
+        duration_ns = source.duration_ns
+        if not grid_ns and source.grid_ns:
+            log.info(
+                "writing the vehicles every %g s; --timestep changes that", source.grid_ns / 1e9
+            )
+        for snapshot in with_progress(source.snapshots(grid_ns), "writing", "snapshots"):
+            count += 1
+            yield snapshot
+
+    if to == "bag":
+        _write_bag(bag, snapshots())
+    else:
+        _write_text(bag, EXPORTS[to](snapshots(), settings))
+    what = "messages" if to == "bag" else "timesteps"
+    click.echo(f"wrote {count} {what}, {duration_ns / 1e9:g} s, to {bag}")
+
+
+def _write_bag(bag: Path, snapshots: Iterator[Snapshot]) -> None:
+    is_new = not os.path.lexists(bag)
     try:
         with BagWriter(bag) as writer:
-            source = open_source(path, Settings(**given))
-            for snapshot in with_progress(source.snapshots(), "writing", "messages"):
+            for snapshot in snapshots:
                 # A bag's record times cannot be negative, though stamps can.
                 record_ns = max(0, snapshot.stamp_ns)
                 writer.write("/vehicle_poses", POSE_ARRAY_TYPE, record_ns, write_poses(snapshot))
-                count += 1
     except BaseException as error:
         # Half a bag would pass for a whole one. The writer made the folder, so all in it is ours.
         if is_new and not isinstance(error, FileExistsError):
             shutil.rmtree(bag, ignore_errors=True)
         raise
-    click.echo(f"wrote {count} messages, {source.duration_ns / 1e9:g} s, to {bag}")
+
+
+def _write_text(path: Path, lines: Iterator[str]) -> None:
+    if os.path.lexists(path):
+        raise FileExistsError(f"{path} exists, and is not overwritten; give a new name")
+    is_packed = path.suffix.lower() == ".gz"
+    with (
+        replacing("trace", path) as plain,
+        gzip.GzipFile("", "wb", 6, plain, 0) if is_packed else nullcontext(plain) as file,
+    ):
+        file.writelines(line.encode() for line in lines)

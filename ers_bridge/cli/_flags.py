@@ -31,7 +31,7 @@ def with_settings(
             source = click.get_current_context().get_parameter_source
             found = {one.name: values.pop(one.name) for one in rows}
             given = {name: found[name] for name in found if source(name) != ParameterSource.DEFAULT}
-            if "behaviours" in given:
+            if "behaviours" in given or ":" in given.get("format", ""):
                 sys.path.append(os.getcwd())
             command(given=given, **values)
 

@@ -38,6 +38,8 @@ def info(path: Path, given: dict[str, Any]) -> None:
     _show("rate", ", ".join(f"{rate:.4g} Hz" for rate in rates) or "one moment only")
     for axis, low, high in zip("xyz", summary.low, summary.high, strict=True):
         _show(axis, f"{low:.2f} to {high:.2f} m")
+    for number, found in enumerate(source.contents.findings()):
+        _show("" if number else "checks", f"{found.rule}: {found.cases} in {found.source}")
     click.echo("\n".join(["", "# omnetpp.ini", *summary.ini_lines()]))
 
 

@@ -9,7 +9,7 @@ from ._cdr import (
     read_stamp as read_stamp,
     write_poses as write_poses,
 )
-from ._counters import Counters as Counters
+from ._counters import Counters as Counters, Finding as Finding
 from ._csv import (
     Columns as Columns,
     cell as cell,

@@ -60,10 +60,48 @@ class Settings(SettingsTable):
     )
     columns: Sequence[str] = setting(
         [],
-        "What a column of a CSV file holds, as in time=t:ms.",
+        "What a column of a table holds, by its name or number, as in time=t:ms.",
         "source",
         flag="--column",
         metavar="ROLE=NAME[:UNIT]",
+    )
+    format: str = setting(
+        "",
+        "A trace's format, or your own reader; if empty, the file shows it.",
+        "source",
+        metavar="NAME|MODULE:FUNCTION",
+    )
+    run: int = setting(
+        1, "Which run to read, of a file that has several.", "source", limits=(1, 10**6)
+    )
+    clock: str = setting(
+        "mended",
+        "A file's times: its stamps with the clock's faults mended, as they are, or a bag's record"
+        " times.",
+        "source",
+        choices=("mended", "stamps", "record"),
+        metavar="NAME",
+    )
+    max_bad_rows: float = setting(
+        0.2,
+        "The share of a trace's rows that may be left out as unreadable.",
+        "source",
+        limits=(0, 1),
+        metavar="SHARE",
+    )
+    min_jump: float = setting(
+        1.0,
+        "How far a position must be out of a vehicle's reach to count as a jump.",
+        "source node",
+        unit="metres",
+        limits=(0, 1e12),
+    )
+    twist_frame: str = setting(
+        "auto",
+        "The frame of a twist; with auto, its type's, unless the positions show the other.",
+        "source node",
+        choices=("auto", "child", "world"),
+        metavar="NAME",
     )
     start_offset: float = setting(
         0.0, "Start this far into the source.", "source", unit="seconds", limits=(0, 9e9)
@@ -74,7 +112,7 @@ class Settings(SettingsTable):
     interpolate: bool = setting(False, "Interpolate between poses; do not hold the last.", "source")
     stale_timeout: float = setting(
         0.0,
-        "The silence after which a source's vehicles leave; 0 for never.",
+        "The silence after which a source's vehicles leave; with 0, their own sampling decides.",
         "source node",
         unit="seconds",
         limits=(0, 1e6),

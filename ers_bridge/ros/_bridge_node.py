@@ -74,7 +74,7 @@ class BridgeNode(ConfiguredNode):
             # Imported here, so that a node with no radio of its own starts quicker.
             from ..study import LiveSources
 
-            live = LiveSources(settings, open_paced_feed, observers)
+            live = LiveSources(settings, open_paced_feed, observers, slots.findings)
             # The run has the behaviours and the files. Clients may look on, at its timestep.
             timestep = live.scenario.settings.timestep
             settings = replace(settings, timestep=timestep, behaviours=[], record="", event_log="")

@@ -18,6 +18,8 @@ from ._subscriptions import Subscriptions
 
 _SECONDS_BETWEEN_REPORTS = 1.0
 _SILENT_SECONDS = 3.0
+# The rules that reject nothing.
+_KEPT = ("stale_step", "gap", "jump", "burst", "twist_frame", "clock_set", "far_fix")
 
 
 class Diagnostics:
@@ -99,7 +101,7 @@ class Diagnostics:
             "age_s": f"{(now_ns - message.stamp_ns) / 1e9:.3f}" if message and now_ns else "",
             "received": slot.received,
             "overwritten": slot.overwritten,
-            "rejected": sum(problems.values()) - problems.get("stale_step", 0),
+            "rejected": sum(count for kind, count in problems.items() if kind not in _KEPT),
         }
         return self._status(f"source {slot.name}", self._trouble[slot.name], values | problems)
 

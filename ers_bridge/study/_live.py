@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ..core import EMPTY, SETTINGS, Counters, Floats, Settings, Snapshot, merged
+from ..core import EMPTY, SETTINGS, Counters, Finding, Floats, Settings, Snapshot, merged
 from ..ers import seconds
 from ..radio import Packet, Reception
 from ..vehicles import (
@@ -37,7 +37,9 @@ class LiveSources:
         settings: Settings,
         open_feed: OpenFeed,
         observers: Sequence[Callable[[Run], Observer]],
+        findings: Callable[[], list[Finding]],
     ) -> None:
+        self.findings = findings
         self.settings, self.observers = settings, [*observers, self._note_run]
         self.stop = threading.Event()
         self.origin = settings.origin

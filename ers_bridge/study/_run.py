@@ -109,6 +109,7 @@ def run_scenario(
             "max_m": scenario.measure.max_m,
             "versions": prepared.versions(),
             "inputs": inputs,
+            "input_checks": [one._asdict() for one in prepared.sources.findings()],
         }
         doubts.warn(summary, found.map.bounds)
         summary["warnings"], tables = list(warnings), found.tables()

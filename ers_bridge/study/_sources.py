@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..core import EMPTY, Counters, Floats, Snapshot, Table, log, merged
+from ..core import EMPTY, Counters, Finding, Floats, Snapshot, SourceError, Table, log, merged
 from ..ers import seconds
 from ..radio import Packet, Reception
 from ..sources.formats import open_source
-from ..sources.timeline import Extent, Source, first_place, warn_if_apart
+from ..sources.timeline import Extent, Source, SourceSummary, first_place, warn_if_apart
 from ..vehicles import Feed, Run, StepInput, Waiting
 from ._document import ScenarioError
 from ._keys import FixedUnit
@@ -69,6 +69,9 @@ class Sources:
         """The sources as they were read, each with the origin that it got."""
         return [one.entry for one in self._opened]
 
+    def findings(self) -> list[Finding]:
+        return [found for one in self._opened for found in one.source.contents.findings()]
+
     def feed(self, run: Run) -> Feed:
         return _MergedFeed([_Part(one, run) for one in self._opened], fixed_snapshot(self._fixed))
 
@@ -76,13 +79,9 @@ class Sources:
         """Return the least and the greatest x, y and z. This goes through the sources once."""
         corners = fixed_snapshot(self._fixed).poses[:, :3]
         for one in self._opened:
-            last_ns = one.source.start_ns + self.duration_ns - one.start_ns
-            with closing(one.source.snapshots()) as snapshots:
-                for snapshot in snapshots:
-                    places = snapshot.poses[np.isfinite(snapshot.poses).all(axis=1), :3]
-                    corners = _corners(np.vstack([corners, places]))
-                    if snapshot.stamp_ns > last_ns:
-                        break
+            with suppress(SourceError):  # it has no vehicle in the run's time
+                found = SourceSummary.of(one.source, max(1, self.duration_ns - one.start_ns))
+                corners = np.vstack([corners, found.low, found.high])
         return _corners(corners) if len(corners) else None
 
     def _open(self, entry: SourceEntry) -> _Opened:

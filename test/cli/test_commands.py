@@ -67,7 +67,7 @@ def test_convert_overwrites_nothing_and_leaves_no_half_bag(trace, tmp_path, proc
     assert "is not overwritten" in processes.cli("convert", trace, trace, status=1)
     assert trace.read_text() == TRACE
     trace.write_text(TRACE + "1,b,far,0,\n")
-    assert "line 6: 'far'" in processes.cli("convert", trace, "bag", status=1)
+    assert "line 6: 'far'" in processes.cli("convert", trace, "bag", "--max-bad-rows=0", status=1)
     assert not (tmp_path / "bag").exists()
 
 

@@ -10,6 +10,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 DATA = ROOT.parent / "shared" / "data"
+CASES = DATA.with_name("cases")
 STORED = ROOT / "test" / "stored"
 
 
@@ -52,6 +53,7 @@ PARTS = {
     ),
     "clang-format": ("clang-format-14", lambda: shutil.which("clang-format-14")),
     "data": ("the real input in ../shared/data", lambda: DATA.is_dir() and DATA),
+    "cases": ("the inputs in ../shared/cases", lambda: CASES.is_dir() and CASES),
 }
 
 

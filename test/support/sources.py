@@ -114,3 +114,9 @@ def replayed(path, *times, **options):
         return [by_id(snapshot) for snapshot in source.snapshots()]
     feed = source.feed(False)
     return [by_id(feed.step(round(time * 1e9), [], print).snapshot) for time in times]
+
+
+def findings(path, **options):
+    """Return how often each rule acted on a source."""
+    found = open_source(path, Settings(**options)).contents.findings()
+    return {one.rule: one.cases for one in found}

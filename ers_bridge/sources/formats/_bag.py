@@ -9,8 +9,19 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
+import numpy as np
+
 from ...bags import PACKET_TYPE, Bag
-from ...core import POSE_ARRAY_TYPE, Counters, Settings, SourceError, log, read_frame, with_progress
+from ...core import (
+    POSE_ARRAY_TYPE,
+    Counters,
+    Settings,
+    SourceError,
+    log,
+    read_frame,
+    with_progress,
+    write_poses,
+)
 from ...radio import Packet
 from ..poses import (
     ADAPTERS,
@@ -23,29 +34,35 @@ from ..poses import (
     frame_name,
     frame_warnings,
     has_position,
+    is_on_earth,
+    is_usable_fix,
     likely_world,
     published_frame,
     tf_namespace,
     unreachable,
+    zero_is_a_place,
 )
 from ..timeline import (
     Contents,
     Extent,
     Packets,
-    Sample,
+    Samples,
     SampleStore,
     Timeline,
+    Tracks,
     Trajectories,
-    completed,
+    adjusting,
     first_place,
-    last_of_each_stamp,
+    listed_timeline,
     read_entry,
     snapshot_timeline,
-    store_snapshots,
     warn_if_apart,
 )
 from ._bag_choice import chosen_topics, frame_vehicles
-from ._bag_topics import BagFrames, BagTopic
+from ._bag_clocks import Clocks
+from ._bag_topics import BagFrames, bag_topics
+
+Listed = tuple[int, list[Row]]
 
 _APART_NS = 86_400_000_000_000
 
@@ -62,23 +79,24 @@ class _Part:
 
 
 def read_bag(bag: Bag, settings: Settings) -> Contents:
-    return _Reader(bag, settings).contents()
+    clocks = Clocks(str(bag.path), settings)
+    reader = _Reader(bag, settings, clocks)
+    if clocks.settle():
+        reader = _Reader(bag, settings, clocks)
+    return reader.contents()
 
 
 class _Reader:
-    def __init__(self, bag: Bag, settings: Settings) -> None:
-        self._bag = bag
-        self._settings = settings
+    def __init__(self, bag: Bag, settings: Settings, clocks: Clocks) -> None:
+        self._bag, self._settings, self._clocks = bag, settings, clocks
         self._store = SampleStore()
-        self._frames = BagFrames(bag, self._store)
+        self._frames = BagFrames(bag, self._store, clocks, settings.min_jump)
         self._transformers = Transformers(settings, self._frames.trees)
         self._enu = self._transformers.enu
+        self._farthest_fix = 0.0
         self._packets = self._store.new_series()
-
-    def contents(self) -> Contents:
-        bag, settings = self._bag, self._settings
-        topics = chosen_topics(bag, self._frames, settings)
-        parts = [part for topic in topics for part in self._parts_of(topic)]
+        self._topics = chosen_topics(bag, self._frames, settings)
+        self._parts = parts = [part for topic in self._topics for part in self._parts_of(topic)]
         if problem := self._transformers.adjustments.problem():
             raise SourceError(problem)
         self._fill(
@@ -86,6 +104,9 @@ class _Reader:
         )
         if settings.frame or any(part.observations for part in parts):
             self._frames.read()
+
+    def contents(self) -> Contents:
+        bag, settings, topics, parts = self._bag, self._settings, self._topics, self._parts
         facts = [("reading", ", ".join(topics))]
         if self._settle_origin([part for part in parts if part.transformer.enu]):
             facts.append(("origin", str(self._enu)))
@@ -98,9 +119,13 @@ class _Reader:
             raise SourceError(f"{bag.path}: {problem}")
         for warning in frame_warnings(framed, world, "--start-pose"):
             log.warning("%s", warning)
+        counters = [self._clocks.counters, *(part.transformer.counters for part in parts)]
         if not (timelines := self._timelines(parts, world)):
-            raise SourceError(f"{bag.path} holds no pose on {', '.join(topics) or 'any topic'}")
-        return Contents(timelines, facts, partial(_packets, self._store, self._packets))
+            causes = "".join(f"; {one.first}" for own in counters for one in own.findings())
+            raise SourceError(
+                f"{bag.path} holds no pose on {', '.join(topics) or 'any topic'}{causes:.400}"
+            )
+        return Contents(timelines, facts, partial(_packets, self._store, self._packets), counters)
 
     def _parts_of(self, topic: str) -> Iterator[_Part]:
         kind = self._bag.topics[topic]
@@ -119,10 +144,11 @@ class _Reader:
         """Go through the bag once, and sort its messages by stamp."""
         bag = self._bag
         names = [*parts, *(name for name, kind in bag.topics.items() if kind == PACKET_TYPE)]
-        topics = {name: BagTopic(bag, name) for name in names}
+        topics = bag_topics(bag, names, self._clocks)
         for name, record_ns, data in with_progress(bag.messages(topics), "reading", "messages"):
             topic = topics[name]
-            stamp_ns = topic.time_of(record_ns, data)
+            if (stamp_ns := topic.time_of(record_ns, data)) is None:
+                continue
             if topic.type == PACKET_TYPE:
                 one = topic.decode(data)
                 packet = Packet(stamp_ns, one.sender, one.receiver, one.channel, bytes(one.payload))
@@ -131,7 +157,8 @@ class _Reader:
             part = parts[name]
             if topic.type == POSE_ARRAY_TYPE:
                 frame = frame_name(read_frame(data))
-                if frame not in part.frames and len(read_entry((stamp_ns, data), topic.counters)):
+                quiet = Counters(name, warns=False)
+                if frame not in part.frames and len(read_entry((stamp_ns, data), quiet)):
                     part.frames[frame] = None
             else:
                 try:
@@ -142,9 +169,9 @@ class _Reader:
                     ) from None
                 if observation.bodies:
                     part.frames[observation.frame] = None
-                elif part.transformer.enu:
-                    topic.counters.add("no_fix", "a message has no fix, and is skipped")
-                    continue
+                for fix in observation.bodies if part.transformer.enu else ():
+                    if is_on_earth(*fix.position[:2]):
+                        self._farthest_fix = max(self._farthest_fix, *map(abs, fix.position[:2]))
                 part.transformer.has_twist |= observation.has_twist
                 data = pickle.dumps(observation)
             self._store.add(part.series, stamp_ns, data)
@@ -163,6 +190,15 @@ class _Reader:
     def _settle_origin(self, geodetic: list[_Part]) -> bool:
         if self._enu.given and not geodetic:
             raise SourceError("--origin is for latitudes and longitudes, and no topic read has any")
+        has_zero = zero_is_a_place(self._enu, self._farthest_fix)
+        for part in geodetic:
+            entries, part.series = self._observations(part.series), self._store.new_series()
+            part.observations = partial(self._observations, part.series)
+            for stamp_ns, observation in entries:
+                if is_usable_fix(
+                    observation, self._enu, has_zero, part.transformer.counters, stamp_ns
+                ):
+                    self._store.add(part.series, stamp_ns, pickle.dumps(observation))
         fixes = (self._observations(part.series) for part in geodetic)
         for _, observation in heapq.merge(*fixes, key=lambda entry: entry[0]):
             self._enu.settle(*observation.bodies[0].position)
@@ -172,80 +208,85 @@ class _Reader:
 
     def _timelines(self, parts: list[_Part], world: str) -> list[Timeline]:
         """Return the timelines in the order of their topics, in which shared ids are settled."""
-        frame = published_frame(world)
-        trajectories = Trajectories(Counters(str(self._bag.path)), frame, self._store)
+        singles = [part for part in parts if part.transformer.vehicle]
+        trajectories, stays = self._trajectories(singles, world)
         timelines: list[Timeline] = []
-        owners: dict[str, str] = {}
         spans: list[Extent] = []
         for part in parts:
-            transformer, name = part.transformer, part.transformer.counters.source
-            if transformer.vehicle:
-                if owners.setdefault(transformer.vehicle, name) != name:
-                    raise SourceError(
-                        f"{owners[transformer.vehicle]} and {name} both give the vehicle"
-                        f" {transformer.vehicle!r}; choose one of them"
-                    )
-                known = len(trajectories.spans)
-                trajectories.add(
-                    transformer.vehicle, partial(_samples, part, world), transformer.adjustment
-                )
-                span = [
-                    Extent(one.first_ns, one.last_ns, name, one.place)
-                    for one in trajectories.spans[known:]
-                ]
-                timelines += [trajectories] if span and not known else []
-            else:
-                timeline = snapshot_timeline(
-                    self._store, self._placed(part, world, frame), transformer.counters
-                )
-                span = []
-                if timeline:
-                    timelines.append(timeline)
-                    place = first_place(timeline) if len(parts) > 1 else []
-                    span.append(Extent(timeline.first_ns, timeline.last_ns, name, place))
-            spans += span
-            if not span and len(parts) > 1:
+            name = part.transformer.counters.source
+            if trajectories and (stay := stays.get(part.transformer.vehicle)):
+                spans.append(Extent(stay[0], stay[1], name, stay[2]))
+                timelines += [] if trajectories in timelines else [trajectories]
+            elif not part.transformer.vehicle and (timeline := self._lists(part, world)):
+                timelines.append(timeline)
+                place = first_place(timeline) if len(parts) > 1 else []
+                spans.append(Extent(timeline.first_ns, timeline.last_ns, name, place))
+            elif len(parts) > 1:
                 log.warning("%s holds no pose", name)
         if len(spans) > 1:
             _check_one_clock(spans)
             warn_if_apart(spans, "Are they stamped by one clock?", "--start-pose moves one")
         return timelines
 
-    def _placed(self, part: _Part, world: str, frame: str) -> int:
-        """Return the series of a topic of lists, as VehiclePoseArray in the world frame."""
-        transformer = part.transformer
+    def _trajectories(
+        self, parts: list[_Part], world: str
+    ) -> tuple[Trajectories | None, dict[str, tuple[int, int, list[float]]]]:
+        """Return the sources of one vehicle each as one timeline, and each vehicle's extent."""
+        samples = Samples()
+        owners: dict[str, _Part] = {}
+        for part in with_progress(parts, "placing", "vehicles"):
+            vehicle, counters = part.transformer.vehicle, part.transformer.counters
+            if owners.setdefault(vehicle, part) is not part:
+                raise SourceError(
+                    f"{owners[vehicle].transformer.counters.source} and {counters.source} both give"
+                    f" the vehicle {vehicle!r}; choose one of them"
+                )
+            for stamp_ns, rows in _last_of_each_stamp(_with_positions(part, world)):
+                samples.add_rows(stamp_ns, rows)
+        tracks = Tracks(samples, samples.blocks(), Counters(str(self._bag.path)), self._settings)
+        if tracks.is_empty:
+            return None, {}
+        adjust = adjusting([owners[vehicle].transformer.adjustment for vehicle in tracks.ids])
+        timeline = Trajectories(tracks, published_frame(world), adjust, np.arange(len(tracks.ids)))
+        return timeline, {tracks.ids[number]: stay for number, stay in timeline.stays().items()}
+
+    def _lists(self, part: _Part, world: str) -> Timeline | None:
+        transformer, series = part.transformer, part.series
+        counters = transformer.counters
         if part.observations:
-            snapshots = map(transformer.adjustment.snapshot, completed(_rows(part, world), frame))
-            return store_snapshots(snapshots, self._store)
-        if not transformer.adjustment and part.frames.keys() <= {"", world}:
-            return part.series
-        entries = self._store.entries(part.series)
-        placed = (
-            transformer.snapshot(read_entry(entry, transformer.counters), world)
-            for entry in entries
-        )
-        return store_snapshots((one for one in placed if one is not None), self._store)
+            samples, times = Samples(), []
+            for stamp_ns, rows in _last_of_each_stamp(_rows(part, world)):
+                samples.add_rows(stamp_ns, rows)
+                times.append(stamp_ns)
+            stamps = np.array(times, np.int64)
+            tracks = Tracks(samples, samples.blocks(), counters, self._settings, list_stamps=stamps)
+            return listed_timeline(tracks, stamps, published_frame(world), transformer.adjustment)
+        if transformer.adjustment or not part.frames.keys() <= {"", world}:
+            series = self._store.new_series()
+            for entry in self._store.entries(part.series):
+                if (placed := transformer.snapshot(read_entry(entry, counters), world)) is not None:
+                    self._store.add(series, entry[0], write_poses(placed))
+        return snapshot_timeline(self._store, series, counters, self._settings)
 
 
-def _rows(part: _Part, world: str) -> Iterator[tuple[int, list[Row]]]:
-    for stamp_ns, observation in with_progress(
-        part.observations() if part.observations else (), "placing", "poses"
-    ):
+def _rows(part: _Part, world: str) -> Iterator[Listed]:
+    for stamp_ns, observation in part.observations() if part.observations else ():
         if (rows := part.transformer.rows(stamp_ns, observation, world)) is not None:
             yield stamp_ns, rows
 
 
-def _samples(part: _Part, world: str) -> Iterator[Sample]:
-    def finite() -> Iterator[Sample]:
-        for stamp_ns, (row,) in _rows(part, world):
-            if has_position(row.pose):
-                yield stamp_ns, row
-            else:
-                part.transformer.counters.add(
-                    "non_finite", "a position is not finite, and is skipped"
-                )
+def _with_positions(part: _Part, world: str) -> Iterator[Listed]:
+    for stamp_ns, rows in _rows(part, world):
+        if has_position(rows[0].pose):
+            yield stamp_ns, rows
+        else:
+            part.transformer.counters.add("non_finite", "a position is not finite, and is skipped")
 
-    return last_of_each_stamp(finite())
+
+def _last_of_each_stamp(lists: Iterator[Listed]) -> Iterator[Listed]:
+    for _, same in itertools.groupby(lists, key=lambda one: one[0]):
+        *_, last = same
+        yield last
 
 
 def _check_one_clock(spans: list[Extent]) -> None:
@@ -254,7 +295,7 @@ def _check_one_clock(spans: list[Extent]) -> None:
         raise SourceError(
             f"{early.name} ends at {early.last_ns / 1e9:.3f} s and {late.name} starts at"
             f" {late.first_ns / 1e9:.3f} s, so they are stamped by different clocks; choose one"
-            " kind with --topic"
+            " kind with --topic, or give --clock record"
         )
 
 

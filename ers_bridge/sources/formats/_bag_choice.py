@@ -83,7 +83,7 @@ def _unasked(bag: Bag, frames: BagFrames, usable: list[str], settings: Settings)
         raise SourceError(f"{bag.path} has no topic of {kinds} or TFMessage. It has {_listed(bag)}")
     if len(usable) == 1:
         return usable
-    filled = [topic for topic in usable if any(bag.messages([topic]))]
+    filled = _with_messages(bag, usable)
     if own := [topic for topic in filled if bag.topics[topic] == POSE_ARRAY_TYPE]:
         if others := [topic for topic in filled if topic not in own]:
             log.info("reading %s; --topic can choose %s", ", ".join(own), ", ".join(others))
@@ -102,6 +102,15 @@ def _unasked(bag: Bag, frames: BagFrames, usable: list[str], settings: Settings)
         f"{bag.path} has several sources of vehicles: {_listed(bag, found)}. Choose with --topic,"
         f" as in --topic {example}"
     )
+
+
+def _with_messages(bag: Bag, topics: list[str]) -> list[str]:
+    empty = set(topics)
+    for topic, _, _ in bag.messages(topics):
+        empty.discard(topic)
+        if not empty:
+            break
+    return [topic for topic in topics if topic not in empty]
 
 
 def _listed(bag: Bag, topics: Sequence[str] = ()) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...core import Floats, SourceError
 from ..poses import EnuFrame
-from ._text import open_text
+from ..tables import open_text
 
 
 def read_buildings(path: Path, origin: str) -> list[Floats]:

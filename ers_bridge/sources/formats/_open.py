@@ -3,36 +3,87 @@
 from __future__ import annotations
 
 import csv
+import importlib
 import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from ...bags import Bag, bag_at
 from ...core import Settings, SourceError
+from ..tables import CsvTable, ParquetTable, Record, open_text, read_table
 from ..timeline import Contents, Source
+from . import _bonnmotion, _commonroad, _gpx, _kitti, _nmea, _ns2, _sumo, _tum
 from ._bag import read_bag
-from ._csv import read_csv
-from ._sumo import read_sumo
-from ._text import open_text
+from ._format import Format, Read, from_rows
+
+# The first that fits a file reads it.
+FORMATS = [
+    Format(
+        "parquet",
+        lambda path, head: head.startswith("PAR1"),
+        lambda path, settings: read_table(path, ParquetTable(path, settings.columns), settings),
+    ),
+    *(one.FORMAT for one in (_gpx, _commonroad, _sumo, _bonnmotion, _ns2, _nmea, _tum, _kitti)),
+    Format(
+        "csv",
+        lambda path, head: True,
+        lambda path, settings: read_table(path, CsvTable(path, settings.columns), settings),
+    ),
+]
+_LINES_THAT_SHOW_A_FORMAT = 200
 
 
 def open_source(source: str | Path | Bag, settings: Settings | None = None) -> Source:
-    """Read through the file once, and return it ready for any number of clients."""
+    """Read through the file once, warn of what the rules found, and return it for any clients."""
     settings = settings or Settings()
-    if not isinstance(source, Bag):
-        if (folder := bag_at(Path(source))) is None:
-            return Source(_read_trace(Path(source), settings), settings)
-        source = Bag(folder)
-    if settings.columns:
-        raise SourceError(f"--column is for traces, but {source.path} is a bag")
-    return Source(read_bag(source, settings), settings)
+    if isinstance(source, Bag) or (folder := bag_at(Path(source))):
+        bag = source if isinstance(source, Bag) else Bag(folder or source)
+        if settings.columns or settings.format:
+            raise SourceError(f"--column and --format are for traces, but {bag.path} is a bag")
+        contents = read_bag(bag, settings)
+    else:
+        contents = _read_trace(Path(source), settings)
+    for counters in contents.all_counters():
+        counters.tell()
+    return Source(contents, settings)
 
 
 def _read_trace(path: Path, settings: Settings) -> Contents:
     if settings.topics or settings.child_frames:
         raise SourceError(f"--topic and --child-frame are for bags, but {path} is none")
     try:
-        with open_text(path) as file:
-            first = next(filter(str.strip, iter(lambda: file.read(1), "")), "")
-        return (read_sumo if first == "<" else read_csv)(path, settings)
+        return _reader(path, settings.format)(path, settings)
     except (OSError, EOFError, UnicodeError, zlib.error, csv.Error) as error:
         raise SourceError(f"cannot read {path}: {error}") from None
+    except SourceError as error:
+        raise SourceError(f"{path}: {error}") from None
+
+
+def _reader(path: Path, name: str) -> Read:
+    if ":" in name:
+        return _users_reader(name)
+    head = ""
+    with open_text(path, newline=None) as file, suppress(EOFError):
+        for _ in range(_LINES_THAT_SHOW_A_FORMAT):
+            head += file.readline(4096)
+    for one in FORMATS:
+        if one.name == name if name else one.fits(path, head):
+            return one.read
+    names = ", ".join(one.name for one in FORMATS)
+    raise SourceError(f"--format {name} is none of {names}, and no MODULE:FUNCTION")
+
+
+def _users_reader(name: str) -> Read:
+    module, _, function = name.partition(":")
+
+    def rows(path: Path) -> Iterator[Record]:
+        try:
+            for row in getattr(importlib.import_module(module), function)(path):
+                if not isinstance(row, Mapping):
+                    raise TypeError(f"it must yield dicts, not {row!r:.60}")
+                yield row
+        except Exception as error:  # the user's code may raise anything
+            raise SourceError(f"--format {name}: {type(error).__name__}: {error}") from error
+
+    return from_rows(name, rows)

@@ -84,7 +84,9 @@ class LiveFrames:
         if namespace not in self.trees:
             if not self.trees:
                 self._settled_at = time.monotonic() + _SECONDS_FOR_FIRST_TF
-            self.trees[namespace] = TransformTree(f"{namespace}tf", _RecentHistory())
+            self.trees[namespace] = TransformTree(
+                f"{namespace}tf", _RecentHistory(), self._settings.min_jump
+            )
         return self.trees[namespace]
 
     def moved_by(self, topic: str) -> dict[str, list[tuple[str, str]]]:

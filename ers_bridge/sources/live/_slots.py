@@ -1,90 +1,45 @@
-"""The latest message of each live source. A slot is never a queue."""
+"""The slots of all live sources. A slot is never a queue."""
 
 from __future__ import annotations
 
+import bisect
 import threading
+from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
-from ...core import Settings, Snapshot, SourceError, is_empty_list, log, read_frame, read_stamp
+from ...core import (
+    Counters,
+    Finding,
+    Settings,
+    SourceError,
+    is_empty_list,
+    log,
+    read_frame,
+    read_stamp,
+)
 from ..poses import (
     ADAPTERS,
     ID,
     JUMP_NS,
+    LEAP_NS,
     Framed,
     Observation,
-    PoseTransformer,
-    StampOrder,
-    Transformers,
+    Wording,
     frame_itself,
     frame_name,
     frame_source,
     id_in,
     is_stale,
     is_static,
+    is_usable_fix,
     tree_for,
+    zero_is_a_place,
 )
 from ._clock import FOREIGN_NS, RosClock
 from ._frames import LiveFrames, WorldFrame
-
-Observe = Callable[[bytes], Observation]  # raises SourceError
-
-
-@dataclass(eq=False, slots=True)
-class Message:
-    data: bytes  # empty for a TF frame, whose messages only say when it moved
-    own_stamp_ns: int
-    stamp_ns: int  # its own, or if that is zero, the ROS time at which it arrived
-    progress_ns: int  # the ROS clock's progress when it arrived
-    foreign: bool  # stamped by another clock than the ROS clock
-    frame: str | None  # None if it lists no vehicle
-    used: bool = False  # a session has read it, and has counted its problems
-    shared: tuple[str, Snapshot] | None = None  # a world frame, and what all sessions read in it
-
-
-class Slot:
-    """One source's latest message, still serialized. Only Slots changes it, under its lock.
-
-    The message before it is kept too, for speeds that have to be derived. `observe` reads a
-    message of any type but VehiclePoseArray.
-    """
-
-    def __init__(self, transformer: PoseTransformer, observe: Observe | None = None) -> None:
-        self.transformer = transformer
-        self.observe = observe
-        self.counters = transformer.counters
-        self.name = transformer.counters.source
-        self.order = StampOrder(
-            self.counters, "The newer message stays", "Its vehicles start afresh"
-        )
-        self.message: Message | None = None
-        self.previous: Message | None = None
-        self.latched = False  # its publishers are transient-local, and may never publish again
-        self.received = 0
-        self.overwritten = 0  # before any step used them
-        self.restarts = 0
-        self.jumped_at: int | None = None  # the clock's progress when its own stamps jumped back
-
-    @classmethod
-    def empty(cls, name: str) -> Slot:
-        return cls(Transformers(Settings(), {}).of_topic(name, None))
-
-    def restart(self) -> None:
-        """Forget the messages. Its vehicles leave, even if another comes before the next step."""
-        self.message = self.previous = None
-        self.restarts += 1
-
-
-class Held(NamedTuple):
-    """A slot as it was at one moment."""
-
-    slot: Slot
-    message: Message | None
-    previous: Message | None
-    restarts: int
-    stale: bool
+from ._slot import Held, Message, Slot
 
 
 class Slots:
@@ -96,6 +51,7 @@ class Slots:
         self.frames = LiveFrames(settings)
         self._transformers = self.frames.transformers
         self._lock = threading.Condition()
+        self._closed: deque[Counters] = deque(maxlen=1000)
         # Replaced and never changed, so that it can be walked through with no lock. A topic that
         # is named, and not a pattern, has a slot for VehiclePoseArray from the start.
         self.slots = {
@@ -122,6 +78,8 @@ class Slots:
     def close(self, topic: str) -> None:
         """Let a topic's vehicles leave."""
         with self._lock:
+            gone = (one.counters for one in self.slots.values() if one.transformer.topic == topic)
+            self._closed += filter(Counters.findings, gone)
             self.slots = {n: s for n, s in self.slots.items() if s.transformer.topic != topic}
             self._lock.notify_all()
 
@@ -133,10 +91,12 @@ class Slots:
             frame = None if is_empty_list(data) else frame_name(read_frame(data))
             # Only GNSS is decoded on arrival, because the first fix is the origin.
             if (enu := slot.transformer.enu) and slot.observe:
-                if not (fixes := slot.observe(data).bodies):
-                    slot.counters.add("no_fix", "a message has no fix, and is skipped")
+                fix = slot.observe(data)
+                usable = is_usable_fix(fix, enu, zero_is_a_place(enu), slot.counters, own_ns)
+                slot.counters.tell("so far")
+                if not usable:
                     return
-                enu.settle(*fixes[0].position)
+                enu.settle(*fix.bodies[0].position)
         except SourceError as error:
             slot.counters.add("rejected_message", str(error))
             return
@@ -148,7 +108,9 @@ class Slots:
         """Take in a TFMessage."""
         with self._lock:
             moved = self.frames.tree(topic).add(
-                message, static=is_static(topic), for_zero=lambda: self.clock.read()[0] or 0
+                message,
+                static=is_static(topic),
+                time_of=lambda child, own_ns: own_ns or self.clock.read()[0] or 0,
             )
             carried_by = self.frames.moved_by(topic)
             for mover, own_ns in moved:
@@ -219,6 +181,11 @@ class Slots:
                 for child, stamp_ns in tree.stamps_above(frame)
             }
 
+    def findings(self) -> list[Finding]:
+        """Return what the rules have found in the sources, also in those that have gone."""
+        counters = [*self._closed, *(slot.counters for slot in self.slots.values())]
+        return [found for one in counters for found in one.findings()]
+
     def review(self) -> None:
         """Log what is wrong with the sources' frames."""
         with self._lock:
@@ -231,8 +198,12 @@ class Slots:
             topic = one.transformer.topic
             return [id_in(pattern, topic) is None for pattern in self.settings.topics], one.name
 
-        slots = self.slots | {slot.name: slot}
-        self.slots = {one.name: one for one in sorted(slots.values(), key=rank)}
+        # A VehiclePoseArray on a named topic holds until the next. In lockstep, all sources pause.
+        is_named_list = not slot.observe and slot.name in self.settings.topics
+        slot.may_pause = is_named_list or self.settings.time_mode == "lockstep"
+        slots = [one for one in self.slots.values() if one.name != slot.name]
+        bisect.insort(slots, slot, key=rank)
+        self.slots = {one.name: one for one in slots}
         if vehicle := slot.transformer.vehicle:
             log.info("%s is the vehicle %r", slot.name, vehicle)
 
@@ -242,17 +213,43 @@ class Slots:
             return
         now_ns, progress_ns = self.clock.read()
         stamp_ns = own_ns or now_ns or 0
+        foreign = now_ns is not None and abs(stamp_ns - now_ns) > FOREIGN_NS
+        message = Message(data, own_ns, stamp_ns, progress_ns, foreign, frame)
         if old := slot.message:
             slot.overwritten += not old.used
             if 0 < own_ns < old.own_stamp_ns:
                 slot.restart()
                 slot.jumped_at = progress_ns
                 self._drop_leftovers(old.own_stamp_ns, own_ns)
-            elif old.stamp_ns < stamp_ns:
-                slot.previous = old
-        foreign = now_ns is not None and abs(stamp_ns - now_ns) > FOREIGN_NS
-        slot.message = Message(data, own_ns, stamp_ns, progress_ns, foreign, frame)
+            else:
+                self._follow_on(slot, old, message)
+        slot.message = message
         self._lock.notify_all()
+
+    def _follow_on(self, slot: Slot, old: Message, new: Message) -> None:
+        """Judge the interval between two messages, as between two samples of a file."""
+        interval_ns = new.stamp_ns - old.stamp_ns
+        new.stay, new.in_burst = old.stay, old.in_burst
+        if interval_ns <= 0:
+            return
+        timeout = self.settings.stale_timeout
+        is_gap = is_stale(interval_ns, timeout) if timeout else slot.stamps.is_gap(interval_ns)
+        passed_ns = new.progress_ns - old.progress_ns
+        is_set = interval_ns - passed_ns > LEAP_NS
+        new.stay += bool(old.left or is_gap or is_set)
+        new.in_burst = bool(slot.stamps.is_burst(interval_ns))
+        if not new.in_burst:
+            slot.previous = old
+        if is_set:
+            slot.counters.note(
+                "clock_set",
+                f"its stamps leap from {old.stamp_ns / 1e9:.3f} s to {new.stamp_ns / 1e9:.3f} s, as"
+                " when a clock is set. Nothing is derived across that",
+            )
+            slot.counters.tell("so far")
+        else:
+            slot.stamps.add(interval_ns)
+            slot.silences.add(max(interval_ns, passed_ns))
 
     def _follow_clock_jump(self, slot: Slot, old_ns: int, new_ns: int) -> None:
         """Forget a message from before the jump. One from after it may have overtaken /clock."""
@@ -282,8 +279,17 @@ class Slots:
                     slot.order.newest_ns = 0
 
     def _is_stale(self, slot: Slot, progress_ns: int) -> bool:
-        silent_ns = progress_ns - slot.message.progress_ns if slot.message else 0
-        return is_stale(silent_ns, self.settings.stale_timeout)
+        if (message := slot.message) is None:
+            return False
+        silent_ns = progress_ns - message.progress_ns
+        if timeout := self.settings.stale_timeout:
+            return is_stale(silent_ns, timeout)
+        if not (message.left or slot.may_pause or slot.latched) and slot.silences.is_gap(silent_ns):
+            message.left = True
+            who = repr(slot.transformer.vehicle) if slot.transformer.vehicle else "the list"
+            slot.counters.note("gap", Wording().gap(who, message.stamp_ns, silent_ns / 1e9))
+            slot.counters.tell("so far")
+        return message.left
 
     def _framed(self) -> Framed:
         progress_ns = self.clock.read()[1]

@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from dataclasses import replace
 
-from ...core import EMPTY, Counters, Snapshot, SourceError, merged, read_poses, screened
-from ..poses import MotionTracker, dead_reckoned, is_incomplete, published_frame, snapshot_of
-from ._slots import Message, Observe, Slot, Slots
+import numpy as np
+
+from ...core import EMPTY, Counters, Snapshot, SourceError, merged, screened, texts
+from ..poses import dead_reckoned, published_frame
+from ._decoder import Decoder
+from ._follower import Follower
+from ._slot import Message, Slot
+from ._slots import Slots
+
+# Sources that become one snapshot: a list, or single vehicles that follow each other.
+Group = list[tuple[Decoder, Message]]
 
 
 class View:
@@ -19,38 +26,26 @@ class View:
         self.restarted: list[bytes] = []
         self._slots = slots
         self._counts = counts
-        self._decoders: dict[Slot, _Decoder] = {}
+        self._follower = Follower(slots.settings)
+        self._decoders: dict[Slot, Decoder] = {}
+        self._singles: dict[Decoder, tuple[Group, Snapshot]] = {}  # by a group's first
         self._parts: list[tuple[Snapshot, Counters]] = []
         self._merged: Snapshot | None = None
 
     def read(self, time_ns: int | None) -> Snapshot | None:
         """Return the vehicles for a step at this ROS time; None before the first message."""
-        (world, waiting, error), all_held = self._slots.held()
-        if error:
-            raise SourceError(error)
-        before, self._decoders, parts = self._decoders, {}, []
-        self.restarted_sources, self.restarted = [], []
-        for slot, message, previous, restarts, stale in all_held:
-            decoder = before.get(slot)
-            restarted = decoder is not None and decoder.restarts != restarts
-            if decoder is None or restarted or decoder.world != world:
-                decoder = _Decoder(slot, world, restarts, self._counts)
-            self._decoders[slot] = decoder
-            self.restarted_sources += [slot.name] * restarted
-            if message is None or slot.name in waiting:
-                continue
-            if stale:
-                decoder.counters.add(
-                    "stale_step", "silent past stale_timeout, so its vehicles left"
-                )
-            snapshot = None if stale else decoder.decode(message, previous)
-            if snapshot is None:
-                snapshot = replace(EMPTY, stamp_ns=message.stamp_ns)
-            elif (most := self._slots.settings.dead_reckoning) and time_ns is not None:
-                age = 0 if message.foreign else (time_ns - snapshot.stamp_ns) / 1e9
-                snapshot = dead_reckoned(snapshot, max(-most, min(age, most)))
-            self.restarted += snapshot.ids.tolist() if restarted else []
-            parts.append((snapshot, decoder.counters))
+        present, empty, restarted = self._decoded()
+        if due := [decoder for decoder, _ in present if decoder.due]:
+            self._follower.complete(due)
+        empty += [one for one in present if one[0].snapshot is None and one[0].last is None]
+        groups = _grouped([one for one in present if one[0].snapshot is not None or one[0].last])
+        before, self._singles = {} if due else self._singles, {}
+        parts = []
+        for group in groups:
+            snapshot = self._snapshot(group, before)
+            parts.append((self._reckoned(snapshot, group, time_ns), group[0][0].counters))
+        parts += [(replace(EMPTY, stamp_ns=last.stamp_ns), one.counters) for one, last in empty]
+        self.restarted = [name for one, _ in present if one in restarted for name in _ids(one)]
         if parts != self._parts:
             self._merged = merged(parts) if parts else None
             self._parts = parts
@@ -62,69 +57,90 @@ class View:
         known = [(one, self._decoders[one]) for one in slots if one in self._decoders]
         return bool(known) and all(slot.restarts != decoder.restarts for slot, decoder in known)
 
-
-class _Decoder:
-    """What one view knows of one slot, until its time jumps back or the world frame changes."""
-
-    def __init__(self, slot: Slot, world: str, restarts: int, counts: bool) -> None:
-        self.world = world
-        self.restarts = restarts
-        self._quiet = Counters(slot.name, warns=False)
-        self.counters = slot.counters if counts else self._quiet
-        self._counts = counts
-        self._observe = slot.observe
-        self._transformer = replace(slot.transformer)  # a copy, since it learns from the messages
-        self._tracker = MotionTracker()
-        self._message: Message | None = None
-        self._snapshot: Snapshot | None = None
-
-    def decode(self, message: Message, previous: Message | None) -> Snapshot | None:
-        """Return the message's screened snapshot, or if it is unusable, the last good one."""
-        if message is self._message:
-            return self._snapshot
-        if message.shared and message.shared[0] == self.world:
-            self._message, self._snapshot = message, message.shared[1]
-            return self._snapshot
-        counters = self._transformer.counters = self._quiet if message.used else self.counters
-        try:
-            if self._observe:
-                snapshot = self._observed(self._observe, message, previous)
+    def _decoded(self) -> tuple[Group, Group, set[Decoder]]:
+        """Return the sources that are there, those that are stale, and those that start afresh."""
+        (world, waiting, error), all_held = self._slots.held()
+        if error:
+            raise SourceError(error)
+        before, self._decoders, self.restarted_sources = self._decoders, {}, []
+        present, silent, restarted = [], [], set()
+        for slot, message, previous, restarts, stale in all_held:
+            old = decoder = before.get(slot)
+            if decoder is None or decoder.restarts != restarts or decoder.world != world:
+                decoder = Decoder(slot, world, restarts, self._counts)
             else:
-                snapshot = self._listed(message)
-        except SourceError as error:
-            counters.add("rejected_message", str(error))
-        else:
-            if snapshot is None:
-                return self._snapshot  # it is tried again, as its transform may still come
-            self._snapshot = screened(snapshot, counters)
-            # Only what needs neither TF nor earlier messages is the same for every session.
-            if self._counts and not self._observe and message.frame in (None, "", self.world):
-                message.shared = self.world, self._snapshot
-        self._message = message
-        message.used |= self._counts
-        return self._snapshot
+                del before[slot]
+            if old and old.restarts != restarts:
+                self.restarted_sources.append(slot.name)
+                restarted.add(decoder)
+            self._decoders[slot] = decoder
+            if message is None or slot.name in waiting:
+                continue
+            if stale:
+                reason = "silent past stale_timeout, so its vehicles left"
+                decoder.counters.add("stale_step", "" if message.left else reason)
+                silent.append((decoder, message))
+            else:
+                decoder.decode(message, previous)
+                present.append((decoder, message))
+        for decoder in before.values():
+            self._follower.release(decoder.numbers)
+        return present, silent, restarted
 
-    def _listed(self, message: Message) -> Snapshot | None:
-        snapshot = read_poses(message.data)
-        if snapshot.stamp_ns != message.stamp_ns:
-            snapshot = replace(snapshot, stamp_ns=message.stamp_ns)
-        if not self._transformer.adjustment and snapshot.frame_id in ("", self.world):
+    def _snapshot(self, group: Group, before: dict[Decoder, tuple[Group, Snapshot]]) -> Snapshot:
+        """Return the same object for as long as a group is unchanged."""
+        first = group[0][0]
+        if not first.vehicle:
+            first.snapshot = _joined(group) if first.snapshot is None else first.snapshot
+            return first.snapshot
+        known = before.get(first)
+        self._singles[first] = known if known and known[0] == group else (group, _joined(group))
+        return self._singles[first][1]
+
+    def _reckoned(self, snapshot: Snapshot, group: Group, time_ns: int | None) -> Snapshot:
+        if not (most := self._slots.settings.dead_reckoning) or time_ns is None:
             return snapshot
-        return self._transformer.snapshot(snapshot, self.world)
+        stamps = [one.last.message.stamp_ns if one.last else snapshot.stamp_ns for one, _ in group]
+        ages = (time_ns - np.array(stamps)) / 1e9 * [not message.foreign for _, message in group]
+        ages = ages if len(ages) == len(snapshot) else ages[0]
+        return dead_reckoned(snapshot, np.clip(ages, -most, most))
 
-    def _observed(
-        self, observe: Observe, message: Message, previous: Message | None
-    ) -> Snapshot | None:
-        transformer, world = self._transformer, self.world
-        observation = observe(message.data)
-        transformer.has_twist |= observation.has_twist
-        if (rows := transformer.rows(message.stamp_ns, observation, world)) is None:
-            return None
-        # As in a bag, speed and yaw come from the last two messages, however seldom it steps.
-        if previous and previous is not self._message and any(map(is_incomplete, rows)):
-            with suppress(SourceError):
-                if earlier := transformer.rows(previous.stamp_ns, observe(previous.data), world):
-                    self._tracker.complete(previous.stamp_ns, earlier)
-        rows = self._tracker.complete(message.stamp_ns, rows)
-        snapshot = snapshot_of(message.stamp_ns, published_frame(world), rows)
-        return transformer.adjustment.snapshot(snapshot)
+
+def _grouped(sources: Group) -> list[Group]:
+    """A vehicle whose id is taken stands alone, so that merging names its source."""
+    groups: list[Group] = []
+    seen: set[str] = set()
+    is_open = False
+    for one in sources:
+        joins = bool(one[0].vehicle) and one[0].vehicle not in seen
+        if joins and is_open:
+            groups[-1].append(one)
+        else:
+            groups.append([one])
+        is_open = joins
+        seen.add(one[0].vehicle)
+        if not one[0].vehicle and sources[-1][0].vehicle:
+            seen.update(name.decode(errors="replace") for name in _ids(one[0]))
+    return groups
+
+
+def _ids(decoder: Decoder) -> list[bytes]:
+    if decoder.last:
+        return [row.id.encode() for row in decoder.last.rows]
+    return [] if decoder.snapshot is None else list(decoder.snapshot.ids.tolist())
+
+
+def _joined(group: Group) -> Snapshot:
+    first, lasts = group[0][0], [one.last for one, _ in group if one.last]
+    rows = [row for last in lasts for row in last.rows]
+    with np.errstate(over="ignore"):
+        sizes = np.array([row.size for row in rows], np.float32).reshape(-1, 3)
+    snapshot = Snapshot(
+        min(last.message.stamp_ns for last in lasts),
+        published_frame(first.world),
+        texts(row.id for row in rows),
+        texts(row.type for row in rows),
+        np.concatenate([one.poses for one, _ in group if one.poses is not None]),
+        sizes,
+    )
+    return screened(snapshot, first.noting)

@@ -6,16 +6,32 @@ from ._adapters import (
     frame_itself as frame_itself,
 )
 from ._adjustments import Adjustment as Adjustment, Adjustments as Adjustments
+from ._cadence import Cadence as Cadence
+from ._fixes import (
+    far_from_origin as far_from_origin,
+    is_on_earth as is_on_earth,
+    is_usable_fix as is_usable_fix,
+    misreading as misreading,
+    zero_is_a_place as zero_is_a_place,
+)
 from ._geodesy import EnuFrame as EnuFrame
+from ._geometry import rotated as rotated
+from ._jumps import jumps_between as jumps_between
+from ._memory import (
+    POSE as POSE,
+    SIZE as SIZE,
+    TWIST as TWIST,
+    Block as Block,
+    Column as Column,
+    Memory as Memory,
+    each as each,
+    taken as taken,
+)
 from ._motion import (
-    MotionEstimator as MotionEstimator,
-    MotionTracker as MotionTracker,
-    PoseValues as PoseValues,
-    Row as Row,
-    has_position as has_position,
-    is_incomplete as is_incomplete,
-    snapshot_of as snapshot_of,
-    yaw_of as yaw_of,
+    Motion as Motion,
+    Moves as Moves,
+    compass_yaws as compass_yaws,
+    yaws_of as yaws_of,
 )
 from ._patterns import (
     DEFAULT_CHILD_FRAMES as DEFAULT_CHILD_FRAMES,
@@ -25,8 +41,15 @@ from ._patterns import (
     id_in as id_in,
 )
 from ._plausibility import Plausibility as Plausibility
+from ._rows import (
+    Row as Row,
+    block_of as block_of,
+    has_position as has_position,
+    is_incomplete as is_incomplete,
+)
 from ._rules import (
     JUMP_NS as JUMP_NS,
+    LEAP_NS as LEAP_NS,
     StampOrder as StampOrder,
     dead_reckoned as dead_reckoned,
     is_jump as is_jump,
@@ -54,3 +77,4 @@ from ._transformer import (
     published_frame as published_frame,
     unreachable as unreachable,
 )
+from ._wording import Wording as Wording

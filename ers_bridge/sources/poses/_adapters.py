@@ -11,8 +11,9 @@ from ._tf import frame_name
 
 OBJECT_ARRAY_TYPE = "derived_object_msgs/msg/ObjectArray"
 TRACKED_OBJECTS_TYPE = "autoware_perception_msgs/msg/TrackedObjects"
+OLD_TRACKED_OBJECTS_TYPE = "autoware_auto_perception_msgs/msg/TrackedObjects"
 
-_NO_FIX, _STATUS_NOT_SET = -1, -2
+_NO_FIX = -1
 # The names of object classes, in the order of the numbers that each message type gives them.
 _OBJECT_CLASSES = dict(
     enumerate(
@@ -29,7 +30,8 @@ class ObjectState(NamedTuple):
 
     position: Vector
     forward: Vector | None = None
-    speed: float | None = None  # along `forward`
+    # Along `forward` and across it: if the twist is in the child's frame, then if in the header's.
+    velocity: tuple[float, float, float, float] | None = None
     spin: Vector | None = None
     id: str = ""
     type: str = ""
@@ -46,6 +48,7 @@ class Adapter(NamedTuple):
     read: Callable[[Any], Observation]
     single: bool = True  # one vehicle a topic
     geodetic: bool = False  # positions are latitude, longitude and altitude
+    twist_frame: str = "child"
 
 
 def frame_itself(frame: str) -> Observation:
@@ -61,21 +64,20 @@ def _body(pose: Any, twist: Any = None, *, twist_turns: bool = True) -> ObjectSt
     forward = rotated(turn, AHEAD)
     if twist is None:
         return ObjectState(position, forward)
-    linear, spin = vector(twist.linear), vector(twist.angular)
-    if twist_turns:
-        speed, spin = linear[0], rotated(turn, spin)
-    else:
-        speed = sum(a * b for a, b in zip(linear, forward, strict=True))
+    (x, y, z), spin = vector(twist.linear), vector(twist.angular)
+    spin = rotated(turn, spin) if twist_turns else spin
+    along = sum(a * b for a, b in zip((x, y, z), forward, strict=True))
+    velocity = x, y, along, y * forward[0] - x * forward[1]
     return ObjectState(
         position,
         forward,
-        speed if math.isfinite(speed) else None,
+        velocity if math.isfinite(x if twist_turns else along) else None,
         spin if is_finite(spin) else None,
     )
 
 
 def _observation(header: Any, bodies: list[ObjectState]) -> Observation:
-    has_twist = any(body.speed or any(body.spin or ()) for body in bodies)
+    has_twist = any(any((body.velocity or ())[:2]) or any(body.spin or ()) for body in bodies)
     return Observation(frame_name(header.frame_id), bodies, has_twist)
 
 
@@ -93,9 +95,8 @@ def _pose_with_covariance(message: Any) -> Observation:
 
 def _fix(message: Any) -> Observation:
     """The header's frame is the antenna's, and says nothing about the position."""
-    latitude, longitude, status = message.latitude, message.longitude, message.status.status
-    unset = status == _STATUS_NOT_SET and latitude == longitude == 0
-    if status == _NO_FIX or unset or not (abs(latitude) <= 90 and abs(longitude) <= 360):
+    latitude, longitude = message.latitude, message.longitude
+    if message.status.status == _NO_FIX or not math.isfinite(latitude + longitude):
         return Observation("", [])
     return Observation("", [ObjectState((latitude, longitude, message.altitude))])
 
@@ -151,6 +152,7 @@ ADAPTERS = {
     "geometry_msgs/msg/PoseStamped": Adapter(_pose),
     "geometry_msgs/msg/PoseWithCovarianceStamped": Adapter(_pose_with_covariance),
     "sensor_msgs/msg/NavSatFix": Adapter(_fix, geodetic=True),
-    OBJECT_ARRAY_TYPE: Adapter(_object_array, single=False),
+    OBJECT_ARRAY_TYPE: Adapter(_object_array, single=False, twist_frame="world"),
     TRACKED_OBJECTS_TYPE: Adapter(_tracked_objects, single=False),
+    OLD_TRACKED_OBJECTS_TYPE: Adapter(_tracked_objects, single=False),
 }

@@ -1,137 +1,161 @@
-"""Derives the yaw, speed and yaw rate that a source does not give."""
+"""Derives the yaw, speed and yaw rate that a source does not give, live and from files."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...core import Snapshot
-from ._geometry import ZERO, Vector
+import numpy as np
 
-PoseValues = tuple[
-    float, float, float, float, float, float
-]  # as Pose; NaN is what is to be derived
+from ...core import Settings, wrapped
+from ._cadence import LONGEST_BURST_NS
+from ._jumps import jumps_along
+from ._memory import Block, Column, Memory, each
+from ._twist import TwistFrames, is_sideways, whole_speed
 
 # A direction of travel is taken over at least this many metres, so that noise does not spin it.
 _STRIDE = 0.25
+# A move this brief and this fast is in a burst, even if the usual interval is not known yet.
+_BRIEF_S, _ABSURD_MPS = 0.005, 200.0
 
 
-class Row(NamedTuple):
-    pose: PoseValues
-    id: str = ""
-    type: str = ""
-    size: Vector = ZERO
+class Moves(NamedTuple):
+    """What the rules made of the move that leads to each row."""
+
+    joins: Column
+    jumps: Column
+    bursts: Column  # in which a speed had to be derived
+    other_frame: Column  # of the twist
+    east: Column
+    north: Column
+    seconds: Column
+
+    def cases(self) -> Iterator[tuple[str, Column]]:
+        """Yield each rule that acted, with its rows."""
+        found = {"jump": self.jumps, "burst": self.bursts, "twist_frame": self.other_frame}
+        return ((rule, np.flatnonzero(rows)) for rule, rows in found.items() if rows.any())
 
 
-def has_position(pose: PoseValues) -> bool:
-    return math.isfinite(pose[0] + pose[1] + pose[2])
+class Motion:
+    """Follows vehicles from block to block. `twists` must have observed a block first."""
 
+    def __init__(self, settings: Settings) -> None:
+        self.twists = TwistFrames()
+        self._memory = Memory()
+        self._min_jump = settings.min_jump
+        self._judges_twists = settings.twist_frame == "auto"
 
-def is_incomplete(row: Row) -> bool:
-    return math.isnan(sum(row.pose[3:]))
+    def forget(self, vehicle: int) -> None:
+        self._memory.forget(vehicle)
+        self.twists.memory.forget(vehicle)
 
+    def complete(self, block: Block, joins: Column, bursts: Column) -> Moves:
+        """Fill in the block. What a vehicle's first samples cannot tell stays NaN."""
+        memory = self._memory
+        memory.begin(block["vehicle"])
+        other_frame = self._read_twists(block)
+        stamps, lacks_speed = block["stamp"], np.isnan(block["speed"])
+        before = {axis: memory.previous(axis, block[axis]) for axis in "xy"}
+        east, north = (np.where(joins, np.nan, block[axis] - before[axis]) for axis in "xy")
+        joins = np.logical_not(np.isfinite(east + north))
+        before_ns = np.where(joins, stamps, memory.previous("stamp", stamps, 0))
+        interval_s = (stamps - before_ns) / 1e9
+        absurd = (interval_s < _BRIEF_S) & (np.hypot(east, north) > _ABSURD_MPS * interval_s)
+        bursts = (bursts | absurd) & ~joins
 
-def snapshot_of(stamp_ns: int, frame: str, rows: Sequence[Row]) -> Snapshot:
-    return Snapshot.of(
-        stamp_ns,
-        frame,
-        [row.id for row in rows],
-        [row.pose for row in rows],
-        types=[row.type for row in rows],
-        sizes=[row.size for row in rows],
-    )
+        # The samples of a burst are compared with the last one before it: their base.
+        seconds = (stamps - memory.latest("base stamp", before_ns, ~bursts, 0)) / 1e9
+        allowed_s = np.maximum(seconds, bursts * LONGEST_BURST_NS / 1e9)
+        jumps = jumps_along(memory, (east, north), allowed_s, block["speed"], self._min_jump)
+        breaks = joins | jumps
+        has_base = ~memory.latest("no base", breaks, ~bursts | breaks, True)
+        move = [block[axis] - memory.latest(f"base {axis}", before[axis], ~bursts) for axis in "xy"]
 
+        oriented = ~np.isnan(block["yaw"])
+        block["yaw"] = yaw = self._held("yaw", self._yaws(block, oriented | breaks), joins)
+        turn = wrapped(yaw - memory.latest("base yaw", memory.previous("last yaw", yaw), ~bursts))
+        turn[np.isnan(turn)] = 0.0
+        # A yaw that comes from positions changes in jumps, so no yaw rate is derived from it.
+        rate = np.where(has_base, np.where(oriented, turn / seconds, 0.0), np.nan)
+        # On a curve, the line between two samples points halfway between their yaws.
+        heading = np.where(oriented, yaw - turn / 2, np.nan)
+        speed = self._speeds(move, heading, seconds, has_base & lacks_speed)
+        for name, derived in (("speed", speed), ("rate", rate)):
+            values = np.where(np.isnan(block[name]), derived, block[name])
+            block[name] = self._held(name, values, joins)
+        counted = bursts & ~jumps & lacks_speed & ((east != 0) | (north != 0))
+        return Moves(joins, jumps, counted, other_frame, east, north, interval_s)
 
-class MotionEstimator:
-    """Follows one vehicle. Each value comes from a sample and the one before it."""
+    def _held(self, name: str, values: Column, joins: Column) -> Column:
+        return self._memory.latest(name, values, joins | ~np.isnan(values))
 
-    __slots__ = ("_anchor", "_last", "_rate", "_speed", "_yaw")
+    def _read_twists(self, block: Block) -> Column:
+        other = ~np.isnan(block["other_along"]) & self._judges_twists
+        if other.any():
+            other &= self.twists.are_other(block["vehicle"])
+        along = np.where(other, block["other_along"], block["speed"])
+        across = np.where(other, block["other_across"], block["across"])
+        block["speed"] = whole_speed(along, across, is_sideways(along, across))
+        return other
 
-    def __init__(self) -> None:
-        self._last: tuple[int, float, float] | None = None
-        self._anchor: tuple[float, float] | None = None  # where the yaw was last known
-        self._yaw = math.nan
-        self._speed = self._rate = 0.0
-
-    @classmethod
-    def looking_ahead(cls, samples: Iterable[tuple[int, PoseValues]]) -> MotionEstimator:
-        """Return one whose first sample gets its values from those that follow."""
-        ahead, motion = cls(), cls()
-        for count, (stamp_ns, pose) in enumerate(samples):
-            ahead.complete(stamp_ns, pose)
-            if count == 1:
-                motion._speed, motion._rate = ahead._speed, ahead._rate
-            if math.isnan(motion._yaw):
-                motion._yaw = ahead._yaw
-            if count and not math.isnan(motion._yaw):
-                break
-        return motion
-
-    def complete(self, stamp_ns: int, pose: PoseValues) -> PoseValues:
-        x, y, z, yaw, speed, rate = pose
-        oriented = not math.isnan(yaw)
-        if oriented or self._anchor is None:
-            self._anchor = x, y
-        elif math.dist(self._anchor, (x, y)) >= _STRIDE:
-            yaw = yaw_of(x - self._anchor[0], y - self._anchor[1], speed)
-            self._anchor = x, y
-        if math.isnan(yaw):
-            yaw = self._yaw
-
-        if self._last is not None and stamp_ns > self._last[0]:
-            seconds = (stamp_ns - self._last[0]) / 1e9
-            east, north = x - self._last[1], y - self._last[2]
-            turn = 0.0 if math.isnan(yaw - self._yaw) else _wrapped(yaw - self._yaw)
-            # A yaw that comes from positions changes in jumps, so no yaw rate is derived from it.
-            self._rate = turn / seconds if oriented else 0.0
-            if oriented:
-                # On a curve, the line between two samples points halfway between their yaws.
-                along = yaw - turn / 2
-                self._speed = (east * math.cos(along) + north * math.sin(along)) / seconds
-            else:
-                self._speed = math.hypot(east, north) / seconds
-        self._last, self._yaw = (stamp_ns, x, y), yaw
-        return (
-            *(x, y, z),
-            0.0 if math.isnan(yaw) else yaw,
-            self._speed if math.isnan(speed) else speed,
-            self._rate if math.isnan(rate) else rate,
+    def _yaws(self, block: Block, anchors: Column) -> Column:
+        """Give a row with no yaw its direction from the anchor, where the yaw was last known."""
+        memory, yaw = self._memory, block["yaw"].copy()
+        strides = np.zeros(len(yaw), bool) if anchors.all() else self._strides(block, anchors)
+        east, north = (
+            block[axis]
+            - memory.previous(
+                f"last anchor {axis}",
+                memory.latest(f"anchor {axis}", block[axis], anchors | strides),
+            )
+            for axis in "xy"
         )
+        yaw[strides] = yaws_of(east[strides], north[strides], block["speed"][strides])
+        return yaw
+
+    def _strides(self, block: Block, anchors: Column) -> Column:
+        """Find the rows that are a stride from their anchor, and so become the next one."""
+        memory, found = self._memory, []
+        places, is_anchor = (block["x"] + 1j * block["y"]).tolist(), anchors.tolist()
+        own = block["vehicle"][memory.firsts]
+        starts = (memory.kept("anchor x")[own] + 1j * memory.kept("anchor y")[own]).tolist()
+        firsts = memory.firsts.tolist()
+        for first, end, anchor in zip(firsts, [*firsts[1:], len(places)], starts, strict=True):
+            for row in range(first, end):
+                if is_anchor[row]:
+                    anchor = places[row]
+                elif abs(places[row] - anchor) >= _STRIDE:
+                    anchor = places[row]
+                    found.append(row)
+        strides = np.zeros(len(places), bool)
+        strides[found] = True
+        return strides
+
+    def _speeds(self, move: list[Column], heading: Column, seconds: Column, rows: Column) -> Column:
+        (east, north), along = move, np.full(len(rows), np.nan)
+        across, free = along.copy(), rows & np.isnan(heading)
+        along[free] = each(math.hypot, east[free], north[free]) / seconds[free]
+        rows = rows & ~free
+        cosine, sine = each(math.cos, heading[rows]), each(math.sin, heading[rows])
+        along[rows] = (east[rows] * cosine + north[rows] * sine) / seconds[rows]
+        across[rows] = (north[rows] * cosine - east[rows] * sine) / seconds[rows]
+        # Noise goes sideways too, but seldom three times in a row to the same side.
+        side = np.sign(across) * is_sideways(along, across)
+        last = self._memory.previous("side", side)
+        earlier = self._memory.previous("side before", last)
+        lasting = (abs(side) == 1) & ~(abs(last - side) > 0) & ~(abs(earlier - side) > 0)
+        return whole_speed(along, across, lasting)
 
 
-class MotionTracker:
-    """Follows the vehicles of a series of lists, and forgets those that leave."""
-
-    def __init__(self) -> None:
-        self._motions: dict[str, MotionEstimator] = {}
-
-    def complete(
-        self, stamp_ns: int, rows: list[Row], ahead: tuple[int, list[Row]] | None = None
-    ) -> list[Row]:
-        """`ahead` is the next list, if it is known."""
-        before, self._motions = self._motions, {}
-        later_ns, later_rows = ahead or (0, [])
-        later = {row.id: row.pose for row in later_rows if has_position(row.pose)}
-        done = []
-        for row in rows:
-            if has_position(row.pose) and row.id not in self._motions:
-                if (motion := before.get(row.id)) is None:
-                    follows = [(later_ns, later[row.id])] if row.id in later else []
-                    motion = MotionEstimator.looking_ahead([(stamp_ns, row.pose), *follows])
-                self._motions[row.id] = motion
-                row = Row(motion.complete(stamp_ns, row.pose), *row[1:])
-            done.append(row)
-        return done
+def yaws_of(east: Column, north: Column, speed: Column) -> Column:
+    """Return the yaws of vehicles that go these ways: backwards, where the speed is negative."""
+    sign = np.where(speed < 0, -1, 1)
+    yaws = each(math.atan2, sign * north, sign * east)
+    return np.where(yaws == -math.pi, math.pi, yaws)
 
 
-def yaw_of(east: float, north: float, speed: float) -> float:
-    """Return the yaw of a vehicle that goes this way: backwards, if its speed is negative."""
-    sign = -1 if speed < 0 else 1
-    return _wrapped(math.atan2(sign * north, sign * east))
-
-
-def _wrapped(angle: float) -> float:
-    """wrapped() for one number, without NumPy's cost."""
-    angle = math.remainder(angle, math.tau)
-    return math.pi if angle == -math.pi else angle
+def compass_yaws(degrees: Column) -> Column:
+    """Return the yaws of angles that are clockwise from north."""
+    yaws: Column = wrapped(np.radians(90 - degrees))
+    return yaws

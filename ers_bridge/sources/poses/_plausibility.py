@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 
-from ._motion import PoseValues
+import numpy as np
+
+from ._memory import Block, Column, Memory
+from ._motion import Moves
 
 _ENOUGH_METRES = 5.0
 # A wrong unit shows as a factor: 3.3 for feet, 3.6 for km/h, 2.2 for mph and 1.9 for knots.
@@ -14,44 +18,46 @@ _IMPOSSIBLE_MPS = 200.0
 # No vehicle seems faster than this if its ms are read as seconds, or its degrees as metres.
 _MILLISECONDS_MPS = 0.1
 _DEGREES_MPS = 0.01
+_ENOUGH_STRAIGHT_METRES = 20.0
 
 
 class Plausibility:
     def __init__(self) -> None:
+        self._memory = Memory()
         self._moved = 0.0  # by the positions, where a speed is given
         self._driven = 0.0  # by the speeds
         self._oriented = 0.0  # the way for which a yaw is given
         self._aligned = 0.0  # how much of that is along the yaw
         self._forwards = 0.0  # the same, if no vehicle reversed
+        self._straight = 0j  # along and across the yaw, where that does not change
         self._farthest = 0.0
+        self._moves = self._impossible = 0
         self.top_speed = 0.0  # by the positions
 
-    def add(self, seconds: float, before: PoseValues, after: PoseValues) -> float:
-        """Take in two samples of one vehicle that follow each other.
+    def add(self, block: Block, yaw: Column, speed: Column, moves: Moves) -> None:
+        """Take in a block's moves. `yaw` and `speed` are NaN where the source gives none."""
+        self._memory.begin(block["vehicle"])
+        mean_speed = (abs(speed) + abs(self._memory.previous("speed", speed))) / 2
+        straight = yaw == self._memory.previous("yaw", yaw)
+        way, seconds = np.hypot(moves.east, moves.north), moves.seconds
+        mps = np.where(moves.joins | moves.bursts, 0, way / seconds)
+        self._moves += int(np.count_nonzero(mps))
+        self._impossible += int(((mps > _IMPOSSIBLE_MPS) & ~(mean_speed > mps / 2)).sum())
+        self.top_speed = mps.max(initial=self.top_speed)
+        far = np.fmax(abs(block["x"]) / 2, abs(block["y"]))
+        self._farthest = np.fmax.reduce(far, initial=self._farthest)
 
-        Return the way between them if no vehicle could cover it in that time, and else 0.
-        """
-        east, north = after[0] - before[0], after[1] - before[1]
-        way = math.hypot(east, north)
-        self._farthest = max(self._farthest, abs(after[0]) / 2, abs(after[1]))
-        if seconds > 0:
-            self.top_speed = max(self.top_speed, way / seconds)
-        if seconds <= _LONGEST_GAP_S:
-            self._compare(seconds, east, north, before, after)
-        return way if way > max(_ENOUGH_METRES, _IMPOSSIBLE_MPS * seconds) else 0.0
-
-    def _compare(
-        self, seconds: float, east: float, north: float, before: PoseValues, after: PoseValues
-    ) -> None:
-        way = math.hypot(east, north)
-        if not math.isnan(speed := (abs(before[4]) + abs(after[4])) / 2):
-            self._moved += way
-            self._driven += speed * seconds
-        if not math.isnan(yaw := after[3]):
-            along = east * math.cos(yaw) + north * math.sin(yaw)
-            self._oriented += way
-            self._aligned += -along if after[4] < 0 else along
-            self._forwards += along
+        usable = ~(moves.joins | moves.jumps) & (seconds <= _LONGEST_GAP_S)
+        rows = usable & ~np.isnan(mean_speed)
+        self._moved += way[rows].sum()
+        self._driven += (mean_speed * seconds)[rows].sum()
+        rows = usable & ~np.isnan(yaw) & ~(abs(block["across"]) > abs(speed) / 3)
+        turned = (moves.east + 1j * moves.north)[rows] * np.exp(-1j * yaw[rows])
+        self._oriented += way[rows].sum()
+        self._aligned += np.where(speed[rows] < 0, -turned.real, turned.real).sum()
+        self._forwards += turned.real.sum()
+        in_lane = abs(turned.imag) < 0.3 + 0.1 * turned.real  # degrees are rounded to 0.1 m
+        self._straight += turned[straight[rows] & in_lane].sum()
 
     @property
     def in_degrees(self) -> bool:
@@ -70,29 +76,40 @@ class Plausibility:
         return not self._driven and 0 < self.top_speed < _MILLISECONDS_MPS
 
     @property
+    def too_fast(self) -> bool:
+        return self._impossible > max(1, self._moves / 2)
+
+    @property
     def yaw_fits(self) -> bool:
         return self._aligned > 0.7 * self._oriented
 
-    def warnings(self) -> list[str]:
-        found = []
+    @property
+    def skew(self) -> float:
+        """The angle from the yaws to the direction of travel on straight roads, or 0."""
+        enough = self._straight.real > _ENOUGH_STRAIGHT_METRES
+        return round(math.atan2(self._straight.imag, self._straight.real), 5) if enough else 0.0
+
+    def warnings(self, *, geodetic: bool) -> Iterator[tuple[str, str]]:
+        """Yield each rule that has a doubt, with its warning."""
         low, high = sorted((self._moved, self._driven))
         if high > _ENOUGH_METRES and high > _SPEED_FACTOR * low > 0:
-            found.append(
+            text = (
                 f"by their speeds the vehicles cover {self._driven:.4g} m, but by their positions"
                 f" {self._moved:.4g} m. If a unit of time, position or speed is wrong, give it with"
                 " --column ROLE=NAME:UNIT"
             )
+            yield "speed_unit", text
         if self._oriented <= _ENOUGH_METRES or self.yaw_fits:
-            return found
+            return
         if self._forwards > 0.7 * self._oriented:
-            found.append(
+            text = (
                 "some vehicles move forwards while their velocity says that they reverse. To take"
                 " speeds from the positions, give --column speed= --column vx="
             )
         else:
-            found.append(
+            text = (
                 "the vehicles do not move the way that they point. If the angle is not what it is"
                 " read as, give --column yaw=NAME:UNIT (counter-clockwise from x) or"
                 " --column compass=NAME:UNIT (clockwise from north)"
-            )
-        return found
+            ) + ". Or latitude and longitude are swapped" * geodetic
+        yield "direction", text

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from ...core import SPEED, YAW, YAW_RATE, Counters, Snapshot, X, Y, wrapped
 
 # A stamp that goes back by more than this is a jump in time. One that goes back less is just late.
 JUMP_NS = 1_000_000_000
+# No recording pauses for ten years, so a clock that goes forward by more was set.
+LEAP_NS = 10 * 365 * 86_400 * 1_000_000_000
 
 
 def is_jump(newest_ns: int, stamp_ns: int) -> bool:
@@ -46,9 +50,9 @@ class StampOrder:
         return False
 
 
-def dead_reckoned(snapshot: Snapshot, seconds: float) -> Snapshot:
+def dead_reckoned(snapshot: Snapshot, seconds: Any) -> Snapshot:
     """Return the poses after so long at constant speed and yaw rate. The stamp stays."""
-    if not seconds:
+    if not np.any(seconds):
         return snapshot
     poses = snapshot.poses.copy()
     with np.errstate(over="ignore", invalid="ignore"):

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, Protocol
 
 from ...core import Counters
 from ._geometry import IDENTITY, Transform, is_finite, quaternion, vector
+from ._jumps import is_sudden
 
 TF_TYPES = ("tf2_msgs/msg/TFMessage", "tf/msg/tfMessage")
 MAP = "map"
@@ -58,7 +60,8 @@ def is_static(topic: str) -> bool:
 class TransformTree:
     """The frames of one pair of tf and tf_static topics. One thread adds, and any may look."""
 
-    def __init__(self, name: str, history: History) -> None:
+    def __init__(self, name: str, history: History, min_jump: float) -> None:
+        self._min_jump = min_jump
         self.parents: dict[str, str] = {}
         self.changes = 0  # to which frames there are, below which, and which of them move
         self._history = history
@@ -67,9 +70,12 @@ class TransformTree:
         self._counters = Counters(name)
 
     def add(
-        self, message: Any, *, static: bool, for_zero: Callable[[], int]
+        self, message: Any, *, static: bool, time_of: Callable[[str, int], int | None]
     ) -> list[tuple[str, int]]:
-        """Take in a TFMessage, and return each frame that moved with its own stamp."""
+        """Take in a TFMessage, and return each frame that moved with its own stamp.
+
+        `time_of` takes a frame and its stamp. It returns the time, or None to leave it out.
+        """
         moved = []
         for one in message.transforms:
             child, parent = frame_name(one.child_frame_id), frame_name(one.header.frame_id)
@@ -79,13 +85,15 @@ class TransformTree:
                     "bad_transform", f"{parent!r} to {child!r} is invalid, and skipped"
                 )
                 continue
+            own_ns, transform = stamp_of(one.header), Transform(shift, turn)
+            if (stamp_ns := own_ns if static else time_of(child, own_ns)) is None:
+                continue
             if self.parents.get(child, parent) != parent:
                 self._counters.add(
                     "new_parent", f"{child!r} is below both {self.parents[child]!r} and {parent!r}"
                 )
             known = self.parents.get(child) == parent and (static or child in self._moving)
             self.changes += not known
-            own_ns, transform = stamp_of(one.header), Transform(shift, turn)
             if static:
                 if child in self._static and self._static[child].transform != transform:
                     self._counters.add(
@@ -93,7 +101,7 @@ class TransformTree:
                     )
                 self._static[child] = StampedTransform(own_ns, parent, transform)
             else:
-                self._history.add(child, StampedTransform(own_ns or for_zero(), parent, transform))
+                self._history.add(child, StampedTransform(stamp_ns, parent, transform))
                 self._moving[child] = own_ns
                 moved.append((child, own_ns))
             self.parents[child] = parent
@@ -142,6 +150,13 @@ class TransformTree:
                 return
             frame, transform = link.parent, link.transform.after(transform)
 
+    def _is_jump(self, child: str, before: StampedTransform, after: StampedTransform) -> bool:
+        """A blend through a new localisation would put vehicles where they never were."""
+        if math.dist(before.transform.shift, after.transform.shift) <= self._min_jump:
+            return False
+        earlier = self._history.around(child, before.stamp_ns - 1)[0]
+        return is_sudden(earlier and _move(earlier, before), _move(before, after), self._min_jump)
+
     def _link(self, child: str, stamp_ns: int) -> StampedTransform | None:
         """Between two transforms it blends, as tf2 does. After the last one, that one holds."""
         if child not in self._moving:
@@ -155,10 +170,17 @@ class TransformTree:
             )
         if not before or not after or before.stamp_ns == stamp_ns or before.parent != after.parent:
             return before
+        if self._is_jump(child, before, after):
+            return before
         share = (stamp_ns - before.stamp_ns) / (after.stamp_ns - before.stamp_ns)
         return StampedTransform(
             stamp_ns, before.parent, before.transform.towards(after.transform, share)
         )
+
+
+def _move(before: StampedTransform, after: StampedTransform) -> tuple[float, float]:
+    way = math.dist(before.transform.shift[:2], after.transform.shift[:2])
+    return way, (after.stamp_ns - before.stamp_ns) / 1e9
 
 
 def tree_for(topic: str, trees: Mapping[str, TransformTree]) -> TransformTree | None:

@@ -13,8 +13,8 @@ from ._adapters import Adapter, ObjectState, Observation
 from ._adjustments import Adjustment, Adjustments
 from ._geodesy import EnuFrame
 from ._geometry import IDENTITY, Transform, rotated
-from ._motion import PoseValues, Row
 from ._patterns import topic_vehicle
+from ._rows import NO_TWIST, Row
 from ._tf import MAP, TransformTree, frame_name, frame_source, tree_for
 
 # Fixes with no given origin are in a frame that no other source can be in.
@@ -34,6 +34,7 @@ class PoseTransformer:
     vehicle: str = ""  # the id, where the source is one vehicle
     enu: EnuFrame | None = None  # where the positions are geodetic
     child_frame: str = ""  # where the vehicle is a TF frame
+    twist_frame: str = "child"
     # Many publishers leave the twist at zero. Until one is not, speeds are derived.
     has_twist: bool = False
 
@@ -62,10 +63,7 @@ class PoseTransformer:
         transform = self._transform(observation.frame, world, stamp_ns) if bodies else IDENTITY
         if transform is None:
             return None
-        return [
-            Row(self._pose(body, transform), self.vehicle or body.id, body.type, body.size)
-            for body in bodies
-        ]
+        return [self._row(body, transform) for body in bodies]
 
     def snapshot(self, snapshot: Snapshot, world: str) -> Snapshot | None:
         """Return a VehiclePoseArray's vehicles placed and adjusted, or None as rows() does."""
@@ -103,21 +101,22 @@ class PoseTransformer:
             )
         return transform
 
-    def _pose(self, body: ObjectState, transform: Transform) -> PoseValues:
-        position, forward, speed, spin = body[:4]
+    def _row(self, body: ObjectState, transform: Transform) -> Row:
+        position, forward, velocity, spin = body[:4]
         if not self.has_twist:
-            speed = spin = None
+            velocity = spin = None
         if transform != IDENTITY:
             position = transform.apply(position)
             forward = forward and rotated(transform.turn, forward)
             spin = spin and rotated(transform.turn, spin)
         yaw = math.atan2(forward[1], forward[0]) if forward else math.nan
-        return (
-            *position,
-            math.pi if yaw == -math.pi else yaw,
-            math.nan if speed is None else speed,
-            spin[2] if spin else math.nan,
-        )
+        speed, twist = math.nan, NO_TWIST
+        if velocity:
+            if self.twist_frame == "world":
+                velocity = *velocity[2:], *velocity[:2]
+            speed, twist = velocity[0], velocity[1:]
+        pose = *position, math.pi if yaw == -math.pi else yaw, speed, spin[2] if spin else math.nan
+        return Row(pose, self.vehicle or body.id, body.type, body.size, twist)
 
 
 class Transformers:
@@ -126,7 +125,7 @@ class Transformers:
     def __init__(self, settings: Settings, trees: Mapping[str, TransformTree]) -> None:
         self.adjustments = Adjustments(settings.start_poses, settings.offsets)
         self.enu = EnuFrame(settings.origin)
-        self._patterns = settings.topics
+        self._patterns, self._twist_frame = settings.topics, settings.twist_frame
         self._trees = trees
 
     def of_topic(self, topic: str, adapter: Adapter | None) -> PoseTransformer:
@@ -134,7 +133,12 @@ class Transformers:
         vehicle = topic_vehicle(self._patterns, topic) if adapter and adapter.single else ""
         enu = self.enu if adapter and adapter.geodetic else None
         adjustment = self.adjustments.of(vehicle, topic)
-        return PoseTransformer(topic, Counters(topic), adjustment, self._trees, vehicle, enu)
+        frame = (
+            adapter.twist_frame if adapter and self._twist_frame == "auto" else self._twist_frame
+        )
+        return PoseTransformer(
+            topic, Counters(topic), adjustment, self._trees, vehicle, enu, twist_frame=frame
+        )
 
     def of_frame(self, topic: str, frame: str, vehicle: str) -> PoseTransformer:
         counters = Counters(frame_source(topic, frame))

@@ -1,18 +1,12 @@
-"""A file's vehicles sorted by time, and each client's way through them."""
+"""A file's vehicles sorted by time and checked, and each client's way through them."""
 
+from ._blocks import BLOCK_ROWS as BLOCK_ROWS
+from ._lists import listed_timeline as listed_timeline, snapshot_timeline as snapshot_timeline
 from ._overlap import Extent as Extent, first_place as first_place, warn_if_apart as warn_if_apart
+from ._samples import Names as Names, Samples as Samples
 from ._source import Contents as Contents, Packets as Packets, Source as Source
 from ._store import SampleStore as SampleStore
 from ._summary import SourceSummary as SourceSummary
-from ._timeline import (
-    Timeline as Timeline,
-    completed as completed,
-    read_entry as read_entry,
-    snapshot_timeline as snapshot_timeline,
-    store_snapshots as store_snapshots,
-)
-from ._trajectories import (
-    Sample as Sample,
-    Trajectories as Trajectories,
-    last_of_each_stamp as last_of_each_stamp,
-)
+from ._timeline import Timeline as Timeline, read_entry as read_entry
+from ._tracks import Tracks as Tracks
+from ._trajectories import Trajectories as Trajectories, adjusting as adjusting

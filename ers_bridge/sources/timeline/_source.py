@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 import operator
+import statistics
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 
-from ...core import Settings, Snapshot, SourceError, merged
+from ...core import Counters, Finding, Settings, Snapshot, SourceError, merged
 from ...radio import Packet, Reception
 from ...vehicles import Feed, StepInput, Waiting
 from ._timeline import Timeline
 
 Packets = Generator[Packet, None, None]
+
+_GRIDS_NS: list[int] = [digit * 10**power for power in range(6, 9) for digit in (1, 2, 5)][:-2]
+_MOST_STAMPS_AN_INTERVAL = 8
+_FEW_POSES = 100_000
 
 
 def _no_packets() -> Packets:
@@ -26,6 +31,13 @@ class Contents:
     timelines: list[Timeline]
     facts: list[tuple[str, str]] = field(default_factory=list)  # for `ers-bridge info`
     packets: Callable[[], Packets] = _no_packets  # by stamp, on the poses' clock
+    counters: list[Counters] = field(default_factory=list)  # beside those of the timelines
+
+    def all_counters(self) -> list[Counters]:
+        return list(dict.fromkeys([*self.counters, *(one.counters for one in self.timelines)]))
+
+    def findings(self) -> list[Finding]:
+        return [one for counters in self.all_counters() for one in counters.findings()]
 
 
 class Source:
@@ -55,14 +67,39 @@ class Source:
         given = self.contents.packets() if packets else _no_packets()
         return _Feed(self, given, slack_ns, early_ns)
 
-    def snapshots(self) -> Generator[Snapshot, None, None]:
-        """Yield all vehicles at the start and at each later stamp, stamped with that time."""
-        time_ns: int | None = self.start_ns
+    @property
+    def grid_ns(self) -> int:
+        """The time between snapshots, or 0 if there is one for each stamp.
+
+        Where the stamps of many vehicles do not line up, one for each would grow with the square.
+        Every grid divides the default timestep, so a replay at that timestep gets the same poses.
+        """
+        timelines = self.contents.timelines
+        if any(one.continuous for one in timelines):
+            return _GRIDS_NS[-1]
+        interval_ns = statistics.median_low(
+            [t.interval_ns for t in timelines if t.interval_ns] or [0]
+        )
+        span_ns = max(one.last_ns for one in timelines) - min(one.first_ns for one in timelines)
+        stamps = sum(one.stamps for one in timelines)
+        density = stamps * interval_ns / max(1, span_ns + interval_ns)
+        if density <= _MOST_STAMPS_AN_INTERVAL or stamps * density <= _FEW_POSES:
+            return 0
+        return max(ns for ns in _GRIDS_NS if ns <= max(1.05 * interval_ns, _GRIDS_NS[0]))
+
+    def snapshots(self, grid_ns: int = 0) -> Generator[Snapshot, None, None]:
+        """Yield all vehicles at the start and after each change, stamped with that time."""
+        grid_ns, end_ns = grid_ns or self.grid_ns, self.start_ns + self.duration_ns
+        moving = self.settings.interpolate or any(t.continuous for t in self.contents.timelines)
+        time_ns = self.start_ns
         with closing(_Cursors(self)) as cursors:
-            while time_ns is not None and time_ns <= self.start_ns + self.duration_ns:
+            while True:
                 if (snapshot := cursors.at(time_ns, lambda reason: None)) is not None:
                     yield replace(snapshot, stamp_ns=time_ns)
-                time_ns = cursors.next_ns
+                next_ns = time_ns + 1 if grid_ns and moving and snapshot else cursors.next_ns
+                if next_ns is None or next_ns > end_ns:
+                    return
+                time_ns = min(next_ns + (self.start_ns - next_ns) % (grid_ns or 1), end_ns)
 
 
 class _Cursors:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from array import array
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,20 +24,27 @@ class SourceSummary:
     high: list[float]
 
     @classmethod
-    def of(cls, source: Source) -> SourceSummary:
+    def of(cls, source: Source, duration_ns: int | None = None) -> SourceSummary:
+        """Measure the source from its start, for so long or to its end."""
+        last_ns = source.start_ns + min(source.duration_ns, duration_ns or source.duration_ns)
         ids: set[bytes] = set()
         low, high = np.full(3, np.inf), np.full(3, -np.inf)
-        frame, most = "", 0
-        for snapshot in with_progress(source.snapshots(), "measuring", "snapshots"):
-            placed = snapshot.take(np.flatnonzero(np.isfinite(snapshot.poses).all(axis=1)))
-            if len(placed):
-                ids.update(placed.ids.tolist())
-                low = np.minimum(low, placed.poses[:, :3].min(axis=0))
-                high = np.maximum(high, placed.poses[:, :3].max(axis=0))
-                frame, most = frame or placed.frame_id, max(most, len(placed))
+        frame, more, fewer = "", array("q"), array("q")
+        timelines = source.contents.timelines
+        surveys = (part for one in timelines for part in one.survey(source.start_ns, last_ns))
+        for part in with_progress(surveys, "measuring", "pieces"):
+            ids.update(part.ids.tolist())
+            more.extend(part.more_ns.tolist())
+            fewer.extend(part.fewer_ns.tolist())
+            if len(part.places):
+                low = np.minimum(low, [column.min() for column in part.places.T])
+                high = np.maximum(high, [column.max() for column in part.places.T])
+                frame = frame or part.frame
         if not ids:
             raise SourceError("no vehicle is there in the time chosen")
-        return cls(frame, len(ids), most, low.tolist(), high.tolist())
+        gone = np.searchsorted(np.sort(fewer), np.sort(more), "right")
+        most = int((np.arange(len(more)) + 1 - gone).max())
+        return cls(frame, len(ids), min(most, len(ids)), low.tolist(), high.tolist())
 
     def ini_lines(self) -> list[str]:
         """OMNeT++'s y points down, so its zero is the corner with the least x and the most y."""

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterator, Mapping
+from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -21,11 +20,10 @@ from ...core import (
     read_poses,
     screened,
     wrapped,
-    write_poses,
 )
 from ...vehicles import Waiting
-from ..poses import MotionTracker, Row, is_stale, snapshot_of, stale_after_ns
-from ._store import Entry, SampleStore
+from ..poses import Column, is_stale, stale_after_ns
+from ._store import Entry
 
 SEEKING = "seeking in the source"
 
@@ -41,16 +39,28 @@ class Cursor(Protocol):
     def close(self) -> None: ...
 
 
+class Survey(NamedTuple):
+    """A piece of a timeline, for its extent and its number of vehicles."""
+
+    frame: str
+    ids: Column
+    places: Floats  # x, y and z
+    more_ns: Column  # each time that there is a vehicle more
+    fewer_ns: Column
+
+
 class Timeline(Protocol):
     counters: Counters
     first_ns: int  # of the first pose
     last_ns: int
-
-    @property
-    def interval_ns(self) -> int:
-        """The usual time between a vehicle's poses; 0 if there is only one."""
+    interval_ns: int  # the usual time between a vehicle's poses; 0 if there is only one
+    stamps: int  # how many different ones it has
+    continuous: bool  # its vehicles move between their samples
 
     def cursor(self, settings: Settings) -> Cursor: ...
+
+    def survey(self, first_ns: int, last_ns: int) -> Iterator[Survey]:
+        """Go through the vehicles that are there in this time, at a cost linear in the samples."""
 
 
 def interpolated(before: Floats, after: Floats, share: Any) -> Floats:
@@ -62,10 +72,6 @@ def interpolated(before: Floats, after: Floats, share: Any) -> Floats:
     return np.where(np.reshape(share, (-1, 1)) == 0, before, poses)
 
 
-def has_pose(snapshot: Snapshot) -> bool:
-    return bool(np.isfinite(snapshot.poses).all(axis=1).any())
-
-
 @dataclass
 class SnapshotTimeline:
     """A timeline whose every entry lists all its vehicles, as a serialized VehiclePoseArray."""
@@ -74,10 +80,27 @@ class SnapshotTimeline:
     first_ns: int
     last_ns: int
     interval_ns: int
+    stamps: int
     entries: Callable[[], Generator[Entry, None, None]]  # by stamp
+    jumps: Mapping[int, Column]  # by a list's stamp, the ids that jump on the way to the next
+    continuous: bool = False
 
     def cursor(self, settings: Settings) -> Cursor:
         return _SnapshotCursor(self, settings)
+
+    def survey(self, first_ns: int, last_ns: int) -> Iterator[Survey]:
+        time_ns: int | None = first_ns
+        count = 0
+        with closing(self.cursor(Settings())) as cursor:
+            while time_ns is not None and time_ns <= last_ns:
+                snapshot = cursor.at(time_ns, lambda reason: None) or EMPTY
+                rows = np.isfinite(snapshot.poses).all(axis=1)
+                ids, places = snapshot.ids[rows], snapshot.poses[rows, :3]
+                changes = (
+                    np.full(max(0, n), time_ns) for n in (len(ids) - count, count - len(ids))
+                )
+                yield Survey(snapshot.frame_id, ids, places, *changes)
+                time_ns, count = cursor.next_ns, len(ids)
 
 
 def read_entry(entry: Entry, counters: Counters) -> Snapshot:
@@ -92,7 +115,7 @@ class _SnapshotCursor:
     """Decodes only the entries that are asked for."""
 
     def __init__(self, timeline: SnapshotTimeline, settings: Settings) -> None:
-        self._counters = timeline.counters
+        self._counters, self._jumps = timeline.counters, timeline.jumps
         self._interpolate, self._timeout = settings.interpolate, settings.stale_timeout
         self._entries = timeline.entries()
         self._ahead = next(self._entries, None)
@@ -126,7 +149,7 @@ class _SnapshotCursor:
         if self._blend is None or self._blend.stamp_ns != time_ns:
             if self._decoded is None:
                 self._decoded = read_entry(self._next, self._counters)
-            self._blend = _between(current, self._decoded, time_ns)
+            self._blend = _between(current, self._decoded, time_ns, self._jumps)
         return self._blend
 
     def close(self) -> None:
@@ -144,41 +167,16 @@ class _SnapshotCursor:
         return entry
 
 
-def _between(before: Snapshot, after: Snapshot, time_ns: int) -> Snapshot:
-    """Return the earlier vehicles on their way. One with no later pose stays where it is."""
+def _between(
+    before: Snapshot, after: Snapshot, time_ns: int, jumps: Mapping[int, Column]
+) -> Snapshot:
+    """Return the earlier vehicles on their way. One that jumps, or has no later pose, stays."""
     rows = after.index.rows_of(before.index)
     goes_on = rows >= 0
+    if before.stamp_ns in jumps:
+        goes_on &= ~np.isin(before.ids, jumps[before.stamp_ns])
     goes_on[goes_on] = np.isfinite(after.poses[rows[goes_on]]).all(axis=1)
     share = (time_ns - before.stamp_ns) / (after.stamp_ns - before.stamp_ns)
     poses = before.poses.copy()
     poses[goes_on] = interpolated(poses[goes_on], after.poses[rows[goes_on]], share)
     return before.with_poses(poses, time_ns)
-
-
-def completed(lists: Iterable[tuple[int, list[Row]]], frame: str) -> Iterator[Snapshot]:
-    """Yield lists that are in order of time as snapshots, with what they lack derived."""
-    tracker = MotionTracker()
-    for now, ahead in itertools.pairwise(itertools.chain(lists, [None])):
-        assert now is not None
-        yield snapshot_of(now[0], frame, tracker.complete(*now, ahead))
-
-
-def store_snapshots(snapshots: Iterable[Snapshot], store: SampleStore) -> int:
-    series = store.new_series()
-    for snapshot in snapshots:
-        store.add(series, snapshot.stamp_ns, write_poses(snapshot))
-    return series
-
-
-def snapshot_timeline(
-    store: SampleStore, series: int, counters: Counters
-) -> SnapshotTimeline | None:
-    """Return a series of serialized VehiclePoseArray as a timeline, unless it has no pose."""
-    posed = (one[0] for one in store.entries(series) if has_pose(read_entry(one, counters)))
-    if (first_ns := next(posed, None)) is None:
-        return None
-    count, earliest_ns, last_ns = store.extent(series)
-    interval_ns = (last_ns - earliest_ns) // max(1, count - 1)
-    return SnapshotTimeline(
-        counters, first_ns, last_ns, interval_ns, partial(store.entries, series)
-    )

@@ -1,182 +1,166 @@
-"""A timeline of vehicles that each have their own samples, and last from the first to the last."""
+"""A timeline of vehicles that each have their own samples."""
 
 from __future__ import annotations
 
-import itertools
 import statistics
-import struct
-from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
-from ...core import Counters, Settings, Snapshot, screened, texts
+from ...core import YAW, Settings, Snapshot, screened, texts
 from ...vehicles import Waiting
-from ..poses import Adjustment, MotionEstimator, Row, is_stale, stale_after_ns
-from ._store import SampleStore
-from ._timeline import SEEKING, Cursor, interpolated
+from ..poses import POSE, SIZE, Adjustment, Block, Column, taken
+from ._blocks import joined
+from ._timeline import SEEKING, Cursor, Survey, interpolated
+from ._tracks import Adjust, Tracks
 
-Sample = tuple[int, Row]
-
-# A sample is stored with the next, so that a cursor never looks ahead. The last one repeats itself.
-_SEGMENT = np.dtype(
-    [
-        ("vehicle", "<i8"),
-        ("from_ns", "<i8"),
-        ("to_ns", "<i8"),
-        ("start", "<f8", 6),
-        ("end", "<f8", 6),
-        ("size", "<f4", 3),
-        ("type", "<i4"),
-    ]
-)
-_HEAD = struct.Struct("<3q")
-_BATCH = 512
 _LONE_SAMPLE_NS = 100_000_000
+# A single sample that no step has met is given to the next step, unless that is later than this.
+_LONE_SAMPLE_WAITS_NS = 10_000_000_000
+_NEXT = tuple(f"next_{name}" for name in POSE)
 
 
-class _Span(NamedTuple):
-    id: str
-    first_ns: int
-    last_ns: int
-    interval_ns: int  # the mean between its samples; 0 if there is only one
-    place: list[float]  # its first x and y
+def adjusting(adjustments: Sequence[Adjustment]) -> Adjust:
+    """Return what applies each vehicle's adjustment, given by its number."""
+    kinds = {one: number for number, one in enumerate(dict.fromkeys(adjustments))}
+    table, kind_of = list(kinds), np.array([kinds[one] for one in adjustments])
+
+    def adjust(block: Block, poses: Any) -> Any:
+        own = kind_of[block["vehicle"]]
+        for kind in np.unique(own).tolist() if any(table) else ():
+            poses[own == kind] = table[kind].poses(poses[own == kind])
+        return poses
+
+    return adjust
 
 
 class Trajectories:
-    """Add every vehicle, and then it is a Timeline if it is not empty."""
+    """`ranks` has each vehicle's place in a snapshot."""
 
-    def __init__(self, counters: Counters, frame: str, store: SampleStore) -> None:
-        self.counters = counters
-        self.frame = frame
-        self.store = store
-        self.series = store.new_series()
-        self.spans: list[_Span] = []
-        self.types: dict[str, int] = {}
-        self.first_ns, self.last_ns = 2**63, -(2**63)
-
-    def add(
-        self, vehicle: str, samples: Callable[[], Iterable[Sample]], adjustment: Adjustment
-    ) -> None:
-        """`samples` gives finite positions by rising stamp, as often as it is called."""
-        motion = MotionEstimator.looking_ahead((stamp_ns, row.pose) for stamp_ns, row in samples())
-        completed = (
-            (stamp_ns, Row(motion.complete(stamp_ns, row.pose), *row[1:]))
-            for stamp_ns, row in samples()
+    def __init__(self, tracks: Tracks, frame: str, adjust: Adjust, ranks: Column) -> None:
+        self.counters, self.frame, self.ranks = tracks.counters, frame, ranks
+        self.first_ns, self.last_ns = tracks.first_ns, tracks.last_ns
+        self.continuous = tracks.waypoints
+        self.ids, self.types = texts(tracks.ids), texts(tracks.types)
+        self.intervals_ns = tracks.intervals_ns
+        self.interval_ns = statistics.median_low(
+            list(filter(None, self.intervals_ns.tolist())) or [0]
         )
-        batch = list(itertools.islice(completed, 1))
-        if not batch:
-            return
-        first_ns, count = batch[0][0], 1
-        place = adjustment.poses(np.array([batch[0][1].pose]))[0, :2].tolist()
-        while more := list(itertools.islice(completed, _BATCH)):
-            self._add_segments(batch + more, adjustment)
-            batch, count = more[-1:], count + len(more)
-        self._add_segments(batch * 2, adjustment)
-        last_ns = batch[0][0]
-        interval_ns = (last_ns - first_ns) // max(1, count - 1)
-        self.spans.append(_Span(vehicle, first_ns, last_ns, interval_ns, place))
-        self.first_ns, self.last_ns = min(self.first_ns, first_ns), max(self.last_ns, last_ns)
-
-    @property
-    def interval_ns(self) -> int:
-        """Between the samples of a typical vehicle; 0 if none has two."""
-        return statistics.median_low([s.interval_ns for s in self.spans if s.interval_ns] or [0])
+        self._blocks = tracks.finished(adjust)
+        self.stamps = tracks.stamps
 
     def cursor(self, settings: Settings) -> Cursor:
-        return _TrajectoryCursor(self, settings)
+        return _TrajectoryCursor(self, settings.interpolate)
 
-    def _add_segments(self, samples: list[Sample], adjustment: Adjustment) -> None:
-        stamps = [stamp_ns for stamp_ns, _ in samples]
-        rows = [row for _, row in samples[:-1]]
-        poses = adjustment.poses(np.array([row.pose for _, row in samples]))
-        segments = np.zeros(len(rows), _SEGMENT)
-        segments["vehicle"] = len(self.spans)
-        segments["from_ns"], segments["to_ns"] = stamps[:-1], stamps[1:]
-        segments["start"], segments["end"] = poses[:-1], poses[1:]
-        segments["size"] = [row.size for row in rows]
-        segments["type"] = [self.types.setdefault(row.type, len(self.types)) for row in rows]
-        for stamp_ns, segment in zip(
-            stamps, segments.view(f"V{_SEGMENT.itemsize}").tolist(), strict=False
-        ):
-            self.store.add(self.series, stamp_ns, segment)
+    def blocks(self) -> Iterator[Block]:
+        return map(self._blocks.__getitem__, range(len(self._blocks))[::-1])
 
+    def survey(self, first_ns: int, last_ns: int) -> Iterator[Survey]:
+        for block in self.blocks():
+            if block["stamp"][0] > last_ns:
+                return
+            stamps, until_ns = block["stamp"], block["until"]
+            rows = (stamps <= last_ns) & (until_ns > first_ns)
+            names = [POSE[:3], *[_NEXT[:3]] * (_NEXT[0] in block)]
+            places = np.vstack([np.column_stack([block[n][rows] for n in one]) for one in names])
+            joins = rows & (block["joins"] | (stamps <= first_ns))
+            ids = self.ids[block["vehicle"][joins]]
+            yield Survey(self.frame, ids, places, stamps[joins], until_ns[rows & block["ends"]])
 
-def last_of_each_stamp(samples: Iterable[Sample]) -> Iterator[Sample]:
-    for _, same in itertools.groupby(samples, key=lambda sample: sample[0]):
-        *_, last = same
-        yield last
+    def stays(self) -> dict[int, tuple[int, int, list[float]]]:
+        """Return each vehicle's first and last stamp, and its first x and y, by its number."""
+        found: dict[int, tuple[int, int, list[float]]] = {}
+        for block in self.blocks():
+            rows = block["joins"] | block["ends"]
+            columns = (block[name][rows].tolist() for name in ("vehicle", "stamp", "x", "y"))
+            for vehicle, stamp_ns, *place in zip(*columns, strict=True):
+                first_ns, _, place = found.get(vehicle, (stamp_ns, 0, place))
+                found[vehicle] = first_ns, stamp_ns, place
+        return found
 
 
 class _TrajectoryCursor:
-    def __init__(self, timeline: Trajectories, settings: Settings) -> None:
+    """Holds the rows that are current, as a table of integers and one of numbers."""
+
+    def __init__(self, timeline: Trajectories, interpolate: bool) -> None:
         self._timeline = timeline
-        self._interpolate, self._timeout = settings.interpolate, settings.stale_timeout
-        self._ids = texts(span.id for span in timeline.spans)
-        self._types = texts(timeline.types)
-        self._entries = timeline.store.entries(timeline.series)
-        self._next = next(self._entries, None)
-        self._segments: dict[int, bytes] = {}
-        self._ending: list[int] = []  # the vehicles whose last sample is at _time_ns
+        self._interpolate = interpolate or timeline.continuous
+        self._blocks = map(self._tables, timeline.blocks())
+        self._ahead: Block | None = next(self._blocks)
+        self._rows = taken(self._ahead, slice(0))
         self._time_ns: int | None = None
         self._current: Snapshot | None = None
+
+    def _tables(self, block: Block) -> Block:
+        numbers = (*POSE, *SIZE, *_NEXT * self._interpolate)
+        block["rank"] = self._timeline.ranks[block["vehicle"]]
+        block["lone"] = block["joins"] & block["ends"]
+        integers = ("stamp", "until", "rank", "vehicle", "type", "ends", "lone")
+        return {
+            "stamp": block["stamp"],
+            "integers": np.column_stack([block[name] for name in integers]),
+            "numbers": np.column_stack([block[name] for name in numbers]),
+        }
 
     @property
     def next_ns(self) -> int | None:
         """A departure gets a stamp of its own if no sample follows within the usual interval."""
-        stamps = [] if self._next is None else [self._next[0]]
-        if self._timeout and self._segments:
-            oldest_ns = min(_HEAD.unpack_from(one)[1] for one in self._segments.values())
-            stamps.append(oldest_ns + stale_after_ns(self._timeout))
-        for vehicle in self._ending:
-            span = self._timeline.spans[vehicle]
-            usual_ns = span.interval_ns or self._timeline.interval_ns or _LONE_SAMPLE_NS
-            if self._next is None or self._next[0] > span.last_ns + usual_ns * 3 // 2:
-                stamps.append(span.last_ns + usual_ns)
-        return min(stamps, default=None)
+        timeline = self._timeline
+        found = [] if self._ahead is None else [int(self._ahead["stamp"][0])]
+        ending = self._rows["integers"][self._rows["integers"][:, 5] != 0]
+        sample_ns = min(found, default=2**63)
+        for stamp_ns, until_ns, _, vehicle, *_ in ending.tolist():
+            usual_ns = (
+                int(timeline.intervals_ns[vehicle]) or timeline.interval_ns or _LONE_SAMPLE_NS
+            )
+            if until_ns > stamp_ns + 1:
+                found.append(until_ns)
+            elif sample_ns > stamp_ns + usual_ns * 3 // 2:
+                found.append(stamp_ns + usual_ns)
+        return min(
+            (ns for ns in found if self._time_ns is None or ns > self._time_ns), default=None
+        )
 
     def at(self, time_ns: int, waiting: Waiting) -> Snapshot | None:
         if time_ns == self._time_ns:
             return self._current
+        waits_ns = 0 if self._time_ns is None else _LONE_SAMPLE_WAITS_NS
         self._time_ns = time_ns
-        passed = len(self._ending)
-        for vehicle in self._ending:
-            del self._segments[vehicle]
-        self._ending = []
-        while self._next is not None and self._next[0] <= time_ns:
-            segment = self._next[1]
-            vehicle, from_ns, to_ns = _HEAD.unpack_from(segment)
-            self._segments[vehicle] = segment
-            if from_ns == to_ns == time_ns:
-                self._ending.append(vehicle)
-            elif from_ns == to_ns:
-                del self._segments[vehicle]
-            self._next = next(self._entries, None)
-            passed += 1
-            if passed % 10_000 == 0:
-                waiting(SEEKING)
-        for vehicle, segment in list(self._segments.items()) if self._timeout else ():
-            if is_stale(time_ns - _HEAD.unpack_from(segment)[1], self._timeout):
-                del self._segments[vehicle]
-                passed += 1
-        if passed or (self._interpolate and self._segments):
+        holds = self._rows["integers"][:, 1] > time_ns
+        parts = [self._rows if holds.all() else taken(self._rows, holds)]
+        while self._ahead is not None and self._ahead["stamp"][0] <= time_ns:
+            count = int(self._ahead["stamp"].searchsorted(time_ns, "right"))
+            due = taken(self._ahead, slice(count))
+            _, until_ns, *_, lone = due["integers"].T
+            parts.append(taken(due, until_ns + lone * waits_ns > time_ns))
+            self._ahead = taken(self._ahead, slice(count, None))
+            if not len(self._ahead["stamp"]):
+                self._ahead = next(self._blocks, None)
+                if len(parts) > 2:
+                    waiting(SEEKING)
+        if len(parts) > 1 or parts[0] is not self._rows or (self._interpolate and holds.size):
+            rows = joined(parts)
+            # Of a lone sample and a later stay of its vehicle, the later counts.
+            lasts = np.unique(rows["integers"][::-1, 2], return_index=True)[1]
+            self._rows = taken(rows, len(rows["stamp"]) - 1 - lasts)
             self._current = self._snapshot(time_ns)
         return self._current
 
     def close(self) -> None:
-        self._entries.close()
+        self._ahead = None
 
     def _snapshot(self, time_ns: int) -> Snapshot:
-        segments = np.frombuffer(b"".join(self._segments.values()), _SEGMENT)
-        segments = segments[np.argsort(segments["vehicle"])]
-        poses, stamp_ns = segments["start"].copy(), int(segments["from_ns"].min(initial=time_ns))
+        timeline, numbers = self._timeline, self._rows["numbers"]
+        stamps, until_ns, _, vehicles, types, *_ = self._rows["integers"].T
+        poses, stamp_ns = numbers[:, :6].copy(), int(stamps.min(initial=time_ns))
         if self._interpolate:
-            share = (time_ns - segments["from_ns"]) / np.maximum(
-                1, segments["to_ns"] - segments["from_ns"]
-            )
-            poses, stamp_ns = interpolated(poses, segments["end"], share), time_ns
-        ids, types = self._ids[segments["vehicle"]], self._types[segments["type"]]
-        snapshot = Snapshot(
-            stamp_ns, self._timeline.frame, ids, types, poses, segments["size"].copy()
+            share = (time_ns - stamps) / (until_ns - stamps)
+            poses, stamp_ns = interpolated(poses, numbers[:, 9:], share), time_ns
+            if timeline.continuous:
+                poses[:, YAW:] = numbers[:, YAW:6]  # they turn at a waypoint, not on the way to it
+        sizes = numbers[:, 6:9].astype(np.float32)
+        ids, kinds = timeline.ids[vehicles], timeline.types[types]
+        return screened(
+            Snapshot(stamp_ns, timeline.frame, ids, kinds, poses, sizes), timeline.counters
         )
-        return screened(snapshot, self._timeline.counters)

@@ -1,5 +1,6 @@
 import gzip
 import math
+import re
 from random import Random
 
 import pytest
@@ -85,6 +86,8 @@ def test_gzip(trace):
         ("timestamp_ms", "100", "600", []),
         ("stamp", "1700000000.1", "1700000000.6000001", []),
         ("%time", "1700000000000000001", "1700000000500000001", ["time=%time:ns"]),
+        ("time", "1700000000100", "1700000000600", []),
+        ("timestamp", "1700000000100000", "1700000000600000", []),
         ("frame", "10", "20", ["time=frame:20hz"]),
         ("time", "23:59:58.75", "23:59:59.25", []),
         ("Time (UTC)", "2024-02-29 23:59:59.75", "2024-03-01 00:00:00.25", []),
@@ -148,7 +151,7 @@ def test_rows_with_no_fix_are_left_out(trace, caplog):
     rows = "1,a,48,11\n3,a,48,11.0001\n"
     clean = replayed(trace("time,id,lat,lon\n" + rows))
     assert replayed(trace("time,id,lat,lon\n0,a,0,0\n0,b,0,0\n2,a,0,0\n" + rows)) == clean
-    assert "3 rows at latitude and longitude 0" in caplog.text
+    assert "3 rows have no fix" in caplog.text
 
 
 def test_a_receivers_height_is_its_altitude(trace):
@@ -177,15 +180,7 @@ def test_a_vehicle_stays_through_a_gap_and_leaves_after_its_last_row(trace):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("Title\n\n" + CLEAN.replace("5.5,3.25", "5.5,oops"), "line 7: 'oops' in the column 'y'"),
-        (CLEAN.replace("1201.5", ""), "line 4: '' in the column 'x' is no number"),
-        (CLEAN.replace("1201.5", "inf"), "line 4: 'inf'"),
-        (CLEAN.replace("1201.5", "1201,5"), "line 4: it has 7 cells, but the header 6"),
-        (CLEAN[:-9], "line 6: it has 4 cells"),
-        (CLEAN.replace(",NA,", ",,"), "line 3: '' in the column 'id' is empty"),
         (CLEAN.encode("cp1252"), "line 6: .* is not UTF-8"),
-        (CLEAN + "0.1,NA,9,9,0,0", "lines 5 and 7 give different rows for 'NA'"),
-        (GERMAN.replace("3,25", "3.250"), r"line 5: '3.250' .* decimal mark is ','"),
         ('time,x,y\n0,"1,234",5\n', "line 2: the comma in '1,234' may mark decimals or thousands"),
         (CLEAN.replace("yaw", "heading"), "'heading' is ambiguous.*--column 'compass=heading:deg'"),
         (CLEAN.replace("1.5,2.5", "86,2.5"), "much for radians.*--column 'yaw=yaw:deg'"),
@@ -194,11 +189,8 @@ def test_a_vehicle_stays_through_a_gap_and_leaves_after_its_last_row(trace):
         (CLEAN.replace(",x,", ",u,"), "header on line 1 is time, id, u, y.*--column x=NAME"),
         (CLEAN.replace("yaw", "X"), "several columns are named 'x'"),
         ("timestamp,x,y\n100,0,0\n200,1,0\n", "'timestamp' is ambiguous.*--column"),
-        ("time,x,y\n1700000000100,0,0\n", "line 2: .*--column 'time=time:ms'"),
         ("time,x,y\n01/02/2024 10:00:00,0,0\n", "line 2: .* is no ISO 8601 time"),
-        ("time,x,y\n2024-01-02T10:00:00Z,0,0\n2024-01-02T10:00:01,0,0\n", "line 3: .*no time zone"),
         ("time,x,y\n23:59:59,0,0\n00:00:00,1,0\n", "may pass midnight"),
-        ("time,x,y,z\n0,0,0,80\n1,1,0,\n", "line 3: the column 'z' is empty"),
         ("time,lat,lon\n0,481370000,115760000\n", "line 2: .* is no latitude"),
         ("time,x,y,speed\n0,11.5,48.1,11\n1,11.5,48.1001,11\n", "--column 'longitude=x'"),
         ('time,x,y,note\n0,0,0,"oh\n1,1,0,\n', "line 2: .*is a quote not closed"),
@@ -220,6 +212,37 @@ def test_a_vehicle_stays_through_a_gap_and_leaves_after_its_last_row(trace):
 def test_what_is_wrong_or_ambiguous_is_named(trace, content, message):
     with pytest.raises(SourceError, match=message):
         open_source(trace(content))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("Title\n\n" + CLEAN.replace("5.5,3.25", "5.5,oops"), "line 7: 'oops' in the column 'y'"),
+        (CLEAN.replace("1201.5", ""), "line 4: '' in the column 'x' is no number"),
+        (CLEAN.replace("1201.5", "inf"), "line 4: 'inf'"),
+        (CLEAN.replace("1201.5", "1201,5"), "line 4: it has 7 cells, but the header 6"),
+        (CLEAN[:-9], "line 6: it has 4 cells"),
+        (CLEAN.replace(",NA,", ",,"), "line 3: '' in the column 'id' is empty"),
+        (CLEAN + "0.1,NA,9,9,0,0", "line 7: line 5 gives another row for 'NA'"),
+        (GERMAN.replace("3,25", "3.250"), r"line 5: '3.250' .* decimal mark is ','"),
+        ("time,x,y\n2024-01-02T10:00:00Z,0,0\n2024-01-02T10:00:01,0,0\n", "line 3: .*no time zone"),
+        ("time,x,y,z\n0,0,0,80\n1,1,0,\n", "line 3: the column 'z' is empty"),
+    ],
+)
+def test_a_bad_row_is_left_out_and_named(trace, caplog, content, message):
+    open_source(trace(content))
+    assert re.search(message, caplog.text)
+    with pytest.raises(SourceError, match=message):
+        open_source(trace(content), Settings(max_bad_rows=0))
+
+
+def test_too_many_bad_rows_are_refused(trace):
+    def rows(bad):
+        return "time,id,x,y\n" + "".join(f"{k},a,{'' if k < bad else k},0\n" for k in range(100))
+
+    assert open_source(trace(rows(20))).start_ns == 20 * 10**9
+    with pytest.raises(SourceError, match=r"line 2: .* 21 of its 100 rows .* --max-bad-rows"):
+        open_source(trace(rows(21)))
 
 
 @pytest.mark.parametrize(
@@ -257,7 +280,7 @@ def test_what_looks_misread_draws_a_warning(trace, caplog, content, warning):
         ("id,name,time,x,y\n1,a,0,0,0\n2,b,0,0,1\n1,a,1,1,0\n", [], 2, 1),
         ("time,id,x,y\n0,1.1,0,0\n0,1.10,9,0\n", [], 2, 0),
         (CLOCK, ["time=time:hhmmss"], 1, 2),
-        (CLOCK, ["time=time:s"], 1, 42),
+        (CLOCK.replace("123558", "123520"), ["time=time:s"], 1, 80),
         ("time,id,x,y\n0,a,0,0\n50,a,500,0\n100,a,900,0\n", [], 1, 100),
         (DEGREES, ["longitude=x", "latitude=y"], 1, 1),
         (DEGREES, ["x=x:m"], 1, 1),

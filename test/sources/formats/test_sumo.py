@@ -4,7 +4,7 @@ import math
 import pytest
 from pytest import approx
 
-from ers_bridge.core import SourceError
+from ers_bridge.core import Settings, SourceError
 from ers_bridge.sources.formats import open_source
 from support.sources import replayed
 
@@ -38,7 +38,7 @@ def path(tmp_path):
 def test_a_teleported_vehicle_is_away_and_persons_are_counted(path, caplog):
     path.write_text(FCD)
     assert replayed(path) == STEPS
-    assert "1 entries of persons" in caplog.text
+    assert "persons and containers are left out (person: 1 " in caplog.text
 
 
 def test_human_readable_times(path):
@@ -90,4 +90,79 @@ def test_degrees_are_not_taken_for_metres(path):
 def test_a_fault_is_named_by_its_line(path, old, new, message):
     path.write_text(FCD.replace(old, new))
     with pytest.raises(SourceError, match=message):
-        open_source(path)
+        open_source(path, Settings(max_bad_rows=0))
+
+
+def fcd(*steps, top=""):
+    """Each step is a time and the attributes of its vehicles."""
+    lines = (
+        f'<timestep time="{time}">{"".join(f"<vehicle {one}/>" for one in own)}</timestep>\n'
+        for time, *own in steps
+    )
+    return f"<fcd-export>{top}\n{''.join(lines)}</fcd-export>"
+
+
+def test_the_last_car_leaves_where_empty_steps_are_skipped(path):
+    path.write_text(fcd(*((t, f'id="{t // 5}" x="{t}" y="0"') for t in (0, 1, 2, 5, 6))))
+    assert [list(step) for step in replayed(path, 2.9, 3, 4.9, 5)] == [["0"], [], [], ["1"]]
+
+
+def test_metadata_says_that_a_file_is_geographic(path):
+    metadata = '<metadata><output><fcd-output.geo value="true"/></output></metadata>'
+    path.write_text(DEGREES.replace("<fcd-export>", "<fcd-export>" + metadata))
+    assert replayed(path)[1]["a"].x == approx(11.132, abs=1e-3)
+
+
+def test_geo_on_a_net_with_no_projection_is_metres(path, caplog):
+    cars = ((t, f'id="a" x="{5 + 10 * t}" y="1.6" angle="90" speed="10"') for t in range(3))
+    path.write_text('<!-- <fcd-output.geo value="true"/> -->' + fcd(*cars))
+    assert (replayed(path)[2]["a"].x, "no projection" in caplog.text) == (25, True)
+
+
+def test_a_geographic_files_angles_count_from_true_north(path):
+    """The car drives along the grid's north, which is 2.5° east of true north."""
+    east, north = 10 * math.sin(math.radians(2.5)), 10 * math.cos(math.radians(2.5))
+    cars = (
+        (t, f'id="a" x="{11 + t * east / 74_625.3}" y="{48 + t * north / 111_190.3}" angle="0"')
+        for t in range(9)
+    )
+    path.write_text('<!-- <fcd-output.geo value="true"/> -->' + fcd(*cars))
+    assert math.degrees(replayed(path)[0]["a"].yaw) == approx(87.5, abs=0.01)
+
+
+@pytest.mark.parametrize("tag", ["vehicle", "person"])
+def test_the_persons_in_its_csv_are_left_out(tmp_path, tag):
+    """SUMO names the columns after whichever comes first."""
+    names = ";".join(
+        f"{tag}_{n}"
+        for n in ["id", "x", "y", "angle", "type", "speed", "pos", "lane", "edge", "slope"]
+    )
+    rows = [f"{t};w;0;{t};0;ped;1;{t};;e;0\n{t};a;{9 * t};0;90;car;9;1;e_0;;0\n" for t in range(3)]
+    (tmp_path / "fcd.csv").write_text(f"timestep_time;{names}\n" + "".join(rows))
+    assert replayed(tmp_path / "fcd.csv")[2] == {"a": (18, 0, 0, 0, 9, 0)}
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("", ""),
+        ('id="v2"', 'id="v&amp;2"'),
+        ('id="v2"', "id='v\"2'"),
+        ('x="2" y="4"', 'y="4" x="2"'),
+        ('y="4"', 'y="4" z="7"'),
+        ('x="2"', 'x="far"'),
+        ('<vehicle id="v1"', '<!--\n<vehicle id="v1"'),
+    ],
+)
+def test_plain_lines_read_as_they_do_through_expat(path, caplog, old, new):
+    cars = "".join(f'<vehicle id="v{n}" x="{n}" y="{2 * n}"/>\n' for n in range(5))
+    cars = cars.replace(old, new) + "-->" * ("<!--" in new)
+    found = []
+    for ending in ("/>", "></vehicle>"):
+        caplog.clear()
+        path.write_text(
+            f'<fcd-export><timestep time="0">\n{cars.replace("/>", ending)}</timestep></fcd-export>'
+        )
+        found.append((repr(replayed(path)), caplog.messages))
+    assert found[0] == found[1]
+    assert "'v0': Pose(x=0.0" in found[0][0]

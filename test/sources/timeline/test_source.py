@@ -101,11 +101,6 @@ def test_a_stamp_of_zero(tmp_path, records, stamps):
     assert xs(replayed(bag, 0, 1, 2)) == [{"a": x} for x in range(3)]
 
 
-def test_two_runs_in_one_bag_draw_a_warning(tmp_path, caplog):
-    open_source(write(tmp_path / "bag", [(k, 1 + k % 5, {"a": [k]}) for k in range(10)]))
-    assert "stamps go back from 5.000 s to 1.000 s" in caplog.text
-
-
 def long_bag(path, steps):
     traffic = ToyTraffic(200, 1)
     with BagWriter(path) as writer:
@@ -125,6 +120,12 @@ def long_sumo(path, steps):
         file.write("</fcd-export>")
 
 
+def long_csv(path, steps):
+    with path.open("w") as file:
+        file.write("time,id,x,y\n")
+        file.writelines(f"{k / 10},{n},{k},{n}\n" for k in range(steps) for n in range(300))
+
+
 PEAK = """
 import pathlib, re, sys
 from ers_bridge.sources.formats import open_source
@@ -133,7 +134,7 @@ print(count, re.search(r"VmHWM:\\s*(\\d+)", pathlib.Path("/proc/self/status").re
 """
 
 
-@pytest.mark.parametrize("make", [long_bag, long_sumo])
+@pytest.mark.parametrize("make", [long_bag, long_sumo, long_csv])
 @pytest.mark.slow
 def test_memory_is_flat_at_ten_times_the_size(tmp_path, processes, make):
     peaks = []

@@ -1,4 +1,4 @@
-"""What the columns of a CSV trace hold: the field's usual names, and their units."""
+"""What the columns of a table hold: the field's usual names, and their units."""
 
 from __future__ import annotations
 
@@ -24,6 +24,8 @@ _TIMES = _table(
     (1e3, "us μs usec micros microseconds"),
     (1, "ns nsec nanos nanoseconds"),
     (6e10, "min minutes"),
+    (3.6e12, "h hours"),
+    (8.64e13, "days"),
     (1e9, "hhmmss yyyymmddhhmmss"),  # a clock's digits with nothing between them
 )
 _LENGTHS = _table(
@@ -35,10 +37,10 @@ _SPEEDS = _table(
     (0.44704, "mph"),
     (0.3048, "ft/s fts fps"),
     (1852 / 3600, "kn kt knots"),
-)
+) | {"m s^-1": 1}
 _ANGLES = _table((1, "rad radians"), (_DEGREE, "deg degree degrees °"))
 _RATES = _table((1, "rad/s rads radps rps"), (_DEGREE, "deg/s degs degps dps °/s"))
-_DEGREES = _table((1, "deg degree degrees °"))
+_DEGREES = _table((1, "deg degree degrees °"), (1e-7, "e7"))
 
 # Each role's units, and its names without case or punctuation. An earlier name wins.
 _ROLES: dict[str, tuple[dict[str, float], str]] = {
@@ -48,37 +50,74 @@ _ROLES: dict[str, tuple[dict[str, float], str]] = {
         " timeutc timestamputc utctime isotime",
     ),
     "date": ({}, "date"),
-    "id": ({}, "vehicleid trackid vehid agentid objectid actorid carid robotid id vehicle name"),
-    "type": ({}, "vehicletype agenttype objecttype type class vehicleclass category"),
-    "x": (_LENGTHS, "x vehiclex posx positionx xpos xposition xcenter centerx easting east"),
-    "y": (_LENGTHS, "y vehicley posy positiony ypos yposition ycenter centery northing north"),
-    "z": (_LENGTHS, "z vehiclez posz positionz zpos zposition altitude alt elevation ele"),
+    "id": (
+        {},
+        "vehicleid trackid vehid agentid objectid actorid carid robotid id vehicle name"
+        " personid containerid",
+    ),
+    "type": (
+        {},
+        "vehicletype agenttype objecttype type class vehicleclass category persontype"
+        " containertype",
+    ),
+    "x": (
+        _LENGTHS,
+        "x vehiclex posx positionx xpos xposition xcenter centerx easting east tx prsrx"
+        " personx containerx",
+    ),
+    "y": (
+        _LENGTHS,
+        "y vehicley posy positiony ypos yposition ycenter centery northing north ty prsry"
+        " persony containery",
+    ),
+    "z": (
+        _LENGTHS,
+        "z vehiclez posz positionz zpos zposition altitude alt elevation ele tz prsrz"
+        " personz containerz",
+    ),
     "latitude": (_DEGREES, "latitude lat"),
     "longitude": (_DEGREES, "longitude lon lng long"),
     "yaw": (_ANGLES, "yaw psi yawangle"),
     "compass": (_ANGLES, "compass compassheading bearing course courseoverground cog azimuth"),
-    "speed": (_SPEEDS, "speed vehiclespeed velocity vel v"),
-    "vx": (_SPEEDS, "vx velx velocityx xvelocity"),
-    "vy": (_SPEEDS, "vy vely velocityy yvelocity"),
-    "yaw_rate": (_RATES, "yawrate"),
+    "speed": (_SPEEDS, "speed vehiclespeed velocity vel v personspeed containerspeed"),
+    "vx": (_SPEEDS, "vx velx velocityx xvelocity linearx vrsrx"),
+    "vy": (_SPEEDS, "vy vely velocityy yvelocity lineary vrsry"),
+    "yaw_rate": (_RATES, "yawrate angularz"),
     "length": (_LENGTHS, "length vehiclelength"),
     "width": (_LENGTHS, "width vehiclewidth"),
     "height": (_LENGTHS, "height vehicleheight"),
+    **{
+        f"q{part}": ({}, f"q{part} quat{part} quaternion{part} orientation{part} qrs{part}")
+        for part in "xyzw"
+    },
+    "status": ({}, "statusstatus"),  # of a NavSatFix
+    "run": ({}, ""),
 }
+TEXTS = ("time", "date", "id", "type", "run", "status")
+_QUATERNION = {"qx", "qy", "qz", "qw"}
+# The names that `rostopic echo -p` and PlotJuggler give to the fields of a message.
+_FIELD = re.compile(
+    r"(?:.*(?:pose|twist|transform)[./]|field\.)"
+    r"((?:position|translation|orientation|rotation|linear|angular)[./][xyzw]"
+    r"|latitude|longitude|altitude|status\.status)"
+)
 _UNCLEAR_ANGLES = "heading headingangle angle theta orientation direction"
 _FRAME_COUNTS = "frame frameid timestep step"
 
 # Files that are known by some of their columns, and what the others then mean.
 _LAYOUTS = {
     "vehiclex vehicleangle": "compass=vehicleangle:deg",  # SUMO
+    "personx personangle": "compass=personangle:deg",  # it names the columns after the first row
+    "containerx containerangle": "compass=containerangle:deg",
     "angle pos": "compass=angle:deg",
     "angle slope": "compass=angle:deg",
     "globaltime localx vvel": (  # NGSIM
         "time=globaltime:ms x=localx:ft y=localy:ft speed=vvel:ft/s type=vclass length=vlength:ft"
-        " width=vwidth:ft"
+        " width=vwidth:ft run=location yaw="
     ),
     "tracklifetime xcenter heading": "yaw=heading:deg speed=lonvelocity:m/s",  # inD, rounD, exiD
     "frontsightdistance dhw": "length=width:m width=height:m",  # highD
+    "time fieldheaderstamp": "time=fieldheaderstamp:ns",  # rostopic echo -p
 }
 _BRACKETS = re.compile(r"(.*?)\s*[(\[]\s*(.*?)\s*[)\]]")
 _RATE = re.compile(r"(\d+(?:\.\d+)?)hz")
@@ -154,7 +193,9 @@ def find_columns(header: Sequence[str], given: dict[str, str]) -> dict[str, Colu
             lacking.append(f"it has no column for --column {role}={text}")
     plain = set(map(squeezed, header))
     layouts = (meant for marks, meant in _LAYOUTS.items() if plain.issuperset(marks.split()))
-    for role, text in read_flags(next(layouts, "").split()).items():
+    layout = read_flags(next(layouts, "").split())
+    given = {role: "" for role, text in layout.items() if not text} | given
+    for role, text in layout.items():
         column = _named(header, role, text)
         if role not in given and column and column.index not in _taken(columns):
             columns[role] = column
@@ -185,6 +226,8 @@ def find_columns(header: Sequence[str], given: dict[str, str]) -> dict[str, Colu
         raise NoHeader("; ".join(lacking), len(columns))
     if ("vx" in columns) != ("vy" in columns):
         unused |= {"vx", "vy"}
+    if not columns.keys() >= _QUATERNION or columns.keys() & {"yaw", "compass"}:
+        unused |= _QUATERNION
     columns = {role: column for role, column in columns.items() if role not in unused}
     sized = {"z", "length"} & columns.keys() or {"z", "height"} & given.keys()
     if position == geodetic and "height" in columns and not sized:
@@ -205,7 +248,7 @@ def rival_id(header: Sequence[str], columns: dict[str, Column]) -> Column | None
 def _settle_angle(header: Sequence[str], columns: dict[str, Column], given: dict[str, str]) -> None:
     if columns.keys() >= {"yaw", "compass"}:
         del columns["yaw" if given.get("compass") else "compass"]
-    if {"yaw", "compass"} & (columns.keys() | given.keys()):
+    if {"yaw", "compass", "qw"} & (columns.keys() | given.keys()):
         return
     if not (angle := _usual(header, "yaw", _UNCLEAR_ANGLES, _taken(columns))):
         return
@@ -229,6 +272,8 @@ def _unit_in(text: str) -> str:
 
 def _readings(name: str, role: str) -> dict[str, str]:
     """Map each name that a header cell could stand for to the unit that it then has."""
+    if match := _FIELD.fullmatch(folded(name)):
+        name = match[1].replace("translation", "position").replace("rotation", "orientation")
     if match := _BRACKETS.fullmatch(folded(name)):
         # A date's format or zone is no unit.
         unit = "" if re.match(r"utc|iso|yy|hh|-$", match[2]) or not _ROLES[role][0] else match[2]

@@ -13,10 +13,10 @@ from typing import TextIO
 SECOND_NS = 1_000_000_000
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]\d):([0-5]\d(?:[.,]\d+)?)")
 # A double holds an epoch time only to 238 ns.
-_NOISE_NS = 300
+NOISE_NS = 300
 
 
-def open_text(path: Path) -> TextIO:
+def open_text(path: Path, newline: str | None = "") -> TextIO:
     """Bytes that are not in the encoding become lone surrogates, and matter only where used."""
     raw = gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")  # noqa: SIM115
     try:
@@ -24,14 +24,14 @@ def open_text(path: Path) -> TextIO:
     except BaseException:
         raw.close()
         raise
-    return io.TextIOWrapper(raw, encoding, "surrogateescape", newline="")
+    return io.TextIOWrapper(raw, encoding, "surrogateescape", newline=newline)
 
 
 def nanoseconds(number: str, unit_ns: Decimal | int = SECOND_NS) -> int:
     """Read a time exactly. The noise of floating point, as in 0.30000001, is taken off seconds."""
     time_ns = round(Decimal(number) * unit_ns)
     whole_ms = round(time_ns, -6)
-    return whole_ms if unit_ns == SECOND_NS and abs(time_ns - whole_ms) < _NOISE_NS else time_ns
+    return whole_ms if unit_ns == SECOND_NS and abs(time_ns - whole_ms) < NOISE_NS else time_ns
 
 
 def clock_nanoseconds(text: str) -> int | None:

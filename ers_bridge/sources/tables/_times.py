@@ -1,28 +1,24 @@
-"""Reads the numbers and times of a CSV trace, in the forms that people save them in."""
+"""Reads the times of a table, in the forms that people save them in."""
 
 from __future__ import annotations
 
 import itertools
-import math
 import re
 import statistics
-import unicodedata
-from collections.abc import Iterable
+from contextlib import suppress
 from datetime import datetime, timedelta, timezone
 from decimal import Decimal
 
+import numpy as np
 from dateutil.parser import isoparse
 
 from ...core import SourceError
-from ._csv_columns import Column, factor, squeezed
-from ._text import SECOND_NS, clock_nanoseconds, nanoseconds
+from ..poses import Column as Array
+from ._columns import Column, factor, squeezed
+from ._numbers import Numbers, Problems
+from ._table import Cells, arrow, as_array, as_mask, distinct
+from ._text import NOISE_NS, SECOND_NS, clock_nanoseconds, nanoseconds
 
-BLANKS = frozenset(("", "nan", "na", "n/a", "null", "none"))
-
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?", re.ASCII)
-_GROUPED = {
-    group: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{group}]\d{{3}})+([.,]\d*)?") for group in ".,' "
-}
 _DATE = re.compile(r"(\d{4})[-/.](\d\d)[-/.](\d\d)[T ]+(.*?) *(Z|UTC|[-+][\d:]+)?")
 _PACKED_DATE = re.compile(
     r"((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)[T_ ]?([0-2]\d)([0-5]\d)(?:([0-5]\d)[.,]?(\d*))?"
@@ -31,73 +27,7 @@ _PACKED_CLOCK = re.compile(r"([01]\d|2[0-3])([0-5]\d)([0-5]\d(?:\.\d+)?)")
 _EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
 _LATEST_NS = 2**32 * SECOND_NS
 _HALF_A_DAY_NS = 43_200 * SECOND_NS
-
-
-def decimal_mark(cells: Iterable[tuple[int, int, str]], separator: str) -> tuple[str, str]:
-    """Return the decimal mark of the first unambiguous number (not 1,234), and any warning.
-
-    Each cell comes after its line and its column.
-    """
-    unclear: dict[tuple[str, int], tuple[int, str]] = {}
-    hundreds = set()  # the columns that have a number such as 980, with no decimals
-    for line, column, cell in cells:
-        text = _tidy(cell)
-        if not re.fullmatch(r"[-+]?[\d.,' ]+([eE][-+]?\d+)?", text):
-            continue
-        if marks := [character for character in text if character in ".,"]:
-            last, other = marks[-1], "," if marks[-1] == "." else "."
-            if not _GROUPED[last].fullmatch(text) or other in marks:
-                return last, ""
-            if len(marks) > 1:
-                return other, ""
-            if (last, separator) == (".", ","):
-                return ".", ""
-            unclear.setdefault((last, column), (line, cell))
-        elif len(text.lstrip("+-")) == 3:
-            hundreds.add(column)
-    warning = ""
-    for (mark, column), (line, cell) in unclear.items():
-        problem = (
-            f"line {line}: the {'comma' if mark == ',' else 'point'} in {cell!r} may mark decimals"
-            " or thousands. Save the file with no thousands separators, or if it has none, with a"
-            " fourth decimal"
-        )
-        if column in hundreds or (mark == "," and separator != ";"):
-            raise SourceError(problem)
-        if mark == "." and separator in ";\t":
-            warning = warning or f"{problem}. As it stands, it is read as a decimal point"
-    return "," if any(mark == "," for mark, _ in unclear) else ".", warning
-
-
-class Numbers:
-    def __init__(self, mark: str, separator: str) -> None:
-        self._mark = mark
-        self._quick = mark == "."
-        # The other of point and comma counts as a thousands separator only where that is
-        # unambiguous.
-        self._groups_alone = mark == "." and separator == ","
-
-    def plain(self, cell: str) -> str:
-        """Return the number as Python writes it."""
-        if self._quick and _NUMBER.fullmatch(cell):
-            return cell
-        text, other = _tidy(cell), "," if self._mark == "." else "."
-        for group in ("'", " ", *[other] * (self._mark in text or self._groups_alone)):
-            if _GROUPED[group].fullmatch(text):
-                text = text.replace(group, "")
-        if not _NUMBER.fullmatch(number := text.replace(",", ".")):
-            raise ValueError("is no number")
-        if other in text:
-            raise ValueError(f"has {other!r}, but the file's decimal mark is {self._mark!r}")
-        return number
-
-    def value(self, cell: str) -> float:
-        if not abs(value := float(self.plain(cell))) < 1e15:
-            raise ValueError("is too large")
-        return value
-
-    def optional(self, cell: str) -> float:
-        return math.nan if cell.lower() in BLANKS else self.value(cell)
+_DECIMALS = {Decimal(10**digits): digits for digits in (0, 3, 6, 9)}
 
 
 class Times:
@@ -109,38 +39,91 @@ class Times:
         self._unit_ns = Decimal(factor("time", column))
         self._form = ""
         self._fractions = False
-        self._last = ("", 0)  # rows often share their time
         self._clock_digits: set[int] | None = set()  # the whole times, while all could be hhmmss
 
     @property
     def bare(self) -> bool:
         """Tell whether the times are taken as seconds for want of a unit."""
-        return self._form == "a number" and not self._column.unit
+        return self._form == "a number" and not self._column.unit and self._unit_ns == SECOND_NS
 
-    def read(self, cell: str, date: str = "") -> int:
+    def read(self, cells: Cells, dates: Cells | None, kept: Array) -> tuple[Array, Problems]:
+        """Read the rows that are kept. The first time that is valid settles the form."""
+        coded, reasons = cells.dictionary_encode(), {}
+        cells, codes = coded.dictionary, as_array(coded.indices, "i4")
+        days = [""]
+        if dates is not None:
+            days, day_codes = distinct(dates)
+            pairs, codes = np.unique(codes.astype(int) * len(days) + day_codes, return_inverse=True)
+        else:
+            pairs = np.arange(len(cells))
+        stamps, used = np.zeros(len(pairs), np.int64), np.flatnonzero(np.bincount(codes[kept]))
+        can_be_quick = dates is None
+        for code in used.tolist():
+            if self._form and can_be_quick:
+                can_be_quick = False
+                if (quick := self._quickly(cells)) is not None:
+                    stamps = quick
+                    break
+            try:
+                cell, day = divmod(int(pairs[code]), len(days))
+                stamps[code] = self._one(cells[cell].as_py().strip(), days[day])
+            except ValueError as error:
+                reasons[code] = str(error)
+        self._note(stamps[np.setdiff1d(used, list(reasons), assume_unique=True)])
+        return stamps[codes], (np.isin(codes, list(reasons)), lambda row: reasons[codes[row]])
+
+    def _quickly(self, cells: Cells) -> Array | None:
+        """Have PyArrow read a column in which all is plain, with the same result as _one()."""
+        pyarrow, stamps = arrow().core, None
+        is_plain = self._numbers.mark_is_point and not self._column.unit.endswith("hhmmss")
+        with suppress(pyarrow.ArrowInvalid):
+            if self._form == "a number" and is_plain and self._unit_ns in _DECIMALS:
+                digits = _DECIMALS[self._unit_ns]
+                exact = arrow().compute.round(cells.cast(pyarrow.decimal128(38, 18)), digits)
+                words = exact.cast(pyarrow.decimal128(38, digits)).buffers()[1]
+                low, high = np.frombuffer(words, np.int64, 2 * len(cells)).reshape(-1, 2).T
+                whole_ms = (low + 500_000) // 1_000_000 * 1_000_000
+                noisy = (abs(low - whole_ms) < NOISE_NS) & (digits == 9)
+                stamps = np.where(high == low >> 63, np.where(noisy, whole_ms, low), _LATEST_NS)
+            elif self._form.startswith("a date"):
+                zone = "UTC" if self._form == "a date with a time zone" else None
+                if as_mask(arrow().compute.match_substring(cells, ":")).all():
+                    stamps = (
+                        as_array(cells.cast(pyarrow.timestamp("ns", zone)), "i8") // 1000 * 1000
+                    )
+        return stamps if stamps is not None and (abs(stamps) < _LATEST_NS).all() else None
+
+    def _one(self, cell: str, date: str) -> int:
         if self._column.unit.endswith("hhmmss") and ":" not in cell:
             cell = self._unpacked(cell)
         if date and clock_nanoseconds(cell) is not None:
             cell = f"{date} {cell}"
-        if cell and cell == self._last[0]:
-            return self._last[1]
         form, time_ns = self._parsed(cell)
         if self._form not in ("", form):
             raise ValueError(f"is {form}, but the first time is {self._form}")
         if abs(time_ns) >= _LATEST_NS:
-            unit = "ms" if time_ns < 10**23 else "us" if time_ns < 10**26 else "ns"
             # Since 1970, ms, us and ns have 13, 16 and 19 digits.
+            unit = "ms" if time_ns < 10**23 else "us" if time_ns < 10**26 else "ns"
+            unit_ns = Decimal(factor("time", Column(0, "", unit)))
             if _PACKED_DATE.fullmatch(cell) and len(re.split("[.,]", cell)[0]) in (12, 14, 17):
                 unit = "yyyymmddhhmmss"
+            elif not (self._form or self._column.unit) and 9e26 < time_ns * unit_ns < 4e27:
+                self._unit_ns = unit_ns
+                return self._one(cell, date)
             raise ValueError(f"is too large. Give its unit, as in {self._flag(unit)}")
-        self._form, self._last = form, (cell, time_ns)
-        self._fractions |= time_ns % SECOND_NS != 0
+        self._form = form
+        return time_ns
+
+    def _note(self, stamps: Array) -> None:
+        self._fractions |= bool((stamps % SECOND_NS).any())
         if self._clock_digits is not None:
-            if _PACKED_CLOCK.fullmatch(f"{time_ns // SECOND_NS:06}"):
-                self._clock_digits.add(time_ns // SECOND_NS)
+            whole = np.unique(stamps // SECOND_NS)
+            if (
+                (whole >= 0) & (whole < 240_000) & (whole // 100 % 100 < 60) & (whole % 100 < 60)
+            ).all():
+                self._clock_digits.update(whole.tolist())
             else:
                 self._clock_digits = None
-        return time_ns
 
     def check(self, first_ns: int, last_ns: int) -> None:
         """Refuse times that could be read in more than one way."""
@@ -205,7 +188,3 @@ def _skips(times: set[int]) -> bool:
     for before, after in itertools.pairwise(sorted(times)):
         (within if before // 100 == after // 100 else across).append(after - before)
     return bool(within and across) and 20 < min(across) - statistics.median(within) < 45
-
-
-def _tidy(cell: str) -> str:
-    return unicodedata.normalize("NFKC", cell).replace("\N{MINUS SIGN}", "-").strip()

@@ -1,0 +1,261 @@
+"""Finds a bag's runs and the faults of its clocks, by comparing stamps with record times.
+
+A stream is a topic, or one frame of a TF topic. A first reading observes the stamps and leaves them
+as they are. If settle() then finds something to mend, a second reading gets the mended ones.
+"""
+
+from __future__ import annotations
+
+import bisect
+import itertools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from ...core import Counters, Settings, SourceError
+from ..poses import LEAP_NS, is_jump
+
+_SECOND_NS = 1_000_000_000
+_SET_NS = 2 * _SECOND_NS  # a clock that gains this much on the record times at once was set
+_EPOCHS_APART_NS = 60 * _SECOND_NS
+_MOST_STRAYS = 2
+_REMEDY = "--clock stamps takes them as they are, and --clock record takes the record times"
+
+# Tells whether the vehicle goes on from where it was, or None if that is not known.
+GoesOn = Callable[[], bool | None]
+
+
+@dataclass(eq=False)
+class _Stretch:
+    """Messages of one stream whose stamps keep to one clock."""
+
+    stream: str
+    first_record: int
+    first_ns: int
+    last_record: int
+    last_ns: int
+    lead_ns: int  # the most by which a stamp is ahead of its record time
+    count: int = 1
+    restarts: bool = False  # the stamps went back to reach it
+    next_run: int = 2**31  # the run that the stream's next restart begins
+    shift_ns: int = 0
+
+    @property
+    def keeps_pace(self) -> bool:
+        span_ns = self.last_record - self.first_record
+        return self.count > 2 and abs(self.last_ns - self.first_ns - span_ns) < span_ns / 10
+
+    def is_left_by(self, record_ns: int, stamp_ns: int) -> bool:
+        gain_ns = stamp_ns - record_ns - self.lead_ns
+        is_set = stamp_ns - self.last_ns > LEAP_NS or (gain_ns > _SET_NS and self.keeps_pace)
+        return is_set or is_jump(self.last_ns, stamp_ns)
+
+    def take(self, record_ns: int, stamp_ns: int) -> None:
+        self.last_record, self.last_ns = record_ns, max(self.last_ns, stamp_ns)
+        self.first_ns = min(self.first_ns, stamp_ns)
+        self.lead_ns = max(self.lead_ns, stamp_ns - record_ns)
+        self.count += 1
+
+
+@dataclass
+class _Stream:
+    seen: int = 0
+    zeros: int = 0  # how many of the last messages were stamped zero
+    stretches: list[_Stretch] = field(default_factory=list)
+    starts: list[int] = field(default_factory=list)  # the number of each piece's first message
+    pieces: list[_Stretch | None] = field(default_factory=list)  # None is left out
+
+
+class Clocks:
+    def __init__(self, source: str, settings: Settings) -> None:
+        self.counters = Counters(source)
+        self._settings = settings
+        self._streams: dict[str, _Stream] = {}
+        self._run_starts: list[int] = []  # in record time, from the second run on
+        self._leader: list[_Stretch] | None = None  # once it is settled
+
+    def time_of(
+        self, name: str, record_ns: int, own_ns: int, stamp_ns: int, goes_on: GoesOn = lambda: None
+    ) -> int | None:
+        """Return a message's time, or None to leave it out. `stamp_ns` stands in for a zero."""
+        if self._settings.clock != "mended":
+            return record_ns if self._settings.clock == "record" else stamp_ns
+        stream = self._streams.get(name) or self._streams.setdefault(name, _Stream())
+        stream.seen += 1
+        if self._leader is None:
+            if not own_ns and stream.stretches and stamp_ns != record_ns:
+                stream.zeros += 1
+            else:
+                self._observe(name, stream, record_ns, stamp_ns, goes_on)
+            return stamp_ns
+        stretch = stream.pieces[bisect.bisect_right(stream.starts, stream.seen) - 1]
+        if (
+            stretch is None
+            or min(self._run_at(record_ns, stretch), stretch.next_run - 1) != self._settings.run
+        ):
+            return None
+        if not own_ns and stretch is not stream.stretches[0]:
+            stamp_ns = 0 if record_ns < stretch.first_record else record_ns + stretch.lead_ns
+        return stamp_ns + stretch.shift_ns
+
+    def following(self, record_ns: int, stamp_ns: int) -> int | None:
+        """Return the time of a packet, which keeps to the poses' clock."""
+        if not self._leader:
+            return record_ns if self._settings.clock == "record" else stamp_ns
+        if self._run_at(record_ns) != self._settings.run:
+            return None
+        begun = [one for one in self._leader if one.first_record <= record_ns] or self._leader[:1]
+        return stamp_ns + begun[-1].shift_ns
+
+    def settle(self) -> bool:
+        """Tell whether the bag has to be read again."""
+        for stream in self._streams.values():
+            self._drop_ends(stream)
+            stream.seen = 0
+        self._find_runs()
+        if self._settings.run > len(self._run_starts) + 1:
+            raise SourceError(
+                f"--run {self._settings.run}: {self.counters.source} has only"
+                f" {len(self._run_starts) + 1}"
+            )
+        chosen = [own for one in self._streams.values() if (own := self._mended(one))]
+        self._leader = self._aligned(chosen) if chosen else []
+        return bool(self.counters.findings())
+
+    def _run_at(self, record_ns: int, stretch: _Stretch | None = None) -> int:
+        record_ns = max(record_ns, stretch.first_record) if stretch else record_ns
+        return 1 + bisect.bisect_right(self._run_starts, record_ns)
+
+    def _observe(
+        self, name: str, stream: _Stream, record_ns: int, stamp_ns: int, goes_on: GoesOn
+    ) -> None:
+        zeros, stream.zeros, stretches = stream.zeros, 0, stream.stretches
+        last = stretches[-1] if stretches else None
+        if last and len(stretches) > 1 and last.count <= _MOST_STRAYS:
+            resumed = stretches[-2]
+            if stamp_ns > resumed.last_ns and not resumed.is_left_by(record_ns, stamp_ns):
+                self._drop_strays(stream)
+                stream.starts.append(stream.seen)
+                stream.pieces.append(last := resumed)
+        if last:
+            is_gap = 0 < stamp_ns - last.last_ns < LEAP_NS
+            if not last.is_left_by(record_ns, stamp_ns) or (is_gap and goes_on() is False):
+                last.take(record_ns, stamp_ns)
+                return
+        new = _Stretch(name, record_ns, stamp_ns, record_ns, stamp_ns, stamp_ns - record_ns)
+        new.restarts = last is not None and stamp_ns < last.last_ns and not goes_on()
+        stretches.append(new)
+        # A simulation's first stamp may really be zero.
+        stream.starts.append(stream.seen - zeros * (stamp_ns < _SECOND_NS))
+        stream.pieces.append(new)
+
+    def _drop_strays(self, stream: _Stream, at: int = -1) -> None:
+        """A stray stamp inside its stream's time is only late. Any other is wrong."""
+        strays, host = stream.stretches.pop(at), stream.stretches[at]
+        is_late = host.first_ns <= strays.first_ns <= host.last_ns
+        stream.pieces[at] = host if is_late else None
+        if not is_late:
+            self.counters.note(
+                "stray_stamp",
+                f"{strays.stream} has the stamp {strays.first_ns / 1e9:.3f} s beside"
+                f" {host.last_ns / 1e9:.3f} s, so that message is left out. {_REMEDY}",
+                strays.count,
+            )
+
+    def _drop_ends(self, stream: _Stream) -> None:
+        """A single message before or after all others is no run."""
+        stretches = stream.stretches
+        if len(stretches) > 1 and stretches[-1].count == 1 and stretches[-2].count > _MOST_STRAYS:
+            self._drop_strays(stream)
+        is_single = len(stretches) > 1 and stretches[0].count == 1 and stretches[1].restarts
+        if is_single and stretches[1].count > _MOST_STRAYS:
+            self._drop_strays(stream, 0)
+            stretches[0].restarts = False
+
+    def _find_runs(self) -> None:
+        """Restarts begin a run, unless more streams on that clock go on than start again."""
+        pairs = (
+            pair for one in self._streams.values() for pair in itertools.pairwise(one.stretches)
+        )
+        groups: list[list[tuple[_Stretch, _Stretch]]] = []
+        for before, after in sorted(pairs, key=lambda pair: pair[1].first_record):
+            if after.restarts:
+                if not groups or before.first_record >= groups[-1][0][1].first_record:
+                    groups.append([])
+                groups[-1].append((before, after))
+        for group in groups:
+            before, after = group[0]
+            steady = sum(
+                one.first_record < after.first_record < one.last_record - _SET_NS // 2
+                and one.first_ns <= before.last_ns <= one.last_ns
+                for stream in self._streams.values()
+                for one in stream.stretches
+            )
+            if is_run := steady < len(group):
+                self._run_starts.append(after.first_record)
+            for before, after in group:
+                after.restarts = is_run
+                before.next_run = len(self._run_starts) + 1 if is_run else before.next_run
+        if self._run_starts:
+            before, after = next(group[0] for group in groups if group[0][1].restarts)
+            self.counters.note(
+                "other_run",
+                f"the stamps go back from {before.last_ns / 1e9:.3f} s to"
+                f" {after.first_ns / 1e9:.3f} s on {after.stream}, so it has"
+                f" {len(self._run_starts) + 1} runs or loops. Run {self._settings.run} is read;"
+                " --run picks another, and --clock record joins them",
+                len(self._run_starts),
+            )
+
+    def _mended(self, stream: _Stream) -> list[_Stretch]:
+        """Return a stream's stretches in the chosen run, each moved onto the clock of the last."""
+        own = list(self._in_chosen_run(stream))
+        for after, before in itertools.pairwise(own[::-1]):
+            passed_ns = after.first_record - before.last_record
+            if not 0 < passed_ns < LEAP_NS:  # the recorder's clock was set too
+                passed_ns = (before.last_ns - before.first_ns) // max(1, before.count - 1) or 1
+            before.shift_ns = after.shift_ns + after.first_ns - before.last_ns - passed_ns
+            self.counters.note(
+                "clock_set",
+                f"the stamps of {after.stream} leap from {before.last_ns / 1e9:.3f} s to"
+                f" {after.first_ns / 1e9:.3f} s, as when a clock is set. The earlier ones are moved"
+                f" onto the later clock; {_REMEDY}",
+            )
+        return own
+
+    def _in_chosen_run(self, stream: _Stream) -> Iterator[_Stretch]:
+        for one in stream.stretches:
+            last_run = min(self._run_at(one.last_record), one.next_run - 1)
+            if self._run_at(one.first_record) <= self._settings.run <= last_run:
+                yield one
+
+    def _aligned(self, chosen: list[list[_Stretch]]) -> list[_Stretch]:
+        """Move streams on another epoch onto the leader's, and return the leader."""
+        end_ns = max(own[-1].last_record for own in chosen) - _SET_NS
+
+        def rank(own: list[_Stretch]) -> tuple[bool, bool, bool, int]:
+            last = own[-1]
+            return last.keeps_pace, last.last_record > end_ns, len(own) == 1, last.count
+
+        leader = max(chosen, key=rank)
+        clock, was_set = leader[-1], any(len(own) > 1 for own in chosen)
+        for own in chosen:
+            last = own[-1]
+            apart_ns = max(last.first_ns - clock.last_ns, clock.first_ns - last.last_ns)
+            together = (
+                last.first_record <= clock.last_record and clock.first_record <= last.last_record
+            )
+            shift_ns = clock.lead_ns - last.lead_ns
+            if not (last.keeps_pace and clock.keeps_pace and abs(shift_ns) > _SET_NS):
+                continue
+            if was_set or (
+                together and (apart_ns > _EPOCHS_APART_NS or abs(shift_ns) > _EPOCHS_APART_NS)
+            ):
+                for one in own:
+                    one.shift_ns += shift_ns
+                self.counters.note(
+                    "other_epoch",
+                    f"the stamps of {last.stream} are {-shift_ns / 1e9:+.3f} s from those of"
+                    f" {clock.stream}, so they are moved onto that clock by their record times."
+                    f" {_REMEDY}",
+                )
+        return leader

@@ -1,0 +1,198 @@
+"""Parses SUMO's floating-car XML into blocks of samples."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import re
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from xml.parsers import expat
+
+import numpy as np
+
+from ...core import Counters, SourceError
+from ..poses import Block, Column, compass_yaws
+from ..tables import SECOND_NS, Rejects, clock_nanoseconds, nanoseconds, open_text
+from ..timeline import BLOCK_ROWS, Samples
+
+# SUMO copies its configuration into a comment at the top, or with --write-metadata into elements.
+_GEO = re.compile(r'<fcd-output\.geo\s+value="(true|1|yes|on|x)"', re.IGNORECASE)
+_VEHICLE_LINES = re.compile(r"(?<=\n)(?: *<vehicle .*/>\n){2,}")
+_PLAIN = bytes(range(32, 127)).translate(None, b"<>&'")
+_NAMES = ("id", "type", "x", "y", "z", "angle", "speed")
+_LONGEST_READ, _READS_AT_A_TIME = 1 << 10, 1 << 10
+
+
+class FcdParser:
+    def __init__(self, samples: Samples, counters: Counters) -> None:
+        self.says_geo = False
+        self.stamps: list[int] = []  # of the whole timesteps
+        self.rejects, self.unplaced = Rejects(), 0
+        self._samples, self._counters = samples, counters
+        self._texts: dict[str, list[str]] = {name: [] for name in _NAMES}
+        self._runs: dict[int, tuple[int, list[str]]] = {}
+        self._line = 1
+        self._lines: list[int] = []
+        self._ends: list[int] = []  # where each whole timestep ends in those
+        self._open_ns: int | None = None
+        self._expat = expat.ParserCreate()
+        self._expat.StartElementHandler = self._start_root
+        self._expat.EndElementHandler = self._end
+        self._expat.CommentHandler = self._comment
+
+    def blocks(self, path: Path) -> Iterator[Block]:
+        ended = True
+        with open_text(path, newline=None) as file:
+            # Read by lines: in a gzip file that is cut off, a longer read loses the last ones.
+            reads = iter(partial(file.readline, _LONGEST_READ), "")
+            while ended:
+                lines: list[str] = []
+                try:
+                    lines.extend(itertools.islice(reads, _READS_AT_A_TIME))
+                except EOFError:
+                    ended = False
+                if not lines:
+                    break
+                self._parse("".join(lines))
+                if self._ends and self._ends[-1] >= BLOCK_ROWS:
+                    yield self._block()
+        if self._ends and self._ends[-1]:
+            yield self._block()
+        if not (ended and self._ends_well()):
+            self._counters.note(
+                "cut_off", "it is cut off; reading the whole timesteps that it holds"
+            )
+
+    def _parse(self, text: str) -> None:
+        """Of vehicles on lines that differ only in their values, expat gets just the first.
+
+        It is four times as quick to split the values of the others at their quotes.
+        """
+
+        def shortened(run: re.Match[str]) -> str:
+            marks = run[0].encode().translate(None, _PLAIN)
+            if marks != b"<>\n" * (count := len(marks) // 3):
+                return run[0]
+            parts = run[0].split('"')
+            width = len(parts) // count
+            between = parts[2 : width + 1 : 2]
+            if between[-1:] != [parts[-1] + parts[0]] or parts[2:-1:2] != (between * count)[:-1]:
+                return run[0]
+            self._runs[self._line + text.count("\n", 0, run.start())] = count, parts[1::2]
+            return run[0][: run[0].index("\n")] + "\n" * count
+
+        try:
+            self._expat.Parse(_VEHICLE_LINES.sub(shortened, text))
+        except expat.ExpatError as error:
+            raise SourceError(f"it is not well-formed XML: {error}") from None
+        self._line += text.count("\n")
+
+    def _ends_well(self) -> bool:
+        try:
+            self._expat.Parse("", True)
+        except expat.ExpatError:
+            return False
+        return True
+
+    def _comment(self, text: str) -> None:
+        self.says_geo |= bool(_GEO.search(text))
+
+    def _start_root(self, tag: str, attributes: dict[str, str]) -> None:
+        if tag != "fcd-export":
+            raise self._error(f"expected the <fcd-export> of `sumo --fcd-output`, not <{tag}>")
+        self._expat.StartElementHandler = self._start
+
+    def _start(self, tag: str, attributes: dict[str, str]) -> None:
+        if tag == "vehicle":
+            if self._open_ns is None:
+                raise self._error("a vehicle is outside any timestep")
+            self._add(attributes)
+        elif tag == "timestep":
+            self._open_ns = self._time(attributes.get("time", ""))
+        elif tag in ("person", "container"):
+            self._counters.note("person", "entries of persons and containers are left out")
+        elif tag == "fcd-output.geo":
+            self._comment(f'<{tag} value="{attributes.get("value")}"')
+
+    def _add(self, attributes: dict[str, str]) -> None:
+        line = self._expat.CurrentLineNumber
+        count, values = self._runs.pop(line, (1, list(attributes.values())))
+        width = len(values) // count
+        places = dict(zip(attributes, range(width), strict=False))
+        for name, texts in self._texts.items():
+            texts += values[places[name] :: width] if name in places else [""] * count
+        self._lines += range(line, line + count)
+
+    def _end(self, tag: str) -> None:
+        if tag == "timestep" and self._open_ns is not None:
+            self.stamps.append(self._open_ns)
+            self._ends.append(len(self._lines))
+            self._open_ns = None
+
+    def _time(self, text: str) -> int:
+        try:
+            time_ns = clock_nanoseconds(text) if ":" in text else nanoseconds(text)
+        except (ArithmeticError, ValueError):
+            time_ns = None
+        if time_ns is None or abs(time_ns) >= 2**31 * SECOND_NS:
+            raise self._error(f"{text!r} is no time")
+        if self.stamps and time_ns <= self.stamps[-1]:
+            raise self._error(
+                f"the time {text} is not after the one before. For short steps, SUMO needs a"
+                " higher --precision"
+            )
+        return time_ns
+
+    def _error(self, text: str) -> SourceError:
+        return SourceError(f"line {self._expat.CurrentLineNumber}: {text}")
+
+    def _block(self) -> Block:
+        """Take the whole timesteps. A vehicle with an unusable number keeps its last pose."""
+        count, samples = self._ends[-1], self._samples
+        texts, lines = {name: own[:count] for name, own in self._texts.items()}, self._lines[:count]
+        self._texts = {name: own[count:] for name, own in self._texts.items()}
+        del self._lines[:count]
+        stamps = np.repeat(self.stamps[-len(self._ends) :], np.diff([0, *self._ends]))
+        self._ends = []
+        bad = np.zeros(count, bool)
+        x, y, z, angle, speed = (
+            self._numbers(texts[name], lines, name, bad) for name in _NAMES[2:]
+        )
+        x[bad] = y[bad] = math.nan
+        self.unplaced += int(bad.sum())
+        return {
+            "stamp": stamps,
+            "line": samples.count + np.arange(count),
+            "vehicle": samples.ids.numbers(texts["id"]),
+            "type": samples.types.numbers(texts["type"]),
+            "x": x,
+            "y": y,
+            "z": z,
+            "yaw": compass_yaws(angle),
+            "speed": speed,
+            "rate": np.zeros(count),
+        }
+
+    def _numbers(self, texts: list[str], lines: list[int], name: str, bad: Column) -> Column:
+        if name not in "xy" and not any(texts):
+            return np.full(len(texts), math.nan)
+        try:
+            values = np.fromiter(map(float, texts), np.float64, len(texts))
+        except ValueError:
+            values = np.array(list(map(_number, texts)))
+        for row in np.flatnonzero(~np.isfinite(values) & ~bad).tolist():
+            if texts[row]:
+                self.rejects.add(lines[row], f"the {name} {texts[row]!r} is no number")
+            elif name in "xy":
+                self.rejects.add(lines[row], f"the vehicle has no {name!r}")
+            bad[row] = name in "xy" or bool(texts[row])
+        return np.where(np.isfinite(values), values, math.nan)
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return math.nan

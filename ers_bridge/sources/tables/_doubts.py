@@ -1,0 +1,63 @@
+"""Refuses a table that is likely to be misread, and warns of one that may be."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+from ...core import SourceError
+from ..poses import Plausibility
+from ._batch import BatchReader
+from ._columns import squeezed
+from ._text import SECOND_NS
+
+_SPARSE_NS = 5 * SECOND_NS
+
+
+def refuse_misreading(reader: BatchReader, check: Plausibility) -> None:
+    columns = reader.columns
+    if check.in_degrees and not reader.geodetic:
+        raise SourceError(
+            "the positions change too little for the speeds. If they are degrees, give"
+            f" --column 'longitude={columns['x'].name}' --column 'latitude={columns['y'].name}'"
+            "; if not, give the unit of time with --column time=NAME:UNIT"
+        )
+    if reader.widest_yaw > math.tau + 0.01 and not columns["yaw"].unit and not check.yaw_fits:
+        name = columns["yaw"].name
+        raise SourceError(
+            f"the column {name!r} goes up to {reader.widest_yaw:g}, which is much for radians."
+            f" Give --column 'yaw={name}:deg' or 'yaw={name}:rad'; or if it is clockwise from"
+            f" north, 'compass={name}:deg'"
+        )
+
+
+def doubts(reader: BatchReader, check: Plausibility, interval_ns: int) -> Iterator[tuple[str, str]]:
+    """Yield each rule that has a doubt, with its warning."""
+    columns, time = reader.columns, reader.columns["time"].name
+    if reader.warning:
+        yield "decimal_mark", reader.warning
+    yield from check.warnings(geodetic=reader.geodetic)
+    if check.too_fast:
+        text = (
+            f"most moves are faster than any vehicle, up to {check.top_speed:.3g} m/s. If the"
+            f" column {time!r} is in another unit, give it, as in --column 'time={time}:min'. If"
+            " the positions are, give --column x=NAME:UNIT --column y=NAME:UNIT"
+        )
+        yield "time_unit", text
+    slow = f"no vehicle is faster than {check.top_speed:.2g} m/s"
+    if check.maybe_milliseconds and reader.times.bare and interval_ns >= _SPARSE_NS:
+        text = (
+            f"{slow}, and samples are {interval_ns / SECOND_NS:g} s apart. If the column"
+            f" {time!r} is not in seconds, give its unit, as in --column 'time={time}:ms'; if"
+            f" it is, 'time={time}:s'"
+        )
+        yield "time_unit", text
+    if check.maybe_degrees and not reader.geodetic and not columns["x"].unit:
+        x, y = columns["x"].name, columns["y"].name
+        text = (
+            f"{slow}. If the positions are degrees, give --column 'longitude={x}' --column"
+            f" 'latitude={y}'; if they are metres, --column 'x={x}:m'"
+        )
+        yield "position_unit", text
+    if "frontsightdistance" in map(squeezed, reader.table.header):
+        yield "layout", "highD gives a box's corner and y downwards, and both are kept as they are"

@@ -1,0 +1,197 @@
+"""Applies the rules on poses to a file's samples, in three passes over blocks on disk.
+
+The first measures each vehicle's sampling. The second derives its motion, as a live node does.
+The third goes backwards, and tells each sample what follows it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from ...core import Counters, Settings, with_progress, wrapped
+from ..poses import (
+    POSE,
+    TWIST,
+    Block,
+    Cadence,
+    Column,
+    Memory,
+    Motion,
+    Plausibility,
+    Wording,
+    stale_after_ns,
+    taken,
+)
+from ._blocks import BlockFile, by_time
+from ._samples import Samples
+
+NO_STAMP = -(2**62)
+# Takes a block and its poses, and returns the poses as the user wants them placed.
+Adjust = Callable[[Block, Any], Any]
+
+
+class Tracks:
+    """`list_stamps` are given for a source of lists, whose vehicles leave if a list lacks them.
+
+    With `waypoints`, vehicles go straight from sample to sample, however long that takes.
+    """
+
+    def __init__(
+        self,
+        samples: Samples,
+        blocks: Iterable[Block],
+        counters: Counters,
+        settings: Settings,
+        *,
+        list_stamps: Column | None = None,
+        waypoints: bool = False,
+    ) -> None:
+        self.counters, self.settings, self.waypoints = counters, settings, waypoints
+        self.check = Plausibility()
+        self.jumps = self.stamps = 0
+        self._list_stamps, self._skew = list_stamps, 0.0
+        self._motion, self._totals = Motion(settings), Memory()
+        with np.errstate(all="ignore"):
+            measured = self._measured(blocks)
+            self.ids, self.types = list(samples.ids), list(samples.types)
+            self.first_repeat, self.repeats = samples.first_repeat, samples.repeats
+            self.is_empty = not len(measured)
+            if self.is_empty:
+                return
+            self.first_ns, self.last_ns = measured.extents[0][0], measured.extents[-1][1]
+            self._wording = Wording(self.first_ns)
+            if list_stamps is not None:
+                intervals_ns = np.diff(list_stamps)
+                self.list_gaps = self._are_gaps(Cadence.of_all(intervals_ns), intervals_ns)
+            self._derived = self._derive(measured)
+
+    @property
+    def intervals_ns(self) -> Column:
+        """Each vehicle's mean interval, without its gaps; 0 if it has none."""
+        self._totals.begin(np.arange(len(self.ids)))
+        total_ns, count = (self._totals.kept(name, 0) for name in ("stay_ns", "stay_count"))
+        intervals_ns: Column = total_ns // np.maximum(count, 1)
+        return intervals_ns[: len(self.ids)]
+
+    def turn_to_true_north(self) -> list[tuple[str, str]]:
+        """Correct yaws that count from a projection's grid, and return a fact for `info`."""
+        self._skew = self.check.skew
+        text = f"turned by {np.degrees(self._skew):.2f}°, from the grid's north to true north"
+        return [("yaw", text)] if self._skew else []
+
+    def finished(self, adjust: Adjust) -> BlockFile:
+        """Return the blocks, last first, each sorted by time. Call it once.
+
+        A row holds until the stamp in `until`. It `joins` or `ends` a stay, or both. One that
+        `glides` may be interpolated up to `until`, towards the columns `next_x` and so on.
+        """
+        memory, done = Memory(), BlockFile()
+        for number in with_progress(range(len(self._derived))[::-1], "linking", "blocks"):
+            block = taken(self._derived[number], slice(None, None, -1))
+            memory.begin(block["vehicle"])
+            with np.errstate(all="ignore"):
+                self._link(block, memory, adjust)
+            block = by_time(block)
+            self.stamps += 1 + int(np.count_nonzero(np.diff(block["stamp"])))
+            done.append(block)
+        self._derived.close()
+        return done
+
+    def _measured(self, blocks: Iterable[Block]) -> BlockFile:
+        memory, measured = self._totals, BlockFile()
+        for block in with_progress(blocks, "sorting", "blocks"):
+            stamps = block["stamp"]
+            memory.begin(block["vehicle"])
+            block["before"] = before_ns = memory.previous("stamp", stamps, NO_STAMP)
+            Cadence.add_block(memory, stamps - before_ns, before_ns != NO_STAMP)
+            if not np.isnan(block["other_along"]).all():
+                self._motion.twists.observe(block)
+            measured.append(block)
+        return measured
+
+    def _are_gaps(self, cadence: Cadence, intervals_ns: Column) -> Column:
+        if timeout := self.settings.stale_timeout:
+            return intervals_ns >= stale_after_ns(timeout)
+        gaps: Column = cadence.is_gap(intervals_ns, counted=True)
+        return gaps
+
+    def _derive(self, measured: BlockFile) -> BlockFile:
+        derived = BlockFile()
+        self._motion.twists.memory.begin(np.arange(len(self.ids)))
+        for block in with_progress(measured, "checking", "blocks"):
+            stamps, before_ns = block["stamp"], block.pop("before")
+            intervals_ns, joins = stamps - before_ns, before_ns == NO_STAMP
+            self._totals.begin(block["vehicle"])
+            cadence = Cadence.of(self._totals, block["vehicle"])
+            if self._list_stamps is not None:
+                earlier = np.searchsorted(self._list_stamps, stamps) - 1
+                joins |= self._list_stamps[earlier] != before_ns
+                joins |= np.append(self.list_gaps, True)[earlier]
+            elif not self.waypoints:
+                gaps = self._are_gaps(cadence, intervals_ns) & ~joins
+                self._note_gaps(block, gaps, before_ns)
+                joins |= gaps
+            has_yaw, has_speed = ~np.isnan(block["yaw"]), ~np.isnan(block["speed"])
+            bursts = cadence.is_burst(intervals_ns) & (not self.waypoints)
+            moves = self._motion.complete(block, joins, bursts)
+            yaw, speed = np.where([has_yaw, has_speed], [block["yaw"], block["speed"]], np.nan)
+            self.check.add(block, yaw, speed, moves)
+            for rule, rows in moves.cases():
+                row = rows[stamps[rows].argmin()]
+                name = self.ids[block["vehicle"][row]]
+                text = self._wording.case(rule, moves, row, name, int(stamps[row]))
+                self.counters.note(rule, text, len(rows))
+            self.jumps += int(moves.jumps.sum())
+            self._totals.add("stay_ns", intervals_ns, ~joins)
+            self._totals.add("stay_count", np.ones_like(stamps), ~joins)
+            kept = {name: column for name, column in block.items() if name not in TWIST}
+            derived.append(kept | {"joins": moves.joins, "jumps": moves.jumps})
+        measured.close()
+        return derived
+
+    def _note_gaps(self, block: Block, gaps: Column, before_ns: Column) -> None:
+        if len(rows := np.flatnonzero(gaps)) and not self.settings.stale_timeout:
+            row = rows[before_ns[rows].argmin()]
+            seconds = (block["stamp"][row] - before_ns[row]) / 1e9
+            text = self._wording.gap(repr(self.ids[block["vehicle"][row]]), before_ns[row], seconds)
+            self.counters.note("gap", text, len(rows))
+
+    def _link(self, block: Block, memory: Memory, adjust: Adjust) -> None:
+        """The block is reversed, so that `previous` gives what follows."""
+        stamps = block["stamp"]
+        block["ends"] = ends = memory.previous("joins", block["joins"], True)
+        block["glides"] = ~ends & ~memory.previous("jumps", block.pop("jumps"), False)
+        next_ns = memory.previous("stamp", stamps, NO_STAMP)
+        timeout = self.settings.stale_timeout
+        lingers_ns = np.where(next_ns != NO_STAMP, stale_after_ns(timeout), 1)
+        block["until"] = np.where(ends, stamps + lingers_ns, next_ns)
+        for name in POSE[3:]:
+            values = memory.latest(name, block[name], ends | ~np.isnan(block[name]))
+            block[name] = np.where(np.isnan(values), 0.0, values)
+        if self._skew:
+            block["yaw"] = wrapped(block["yaw"] + self._skew)
+        poses = adjust(block, np.column_stack([block[name] for name in POSE]))
+        for name, column in zip(POSE, np.ascontiguousarray(poses.T), strict=True):
+            block[name] = column
+            if self._list_stamps is None and (self.settings.interpolate or self.waypoints):
+                following = memory.previous(f"next {name}", column)
+                block[f"next_{name}"] = np.where(block["glides"], following, column)
+        if self._list_stamps is None:
+            self._note_lone_samples(block)
+
+    def _note_lone_samples(self, block: Block) -> None:
+        """One at the file's start or end is no fault: the recording has cut that vehicle off."""
+        stamps = block["stamp"]
+        lone = block["joins"] & block["ends"] & (stamps > self.first_ns) & (stamps < self.last_ns)
+        if len(rows := np.flatnonzero(lone)):
+            row = rows[stamps[rows].argmin()]
+            self.counters.note(
+                "lone_sample",
+                f"{self.ids[block['vehicle'][row]]!r} has a single sample at"
+                f" {self._wording.time(stamps[row])}, so it is there for one step only. A unit that"
+                " stays belongs under `fixed` in a scenario",
+                len(rows),
+            )
