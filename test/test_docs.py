@@ -15,7 +15,7 @@ from support.parts import ROOT, require
 from support.radio import IdealRadio
 from support.sources import replayed
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), *ROOT.glob("examples/*/*.md")]
 
 
 def page(name):

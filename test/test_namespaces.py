@@ -3,14 +3,12 @@
 The bridge's host has a cable to each of the others, and they have none to each other.
 """
 
-import os
-import shutil
-import subprocess
 
 import pytest
 
 from ers_bridge.sources import ToyTraffic
-from support.parts import executable, missing, require
+from support.hosts import Hosts
+from support.parts import executable, require
 from support.processes import ros_arguments, wait_for
 from support.simulator import Simulator
 
@@ -23,47 +21,7 @@ VEHICLES = 200  # so that a snapshot takes many Ethernet frames
 DDS = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET", "FASTDDS_BUILTIN_TRANSPORTS": "UDPv4"}
 
 
-class Hosts:
-    def __init__(self, processes):
-        self._processes = processes
-        self.names = {
-            host: f"ers_bridge_{os.getpid()}_{host}" for host in ("publisher", "bridge", "omnetpp")
-        }
-
-    def ip(self, host, command):
-        return self._processes.run("ip", "-n", self.names[host], *command.split())
-
-    def lay_cables(self):
-        for host in self.names:
-            self.ip(host, "link set lo up")
-        for net, host in enumerate(("publisher", "omnetpp"), 1):
-            peer = f"peer name eth0 netns {self.names[host]}"
-            self.ip("bridge", f"link add name {host} type veth {peer}")
-            for number, (end, device) in enumerate((("bridge", host), (host, "eth0")), 1):
-                self.ip(end, f"address add 10.77.{net}.{number}/24 dev {device}")
-                self.ip(end, f"link set dev {device} up")
-        # Fast DDS uses only the interfaces that are running when a node starts.
-        wait_for(lambda: all(map(self._is_connected, self.names)), "the cables")
-
-    def _is_connected(self, host):
-        links = self.ip(host, "-oneline link show type veth").splitlines()
-        return all("state UP" in link for link in links)
-
-    def cut(self, host):
-        """From now on the cable loses everything, and neither end is told."""
-        self._redirect(host, "replace", " lladdr 02:00:00:00:00:01 nud permanent")
-
-    def mend(self, host):
-        self._redirect(host, "delete")
-
-    def _redirect(self, host, verb, rest=""):
-        net = 1 if host == "publisher" else 2
-        self.ip("bridge", f"neighbour {verb} 10.77.{net}.2 dev {host}{rest}")
-        self.ip(host, f"neighbour {verb} 10.77.{net}.1 dev eth0{rest}")
-
-    def on(self, host):
-        return ("ip", "netns", "exec", self.names[host])
-
+class RosHosts(Hosts):
     def node(self, host, name, env, parameters):
         command = (*self.on(host), executable(name), *ros_arguments(parameters))
         return self._processes.start(*command, env=DDS | env)
@@ -91,20 +49,9 @@ class Hosts:
 @pytest.fixture
 def hosts(processes):
     require("ros", "omnetpp")
-    if not shutil.which("ip"):
-        missing("needs ip, from iproute2")
-    hosts = Hosts(processes)
-    try:
-        for name in hosts.names.values():
-            made = subprocess.run(["ip", "netns", "add", name], capture_output=True, check=False)
-            if made.returncode != 0:
-                missing(f"needs the right to make network namespaces: {made.stderr.decode()}")
+    with RosHosts(processes, "bridge", "publisher", "omnetpp") as hosts:
         hosts.lay_cables()
         yield hosts
-    finally:
-        # A namespace that has lost its name lives until its last process ends.
-        for name in hosts.names.values():
-            subprocess.run(["ip", "netns", "delete", name], capture_output=True, check=False)
 
 
 def check_against_the_publisher(run):

@@ -8,9 +8,11 @@ the figure files that the authors published.
 from __future__ import annotations
 
 import csv
+import tempfile
 from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import click
 import numpy as np
@@ -25,6 +27,7 @@ MEAN_POINTS, WORST_POINTS, BUSY_SHARE = 1.5, 4.0, 0.2
 
 _ROAD_M = 5000
 _SPACING_M = 25  # between the published points
+_DISTANCES_M = np.arange(0.0, 501, _SPACING_M)
 
 
 class Setting(NamedTuple):
@@ -56,33 +59,46 @@ def published(path: Path) -> dict[Setting, Curve]:
     return {setting: Curve(one[:, 0], one[:, 1], one[0, 2]) for setting, one in tables.items()}
 
 
-def simulated(
-    setting: Setting, distances_m: NDArray[np.float64], seeds: int, radio: str = "80211p"
-) -> Curve:
+def road(setting: Setting) -> dict[str, Any]:
     """Evenly spaced cars stand on the road. Only the paper's own settings are given."""
     count = round(_ROAD_M * setting.vehicles_per_m)
     beacon = {"rate_hz": setting.beacon_hz, "payload_bytes": int(setting.payload_bytes)}
-    scenario = {
+    return {
         "fixed": [{"id": f"car{n}", "x": n * _ROAD_M / count, "y": 0} for n in range(count)],
-        "duration_s": 3,
-        "behaviours": {"beacon": {"use": "ers_bridge.vehicles:PeriodicBeacon", "with": beacon}},
-        "radio": {"rate_mbps": setting.rate_mbps, "power_dbm": setting.power_dbm},
-        "measure": {"after_s": 1, "senders_within": [1500, -1, 3500, 1], "bin_m": _SPACING_M / 2},
+        "behaviours.beacon.with": beacon,
+        "radio.rate_mbps": setting.rate_mbps,
+        "radio.power_dbm": setting.power_dbm,
     }
-    pairs, received, busy = np.zeros(len(distances_m)), np.zeros(len(distances_m)), []
-    for seed in range(seeds):
-        results = study.run(scenario, changes={"seed": seed, "radio.model": radio})
-        table = results.delivery
-        # A published point stands for the distances that round to it.
-        middles = (table["from_m"] + table["to_m"]) / 2
-        belongs = abs(middles - distances_m[:, None]) < _SPACING_M / 2
-        pairs += belongs @ table["pairs"]
-        received += belongs @ table["received"]
-        busy.append(results.summary["busy_ratio"])
+
+
+def simulated(
+    settings: Iterable[Setting], seeds: int, folder: Path, radio: str = "80211p"
+) -> dict[Setting, Curve]:
+    """Run one sweep, in which each setting is a case."""
+    cases = {str(setting): setting for setting in settings}
+    scenario = {
+        "duration_s": 3,
+        "radio": {"model": radio},
+        "measure": {"after_s": 1, "senders_within": [1500, -1, 3500, 1], "bin_m": _SPACING_M / 2},
+        "sweep": {"case": {name: road(one) for name, one in cases.items()}, "seed": range(seeds)},
+    }
+    results = study.sweep(scenario, folder)
+    if results.failed:
+        raise click.ClickException("a run has failed")
+    return {setting: _curve(results, name) for name, setting in cases.items()}
+
+
+def _curve(results: study.SweepResults, case: str) -> Curve:
+    """A published point stands for the distances that round to it, so it joins two bins."""
+    own = results.runs["case"] == case
+    files = (results.folder / name / "delivery.csv" for name in results.runs["folder"][own])
+    table = np.concatenate([np.genfromtxt(one, delimiter=",", names=True) for one in files])
+    belongs = abs((table["from_m"] + table["to_m"]) / 2 - _DISTANCES_M[:, None]) < _SPACING_M / 2
+    pairs, received = belongs @ table["pairs"], belongs @ table["received"]
     # Cars that are far apart have no pair at the first point, so the next one's value stands there.
     known = pairs > 0
-    pdr = np.interp(distances_m, distances_m[known], received[known] / pairs[known])
-    return Curve(distances_m, pdr, float(np.mean(busy)))
+    pdr = np.interp(_DISTANCES_M, _DISTANCES_M[known], received[known] / pairs[known])
+    return Curve(_DISTANCES_M, pdr, float(results.runs["busy_ratio"][own].mean()))
 
 
 def draw(curves: dict[Setting, tuple[Curve, Curve]], path: Path) -> None:
@@ -104,14 +120,17 @@ def draw(curves: dict[Setting, tuple[Curve, Curve]], path: Path) -> None:
     "--figure", type=Path, default=HERE.parent / "docs/validation.svg", show_default=False
 )
 @click.option("--seeds", default=5, type=click.IntRange(1))
-def main(curves: Path, figure: Path, seeds: int) -> None:
+@click.option("--output", "-o", type=Path, help="Keep the sweep in this folder.")
+def main(curves: Path, figure: Path, seeds: int, output: Path | None) -> None:
     """Compare the radio 80211p with published curves of delivery against distance."""
     click.echo(
         "| setting | difference (points) | busy ratio | published |\n| --- | ---: | ---: | ---: |"
     )
+    with tempfile.TemporaryDirectory() as folder:
+        found = simulated(published(curves), seeds, output or Path(folder))
     both, differences, busy_errors = {}, [], []
     for setting, theirs in published(curves).items():
-        ours = simulated(setting, theirs.distances_m, seeds)
+        ours = found[setting]
         both[setting] = theirs, ours
         differences.append(100 * float(abs(ours.pdr - theirs.pdr).mean()))
         busy_errors.append(abs(ours.busy_ratio / theirs.busy_ratio - 1))

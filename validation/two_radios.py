@@ -3,22 +3,24 @@
 It needs OMNeT++ and Veins. Run it as `python validation/two_radios.py`.
 """
 
-import numpy as np
+import tempfile
+from pathlib import Path
+
 from highway import Setting, simulated
 
-DISTANCES_M = np.arange(0.0, 501, 25)
+SETTINGS = (Setting(0.06, 6, 10, 23, 190), Setting(0.12, 6, 25, 23, 190))
 SEEDS = 2
 
 if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        both = [simulated(SETTINGS, SEEDS, Path(folder), radio) for radio in ("veins", "80211p")]
     print("| setting | mean difference | largest | busy ratio, Veins | built in |")
     print("| --- | ---: | ---: | ---: | ---: |")
-    for setting in (Setting(0.06, 6, 10, 23, 190), Setting(0.12, 6, 25, 23, 190)):
-        veins, ours = (
-            simulated(setting, DISTANCES_M, SEEDS, radio) for radio in ("veins", "80211p")
-        )
+    for setting in SETTINGS:
+        veins, ours = (curves[setting] for curves in both)
         points = 100 * (veins.pdr - ours.pdr)
         worst = abs(points).argmax()
         print(
             f"| {setting} | {abs(points).mean():.1f} | {points[worst]:+.1f} at"
-            f" {DISTANCES_M[worst]:.0f} m | {veins.busy_ratio:.3f} | {ours.busy_ratio:.3f} |"
+            f" {ours.distances_m[worst]:.0f} m | {veins.busy_ratio:.3f} | {ours.busy_ratio:.3f} |"
         )

@@ -23,10 +23,12 @@ _COMMANDS = (
     "doctor",
     "info",
     "play",
+    "plot",
     "replay",
     "probe",
     "report",
     "run",
+    "sweep",
     "verify",
     "where",
 )

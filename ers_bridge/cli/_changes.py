@@ -18,12 +18,13 @@ def _changes(
         key, equals, value = text.partition("=")
         if not (key and equals):
             raise click.BadParameter(f"{text!r} is not KEY=VALUE, as in radio.power_dbm=20")
-        changes[key.strip()] = parse_yaml(value, f"the value of --set {key}")
+        changes[key.strip()] = parse_yaml(value, f"the value of {key}")
     return changes
 
 
-def with_changes(text: str) -> Callable[[Command], Command]:
-    """Add --set. The command gets `changes`, which maps dotted keys to values."""
+def with_changes(text: str, name: str = "changes") -> Callable[[Command], Command]:
+    """Add --set, or a flag of that name. The command gets a map of dotted keys to values."""
+    flag = "--set" if name == "changes" else f"--{name}"
     return click.option(
-        "--set", "changes", multiple=True, metavar="KEY=VALUE", callback=_changes, help=text
+        flag, name, multiple=True, metavar="KEY=VALUE", callback=_changes, help=text
     )

@@ -9,6 +9,7 @@ from ._cdr import (
     read_stamp as read_stamp,
     write_poses as write_poses,
 )
+from ._children import bound_to_parent as bound_to_parent
 from ._counters import Counters as Counters, Finding as Finding
 from ._csv import (
     Columns as Columns,

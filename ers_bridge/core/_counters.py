@@ -31,6 +31,12 @@ class Counters:
         self._warned: dict[str, float] = {}
         self._lock = threading.Lock()
 
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_lock": None}
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update(state, _lock=threading.Lock())
+
     def add(self, kind: str, message: str, count: int = 1) -> None:
         """Count a problem, and warn at a limited rate. An empty message draws no warning."""
         self.note(kind, message, count)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import io
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,8 +18,8 @@ MOST_POINTS = 600
 LEFT, RIGHT = 0.16, 0.97
 
 # Okabe and Ito's colours, which people with colour blindness can tell apart.
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00")
-_DASHES = ("-", "--", "-.", ":")
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#000000", "#56b4e9", "#777777")
+DASHES = ("-", "--", "-.", ":")
 _STYLE = {
     "svg.fonttype": "none",
     "svg.hashsalt": "ers_bridge",
@@ -55,15 +56,13 @@ class Chart:
 
     def svg(self) -> bytes:
         # Imported here, because it takes half a second and only a report needs it.
-        import matplotlib.style
         from matplotlib.figure import Figure
 
-        with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph|Matplotlib currently")  # the browser has them
+        with styled({}):
             figure, file = Figure(figsize=(5.6, 3.4)), io.BytesIO()
             axes = figure.add_axes((LEFT, 0.15, RIGHT - LEFT, 0.73))
             if self.band:
-                axes.fill_between(self.x, *self.band, color=_COLOURS[0], alpha=0.18, linewidth=0)
+                axes.fill_between(self.x, *self.band, color=COLOURS[0], alpha=0.18, linewidth=0)
             for number, (label, values) in enumerate(self.lines.items()):
                 x, y = self.x, values
                 if self.is_stepped:
@@ -71,13 +70,13 @@ class Chart:
                 axes.plot(
                     x,
                     y,
-                    color=_COLOURS[number % len(_COLOURS)],
-                    linestyle=_DASHES[number % len(_DASHES)],
+                    color=COLOURS[number % len(COLOURS)],
+                    linestyle=DASHES[number % len(DASHES)],
                     marker="." if len(x) <= 60 and not self.is_stepped else "",
                     drawstyle="steps-post" if self.is_stepped else "default",
                     label=label,
                 )
-            axes.set(xlabel=self.x_label, ylabel=_literal(self.y_label), xlim=self.x_range)
+            axes.set(xlabel=self.x_label, ylabel=literal(self.y_label), xlim=self.x_range)
             low, high = min(0, axes.dataLim.ymin), max(0, axes.dataLim.ymax)
             margin = 0.04 * (high - low or 1)
             if self.is_logarithmic:
@@ -98,6 +97,15 @@ class Chart:
         return file.getvalue()
 
 
+@contextmanager
+def styled(more: Mapping[str, object]) -> Iterator[None]:
+    import matplotlib.style
+
+    with matplotlib.style.context(["default", _STYLE, dict(more)]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently")  # the browser has them
+        yield
+
+
 def thinned(times_s: Floats, values: Floats) -> Columns:
     """Return at most MOST_POINTS rows. Each has the mean, least and most of some known values."""
     times_s, values = times_s[~np.isnan(values)], values[~np.isnan(values)]
@@ -111,6 +119,6 @@ def thinned(times_s: Floats, values: Floats) -> Columns:
     }
 
 
-def _literal(text: str) -> str:
+def literal(text: str, most: int = 40) -> str:
     """Keep a user's name from being read as mathematics, and from breaking the XML."""
-    return "".join(one if one.isprintable() else " " for one in text[:40]).replace("$", r"\$")
+    return "".join(one if one.isprintable() else " " for one in text[:most]).replace("$", r"\$")

@@ -17,6 +17,7 @@ from ._words import Lines, packet_lines, radio_title, setting_lines, summary_lin
 
 OPENING = "<!DOCTYPE html>\n<!-- Written by ers-bridge report, which may replace it. -->"
 
+_HERE = Path(__file__).parent
 # With this policy, the browser refuses any network request from the page.
 _POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:"
 _MAP = """<section id="map-section"><h2>Map</h2>
@@ -52,44 +53,52 @@ class Page:
 
 
 def render_page(page: Page) -> bytes:
-    summary, here = page.summary, Path(__file__).parent
+    summary = page.summary
     tables = {"summary": ("Result", [(a.capitalize(), b) for a, b in summary_lines(summary)])}
     if summary["packets"]["offered"]:
         tables["counts"] = "Packets", packet_lines(summary["packets"])
-    sections = [_section(name, *table) for name, table in {**tables, **page.more}.items()]
-    warnings = "".join(f'<p class="warning">{escape(text)}</p>' for text in summary["warnings"])
+    sections = [html_section(name, *table) for name, table in {**tables, **page.more}.items()]
+    body = f"""<div class="top">{_MAP.format(note=escape(page.map["note"]))}
+<div>{"".join(sections)}</div></div>
+<div class="charts">{"".join(map(_figure, page.charts))}</div>
+{html_section("settings", "Settings", page.settings)}"""
     # With no < in it, no id can end the script element.
     data = json.dumps(page.map, separators=(",", ":")).replace("<", "\\u003c")
+    scripts = f"""<script id="map-data" type="application/json">{data}</script>
+<script>{(_HERE / "map.js").read_text("utf-8")}</script>
+<script>{(_HERE / "charts.js").read_text("utf-8")}</script>
+"""
+    return html_page(page.title, page.subtitle, summary["warnings"], body, scripts)
+
+
+def html_page(
+    title: str, subtitle: str, warnings: Iterable[str], body: str, scripts: str = ""
+) -> bytes:
     html = f"""{OPENING}
 <html lang="en">
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="{_POLICY}">
-<title>{escape(page.title)}</title>
+<title>{escape(title)}</title>
 <link rel="icon" href="data:,">
-<style>{(here / "page.css").read_text("utf-8")}</style>
+<style>{(_HERE / "page.css").read_text("utf-8")}</style>
 </head>
 <body><main>
-<h1>{escape(page.title)}</h1>
-<p class="subtitle">{escape(page.subtitle)}</p>
-{warnings}
-<div class="top">{_MAP.format(note=escape(page.map["note"]))}<div>{"".join(sections)}</div></div>
-<div class="charts">{"".join(map(_figure, page.charts))}</div>
-{_section("settings", "Settings", page.settings)}
+<h1>{escape(title)}</h1>
+<p class="subtitle">{escape(subtitle)}</p>
+{"".join(f'<p class="warning">{escape(text)}</p>' for text in warnings)}
+{body}
 </main>
-<script id="map-data" type="application/json">{data}</script>
-<script>{(here / "map.js").read_text("utf-8")}</script>
-<script>{(here / "charts.js").read_text("utf-8")}</script>
-</body>
+{scripts}</body>
 </html>
 """
     return html.encode(errors="replace")  # a file's name may hold bytes that are not UTF-8
 
 
 def _figure(chart: Chart) -> str:
-    picture = _address("image/svg+xml", chart.svg())
-    numbers = _address("text/csv", csv_text(chart.table).encode())
+    picture = data_address("image/svg+xml", chart.svg())
+    numbers = data_address("text/csv", csv_text(chart.table).encode())
     low, high = chart.x_range
     places = LEFT + (chart.x - low) / (high - low) * (RIGHT - LEFT)
     rows = zip(*(map(cell, column.tolist()) for column in chart.table.values()), strict=True)
@@ -104,19 +113,19 @@ def _figure(chart: Chart) -> str:
 <div class="screen save">Save as <a download="{chart.name}.svg" href="{picture}">SVG</a> or
 <a download="{chart.name}.csv" href="{numbers}">CSV</a></div>
 <details class="screen"><summary>The numbers</summary>
-<div class="numbers" tabindex="0">{_table(rows, list(chart.table))}</div></details></figure>
+<div class="numbers" tabindex="0">{html_table(rows, list(chart.table))}</div></details></figure>
 """
 
 
-def _address(kind: str, content: bytes) -> str:
+def data_address(kind: str, content: bytes) -> str:
     return f"data:{kind};base64,{base64.b64encode(content).decode()}"
 
 
-def _section(name: str, heading: str, rows: Iterable[Sequence[str]]) -> str:
-    return f'<section id="{name}" class="facts"><h2>{heading}</h2>{_table(rows)}</section>\n'
+def html_section(name: str, heading: str, rows: Iterable[Sequence[str]]) -> str:
+    return f'<section id="{name}" class="facts"><h2>{heading}</h2>{html_table(rows)}</section>\n'
 
 
-def _table(rows: Iterable[Sequence[str]], head: Sequence[str] = ()) -> str:
+def html_table(rows: Iterable[Sequence[str]], head: Sequence[str] = ()) -> str:
     def line(tag: str, cells: Sequence[str]) -> str:
         return "<tr>" + "".join(f"<{tag}>{escape(text)}</{tag}>" for text in cells) + "</tr>"
 

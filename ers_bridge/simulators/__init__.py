@@ -2,3 +2,5 @@
 
 from ._install import Install as Install
 from ._veins import VeinsRadio as VeinsRadio
+
+SIMULATED = ("veins",)  # the radios that OMNeT++ runs

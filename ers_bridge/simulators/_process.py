@@ -5,19 +5,13 @@ from __future__ import annotations
 import secrets
 import socket
 import subprocess
-import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ..core import BridgeError
+from ..core import BridgeError, bound_to_parent
 from ..protocol import TOKEN_VARIABLE
 
-# This asks Linux to kill the process when its parent is gone, and then becomes the simulator.
-_BOUND_TO_PARENT = (
-    "import ctypes, os, sys; getattr(ctypes.CDLL(None), 'prctl', max)(1, 9);"
-    " os.execv(sys.argv[1], sys.argv[1:])"
-)
 _SECONDS_TO_END = 10
 
 
@@ -34,7 +28,7 @@ class SimulatorProcess:
         port = f"--**.manager.bridgePort={self._listener.getsockname()[1]}"
         with self._log.open("wb") as file:
             self._process = subprocess.Popen(
-                [sys.executable, "-ISc", _BOUND_TO_PARENT, *command, port],
+                bound_to_parent([*command, port]),
                 stdin=subprocess.DEVNULL,
                 stdout=file,
                 stderr=file,

@@ -7,5 +7,13 @@ from ._recorded import report_recording as report_recording
 from ._results import Results
 from ._run import run, run_scenario as run_scenario
 from ._scenario import load_scenario as load_scenario
+from ._sweeps import (
+    SweepResults,
+    check_sweep as check_sweep,
+    plan_sweep as plan_sweep,
+    plot_results as plot_results,
+    run_sweep as run_sweep,
+    sweep,
+)
 
-__all__ = ["Results", "run"]
+__all__ = ["Results", "SweepResults", "run", "sweep"]

@@ -97,11 +97,23 @@ def plain(value: Any) -> Document:
     """Return a copy of a scenario with only plain values, each of the type that its key wants."""
     if not isinstance(value, Mapping):
         raise ScenarioError("a scenario must be a mapping of keys, such as `sources:`")
+    document: Document = plain_value("", {key: one for key, one in value.items() if key != "sweep"})
+    # A swept value gets its type when it is set.
+    return document | ({} if value.get("sweep") is None else {"sweep": value["sweep"]})
+
+
+def plain_value(key: str, value: Any) -> Any:
+    """Return a copy of the value of a dotted key, as plain() would have it."""
+    schema: Any = SCHEMA
+    for part in key.split(".") if key else ():
+        others = schema.get("items") or schema.get("additionalProperties") or {}
+        schema = schema.get("properties", {}).get(part, others)
+    if key and not isinstance(value, (Mapping, list, tuple)) and schema.get("type") != "string":
+        schema = {"type": "number"} if schema.get("type") == "number" else {}
     try:
-        document: Document = _typed(value, SCHEMA, "", iter(range(_MOST_VALUES)))
+        return _typed(value, schema, key and f"{key}.", iter(range(_MOST_VALUES)))
     except (RecursionError, StopIteration):
         raise ScenarioError("the scenario contains itself, or has too many values") from None
-    return document
 
 
 def _typed(value: Any, schema: Mapping[str, Any], path: str, budget: Iterator[int]) -> Any:
@@ -149,6 +161,9 @@ class ClassName(str):
     """The name of a behaviour that Python code gave as a class. It may not be importable."""
 
     kind: type
+
+    def __getnewargs__(self) -> tuple[Any]:
+        return (self.kind,)
 
     def __new__(cls, kind: type) -> ClassName:
         module = re.sub(r"^(ers_bridge\.\w+)\._\w+$", r"\1", kind.__module__)  # its public home

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import platform
 from collections.abc import Iterator, Mapping
@@ -13,14 +12,13 @@ from typing import Any
 
 import numpy as np
 
-from ..bags import bag_at
 from ..core import PACKAGE_VERSION, Floats, Settings
 from ..radio import IdealRadio, Ieee80211pRadio, Radio
 from ..recording import Replay, file_observers, open_replay
 from ..simulators import VeinsRadio
-from ..sources.formats import read_buildings
 from ..vehicles import Fleet, Setup
 from ._document import Document
+from ._inputs import Inputs
 from ._live import LiveSources
 from ._roles import UserModules, load_role
 from ._scenario import Scenario, is_scenario, load_scenario
@@ -36,13 +34,14 @@ class Prepared:
         modules: UserModules,
         folder: Path | None = None,
         live: LiveSources | None = None,
+        inputs: Inputs | None = None,
     ) -> None:
-        self._modules, self._live = modules, live
+        self._modules, self._live, self._inputs = modules, live, inputs or Inputs()
         roles = {name: load_role(name, one, modules) for name, one in scenario.behaviours.items()}
-        self.sources = live or Sources(scenario)
+        self.sources = live or Sources(scenario, self._inputs)
         self.buildings: list[Floats] = []
         if scenario.radio.buildings:
-            self.buildings = read_buildings(Path(scenario.radio.buildings), self.sources.origin)
+            self.buildings = self._inputs.buildings(scenario.radio.buildings, self.sources.origin)
         fixed = frozenset(unit.id for unit in scenario.fixed)
         keys = scenario.keys
         if not live:
@@ -95,30 +94,19 @@ class Prepared:
         """Of the folders for modules, it names only those that a module came from."""
         files = self._modules.files()
         used = [
-            folder
+            str(self._inputs.original(Path(folder)))
             for folder in self._modules.folders
             if any(path.is_relative_to(folder) for path in files)
         ]
-        keys = replace(self.scenario.keys, python_path=used)
+        keys = replace(self.scenario.keys, python_path=list(dict.fromkeys(used)))
         return replace(self.scenario, keys=keys).document()
 
     def input_hashes(self) -> dict[str, str]:
         """Return the SHA-256 of each file that the run depends on."""
         paths = [Path(one.keys.path) for one in self.scenario.sources]
-        paths = [bag_at(path) or path for path in paths] + self._modules.files()
+        paths += self._modules.files()
         paths += [Path(self.scenario.radio.buildings)] if self.buildings else []
-        files = (
-            one for path in paths for one in (sorted(path.iterdir()) if path.is_dir() else [path])
-        )
-        return {str(path): _sha256(path) for path in files if path.is_file()}
-
-
-def _sha256(path: Path) -> str:
-    digest = hashlib.sha256()
-    with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            digest.update(block)
-    return digest.hexdigest()
+        return {name: one for path in paths for name, one in self._inputs.hashes(path).items()}
 
 
 @contextmanager

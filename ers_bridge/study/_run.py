@@ -21,6 +21,7 @@ from ..vehicles import ExactRun, Observer, Record, Step
 from ._document import ScenarioError, dump_document
 from ._doubts import Doubts
 from ._folder import SCENARIO_HEAD, TABLES, ResultsFolder
+from ._inputs import Inputs
 from ._live import LiveSources
 from ._measurements import Measurements
 from ._prepared import Prepared
@@ -54,21 +55,23 @@ def run_scenario(
     *,
     force: bool = False,
     live: LiveSources | None = None,
+    inputs: Inputs | None = None,
 ) -> Results:
     folder = None if output is None else ResultsFolder(Path(output).expanduser(), force=force)
     with ExitStack() as stack:
         warnings = stack.enter_context(collected_warnings())
-        modules = stack.enter_context(UserModules(scenario.keys.python_path))
-        prepared = Prepared(scenario, modules, folder.path if folder else None, live)
+        inputs = inputs or Inputs()
+        modules = stack.enter_context(UserModules(inputs.module_folders(scenario.keys.python_path)))
+        prepared = Prepared(scenario, modules, folder.path if folder else None, live, inputs)
         scenario, document = prepared.scenario, prepared.document()
-        inputs, settings = prepared.input_hashes(), scenario.settings
+        hashes, settings = prepared.input_hashes(), scenario.settings
         if live:
             settings = replace(
                 settings, record=live.settings.record, event_log=live.settings.event_log
             )
         file: TextIO = io.StringIO(newline="")
         if folder:
-            _check_inputs_survive(inputs, folder)
+            _check_inputs_survive(hashes, folder)
             stack.enter_context(folder).write(
                 "scenario.yaml", SCENARIO_HEAD + dump_document(document)
             )
@@ -108,7 +111,7 @@ def run_scenario(
             "duration_s": min(it.radio_ns - 1, it.end_ns) / 1e9,
             "max_m": scenario.measure.max_m,
             "versions": prepared.versions(),
-            "inputs": inputs,
+            "inputs": prepared.input_hashes(),  # with the modules that were imported on the way
             "input_checks": [one._asdict() for one in prepared.sources.findings()],
         }
         doubts.warn(summary, found.map.bounds)

@@ -76,25 +76,33 @@ def load_scenario(
     `flags` are settings by name. Those of sources go to every source. `changes` come after them,
     and map dotted keys to values. A `live` run takes its vehicles from ROS, and no source.
     """
-    document, folder, name = _start(given)
+    document, folder, name = start_of(given)
     if live and document.pop("sources", None):
         log.warning("%sits sources are left out, since the vehicles come from ROS", name)
     _apply_flags(document, flags or {})
-    for key, value in (changes or {}).items():
+    try:
+        return scenario_of(document, changes or {}, folder, live)
+    except BridgeError as error:
+        raise ScenarioError(f"{name}{error}") from None
+
+
+def scenario_of(
+    document: Document, changes: Mapping[str, Any], folder: Path, live: bool = False
+) -> Scenario:
+    """This changes `document`."""
+    for key, value in changes.items():
         set_key(document, key, value)
     document = plain(document)
     behaviours = document.setdefault("behaviours", {"beacon": {}})
     # This also lets --set behaviours.beacon.with.rate_hz=5 change the default behaviour.
     if isinstance(behaviours, dict) and isinstance(behaviours.get("beacon"), dict):
         behaviours["beacon"].setdefault("use", _BEACON)
-    try:
-        check(document)
-        return _built(document, folder, live)
-    except BridgeError as error:
-        raise ScenarioError(f"{name}{error}") from None
+    check(document)
+    return _built(document, folder, live)
 
 
-def _start(given: Given | Sequence[Given]) -> tuple[Document, Path, str]:
+def start_of(given: Given | Sequence[Given]) -> tuple[Document, Path, str]:
+    """Return a scenario as it is given, its folder, and what goes before its errors."""
     if isinstance(given, Mapping):
         return plain(given), Path.cwd(), ""
     paths = [given] if isinstance(given, (str, os.PathLike)) else list(given)

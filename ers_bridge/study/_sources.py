@@ -12,10 +12,10 @@ import numpy as np
 from ..core import EMPTY, Counters, Finding, Floats, Snapshot, SourceError, Table, log, merged
 from ..ers import seconds
 from ..radio import Packet, Reception
-from ..sources.formats import open_source
 from ..sources.timeline import Extent, Source, SourceSummary, first_place, warn_if_apart
 from ..vehicles import Feed, Run, StepInput, Waiting
 from ._document import ScenarioError
+from ._inputs import Inputs
 from ._keys import FixedUnit
 from ._scenario import Scenario, SourceEntry
 
@@ -43,7 +43,8 @@ class _Opened:
 class Sources:
     """`origin` is the world's zero on the earth, if a source is in degrees."""
 
-    def __init__(self, scenario: Scenario) -> None:
+    def __init__(self, scenario: Scenario, inputs: Inputs) -> None:
+        self._inputs = inputs
         entries, self._fixed = scenario.sources, scenario.fixed
         self.origin = next((one.settings.origin for one in entries if one.settings.origin), "")
         self._opened = [self._open(entry) for entry in entries]
@@ -86,12 +87,12 @@ class Sources:
 
     def _open(self, entry: SourceEntry) -> _Opened:
         """Sources in degrees share one origin, or each would start at the same place."""
-        source = open_source(entry.keys.path, entry.settings)
+        source = self._inputs.source(entry.keys.path, entry.settings)
         if (origin := dict(source.contents.facts).get("origin")) and not entry.settings.origin:
             self.origin = self.origin or origin
             entry = replace(entry, settings=replace(entry.settings, origin=self.origin))
             if origin != self.origin:
-                source = open_source(entry.keys.path, entry.settings)
+                source = self._inputs.source(entry.keys.path, entry.settings)
         return _Opened(entry, source)
 
     def _warn_of_misfits(self, timestep_ns: int) -> None:

@@ -51,6 +51,7 @@ PARTS = {
         "Chromium and its chromedriver on PATH",
         lambda: shutil.which("chromedriver") and shutil.which("chromium"),
     ),
+    "sumo": ("SUMO (sumo on PATH)", lambda: shutil.which("netgenerate") and shutil.which("sumo")),
     "clang-format": ("clang-format-14", lambda: shutil.which("clang-format-14")),
     "data": ("the real input in ../shared/data", lambda: DATA.is_dir() and DATA),
     "cases": ("the inputs in ../shared/cases", lambda: CASES.is_dir() and CASES),

@@ -7,6 +7,7 @@ import pickle
 import tempfile
 import weakref
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -35,11 +36,17 @@ def by_time(block: Block) -> Block:
 class BlockFile:
     """A list of blocks, in a file that has no name. Once it is written, threads may share it."""
 
-    def __init__(self) -> None:
+    def __init__(self, saved: Path | None = None, *places: tuple[int, int]) -> None:
         self.extents: list[tuple[int, int]] = []  # each block's first and last stamp
-        self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+        self._file = saved.open("rb", 0) if saved else tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         self.close = weakref.finalize(self, self._file.close)
-        self._places: list[tuple[int, int]] = []
+        self._places = list(places)
+
+    def save(self, path: Path) -> Sequence[tuple[int, int]]:
+        """Copy the finished file. Return what the constructor needs, after the path, to read it."""
+        with path.open("wb") as file:
+            file.writelines(os.pread(self._file.fileno(), size, at) for at, size in self._places)
+        return self._places
 
     def append(self, block: Block) -> None:
         stamps = block["stamp"]

@@ -6,7 +6,8 @@ import sqlite3
 import threading
 import weakref
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from pathlib import Path
 
 from ...core import SourceError
 
@@ -19,18 +20,29 @@ _BATCH_BYTES = 1 << 18
 class SampleStore:
     """Numbered series of stamped entries, in a file that has no name. Threads may share it."""
 
-    def __init__(self) -> None:
-        self._database = sqlite3.connect("", check_same_thread=False)
+    def __init__(self, saved: Path | None = None) -> None:
+        # An immutable database takes no locks, which a network's file system may lack.
+        address = f"{saved.as_uri()}?immutable=1" if saved else ""
+        self._database = sqlite3.connect(address, check_same_thread=False, uri=True)
         weakref.finalize(self, self._database.close).atexit = False
-        self._database.executescript(
-            "PRAGMA journal_mode = OFF;"
-            "CREATE TABLE entries (series INTEGER, stamp INTEGER, data BLOB);"
-            "CREATE INDEX by_time ON entries (series, stamp);"
-        )
+        if not saved:
+            self._database.executescript(
+                "PRAGMA journal_mode = OFF;"
+                "CREATE TABLE entries (series INTEGER, stamp INTEGER, data BLOB);"
+                "CREATE INDEX by_time ON entries (series, stamp);"
+            )
         self._lock = threading.Lock()
         self._pending: list[tuple[int, int, bytes]] = []
         self._pending_bytes = 0
         self._series = 0
+
+    def save(self, path: Path) -> tuple[()]:
+        """Copy the store, so that the constructor can read it."""
+        with self._up_to_date():
+            self._database.commit()
+        with closing(sqlite3.connect(f"{path.as_uri()}?nolock=1", uri=True)) as copy:
+            self._database.backup(copy)
+        return ()
 
     def new_series(self) -> int:
         self._series += 1
