@@ -11,7 +11,7 @@ SHARED = {"ers_bridge.share.msg": "msg", "ers_bridge.share.omnetpp": "omnetpp"}
 # With no fused multiply-add, a seed gives the same bits on every processor. The two flags after it
 # change no result, and let the compiler use vector instructions.
 FLAGS = ["-O3", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
-# It is optional: with no compiler, all but the 80211p radio still works.
+# It is optional: with no compiler, all but the radios 80211p and ltev2x still works.
 NATIVE = Pybind11Extension(
     "ers_bridge._native",
     sorted(glob("src/*.cc")),

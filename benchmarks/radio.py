@@ -17,7 +17,7 @@ from ers_bridge import study
 from ers_bridge.core import tune_gc
 from ers_bridge.ers import LocalEvent, schedule_local_event, seconds
 from ers_bridge.radio import Outcomes, Turn
-from ers_bridge.radio._ieee80211p import Ieee80211pRadio
+from ers_bridge.radio._compiled import CompiledRadio
 from ers_bridge.vehicles import Behaviour
 
 _CARS_PER_KM2 = 100
@@ -33,16 +33,16 @@ def town(cars: int, duration_s: float) -> dict[str, Any]:
 
 def cost(cars: int) -> tuple[float, float, float]:
     """Return the CPU seconds of a whole run and of the radio in it, and the signals computed."""
-    spent, signals, run = [], [], Ieee80211pRadio.run
+    spent, signals, run = [], [], CompiledRadio.run
 
-    def timed(radio: Ieee80211pRadio, turn: Turn) -> tuple[int, Outcomes]:
+    def timed(radio: CompiledRadio, turn: Turn) -> tuple[int, Outcomes]:
         start = time.process_time()
         answer = run(radio, turn)
         spent.append(time.process_time() - start)
         signals.append(radio.native.signals_computed)
         return answer
 
-    with patch.object(Ieee80211pRadio, "run", timed):
+    with patch.object(CompiledRadio, "run", timed):
         start = time.process_time()
         study.run(town(cars, 3))
     return time.process_time() - start, sum(spent), signals[-1]

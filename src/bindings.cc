@@ -3,6 +3,7 @@
 #include <pybind11/stl.h>
 
 #include "ieee80211p.h"
+#include "ltev2x.h"
 #include "scan.h"
 
 namespace py = pybind11;
@@ -39,6 +40,33 @@ py::object columns(std::string_view message, std::size_t first, std::size_t coun
     return py::make_tuple(layout->end, block, layout->idWidth, layout->typeWidth);
 }
 
+template <typename Radio>
+py::class_<Radio> bindRadio(py::module_& module, const char* name)
+{
+    return py::class_<Radio>(module, name)
+        .def("place", [](Radio& radio, std::string_view rows) { radio.place(rowsOf<Placement>(rows)); })
+        .def("listen", &Radio::listen)
+        .def("send",
+             [](Radio& radio, std::string_view rows) {
+                 for (const SendRow& row : rowsOf<SendRow>(rows))
+                     radio.send(row);
+             })
+        .def("run", &Radio::run, py::call_guard<py::gil_scoped_release>())
+        .def("finish", &Radio::finish)
+        .def("take",
+             [](Radio& radio) {
+                 Outcomes& all = radio.outcomes;
+                 return py::make_tuple(takeBytes(all.aired), takeBytes(all.arrivals), takeBytes(all.losses),
+                                       takeBytes(all.unsent));
+             })
+        .def("end_window",
+             [](Radio& radio, std::int64_t now) {
+                 std::vector<std::int64_t> busy = radio.endWindow(now);
+                 return takeBytes(busy);
+             })
+        .def_readonly("signals_computed", &Radio::signalsComputed);
+}
+
 }  // namespace
 
 PYBIND11_MODULE(_native, module)
@@ -55,30 +83,18 @@ PYBIND11_MODULE(_native, module)
              "near"_a, "far"_a, "breakpoint_m"_a, "least"_a, "nearest_m"_a, "shadowing_db"_a, "nakagami_m"_a,
              "floor_dbm"_a, "buildings"_a, "wall_db"_a, "metre_db"_a);
 
-    py::class_<Ieee80211p>(module, "Ieee80211p")
+    bindRadio<Ieee80211p>(module, "Ieee80211p")
         .def(py::init([](const Propagation& propagation, double rate, float sensing, float noise, std::size_t queue) {
                  return std::make_unique<Ieee80211p>(Ieee80211pSettings{rate, sensing, noise, queue}, propagation);
              }),
-             "propagation"_a, "rate_mbps"_a, "sensing_dbm"_a, "noise_dbm"_a, "queue_packets"_a)
-        .def("place", [](Ieee80211p& radio, std::string_view rows) { radio.place(rowsOf<Placement>(rows)); })
-        .def("listen", &Ieee80211p::listen)
-        .def("send",
-             [](Ieee80211p& radio, std::string_view rows) {
-                 for (const SendRow& row : rowsOf<SendRow>(rows))
-                     radio.send(row);
-             })
-        .def("run", &Ieee80211p::run, py::call_guard<py::gil_scoped_release>())
-        .def("finish", &Ieee80211p::finish)
-        .def("take",
-             [](Ieee80211p& radio) {
-                 Outcomes& all = radio.outcomes;
-                 return py::make_tuple(takeBytes(all.aired), takeBytes(all.arrivals), takeBytes(all.losses),
-                                       takeBytes(all.unsent));
-             })
-        .def("end_window",
-             [](Ieee80211p& radio, std::int64_t now) {
-                 std::vector<std::int64_t> busy = radio.endWindow(now);
-                 return takeBytes(busy);
-             })
-        .def_readonly("signals_computed", &Ieee80211p::signalsComputed);
+             "propagation"_a, "rate_mbps"_a, "sensing_dbm"_a, "noise_dbm"_a, "queue_packets"_a);
+
+    bindRadio<LteV2x>(module, "LteV2x")
+        .def(py::init([](const Propagation& propagation, int subchannels, float sensing, float noise, int reservation,
+                         float keep) {
+                 return std::make_unique<LteV2x>(LteV2xSettings{subchannels, sensing, noise, reservation, keep},
+                                                 propagation);
+             }),
+             "propagation"_a, "subchannels"_a, "sensing_dbm"_a, "noise_dbm"_a, "reservation_ms"_a,
+             "keep_probability"_a);
 }

@@ -1,8 +1,10 @@
-"""Compares the radio 80211p with the published curves, and draws docs/validation.svg.
+"""Compares a built-in radio with published curves, and draws them for docs/validation.md.
 
 Run it as `python validation/highway.py`. It fails if the model is further off than the docs allow.
-The curves are those of Sepulcre et al., IEEE TVT 71(1), 2022, DOI 10.1109/TVT.2021.3124708, from
-the figure files that the authors published.
+The curves are from the figure files that these papers' authors published:
+
+- 80211p: Sepulcre et al., IEEE TVT 71(1), 2022, DOI 10.1109/TVT.2021.3124708
+- ltev2x: Gonzalez-Martín et al., IEEE TVT 68(2), 2019, DOI 10.1109/TVT.2018.2888704
 """
 
 from __future__ import annotations
@@ -23,7 +25,12 @@ from numpy.typing import NDArray
 from ers_bridge import study
 
 HERE = Path(__file__).resolve().parent
-MEAN_POINTS, WORST_POINTS, BUSY_SHARE = 1.5, 4.0, 0.2
+# Each radio's curves, its figure, and the most by which the mean and the worst curve may differ.
+RADIOS = {
+    "80211p": ("published_80211p.csv", "validation.svg", 1.5, 4.0),
+    "ltev2x": ("published_mode4.csv", "validation_ltev2x.svg", 3.0, 5.0),
+}
+BUSY_SHARE = 0.2
 
 _ROAD_M = 5000
 _SPACING_M = 25  # between the published points
@@ -36,9 +43,11 @@ class Setting(NamedTuple):
     beacon_hz: float
     power_dbm: float
     payload_bytes: float
+    subchannels: float = 0  # LTE-V2X has these, and no rate
 
     def __str__(self) -> str:
-        return "{:g}/m, {:g} Mbit/s, {:g} Hz, {:g} dBm, {:g} B".format(*self)
+        own = f"{self.subchannels:g} subchannels" if self.subchannels else f"{self[1]:g} Mbit/s"
+        return "{:g}/m, {}, {:g} Hz, {:g} dBm, {:g} B".format(self[0], own, *self[2:5])
 
 
 class Curve(NamedTuple):
@@ -51,9 +60,9 @@ def published(path: Path) -> dict[Setting, Curve]:
     points = defaultdict(list)
     with path.open(encoding="utf-8", newline="") as file:
         for row in csv.DictReader(file):
-            setting = Setting(*(float(row[name]) for name in Setting._fields))
+            setting = Setting(*(float(row.get(name, 0)) for name in Setting._fields))
             points[setting].append(
-                [float(row[k] or "nan") for k in ("distance_m", "pdr", "mean_cbr")]
+                [float(row.get(k) or "nan") for k in ("distance_m", "pdr", "mean_cbr")]
             )
     tables = {setting: np.array(rows) for setting, rows in points.items()}
     return {setting: Curve(one[:, 0], one[:, 1], one[0, 2]) for setting, one in tables.items()}
@@ -63,10 +72,13 @@ def road(setting: Setting) -> dict[str, Any]:
     """Evenly spaced cars stand on the road. Only the paper's own settings are given."""
     count = round(_ROAD_M * setting.vehicles_per_m)
     beacon = {"rate_hz": setting.beacon_hz, "payload_bytes": int(setting.payload_bytes)}
+    own = {"radio.rate_mbps": setting.rate_mbps}
+    if setting.subchannels:
+        own = {"radio.subchannels": int(setting.subchannels)}
     return {
         "fixed": [{"id": f"car{n}", "x": n * _ROAD_M / count, "y": 0} for n in range(count)],
         "behaviours.beacon.with": beacon,
-        "radio.rate_mbps": setting.rate_mbps,
+        **own,
         "radio.power_dbm": setting.power_dbm,
     }
 
@@ -76,10 +88,12 @@ def simulated(
 ) -> dict[Setting, Curve]:
     """Run one sweep, in which each setting is a case."""
     cases = {str(setting): setting for setting in settings}
+    # Reservations take a few seconds to settle.
+    after_s = 4 if radio == "ltev2x" else 1
     scenario = {
-        "duration_s": 3,
+        "duration_s": after_s + 2,
         "radio": {"model": radio},
-        "measure": {"after_s": 1, "senders_within": [1500, -1, 3500, 1], "bin_m": _SPACING_M / 2},
+        "measure": {"after_s": after_s, "senders_within": [1500, -1, 3500, 1], "bin_m": _SPACING_M / 2},
         "sweep": {"case": {name: road(one) for name, one in cases.items()}, "seed": range(seeds)},
     }
     results = study.sweep(scenario, folder)
@@ -115,19 +129,22 @@ def draw(curves: dict[Setting, tuple[Curve, Curve]], path: Path) -> None:
 
 
 @click.command(context_settings={"show_default": True})
-@click.option("--curves", type=Path, default=HERE / "published_80211p.csv", show_default=False)
-@click.option(
-    "--figure", type=Path, default=HERE.parent / "docs/validation.svg", show_default=False
-)
+@click.option("--radio", type=click.Choice(list(RADIOS)), default="80211p")
+@click.option("--curves", type=Path, help="Other curves, in the same columns.")
+@click.option("--figure", type=Path, help="Draw to this file, and not into the docs.")
 @click.option("--seeds", default=5, type=click.IntRange(1))
 @click.option("--output", "-o", type=Path, help="Keep the sweep in this folder.")
-def main(curves: Path, figure: Path, seeds: int, output: Path | None) -> None:
-    """Compare the radio 80211p with published curves of delivery against distance."""
+def main(
+    radio: str, curves: Path | None, figure: Path | None, seeds: int, output: Path | None
+) -> None:
+    """Compare a radio with published curves of delivery against distance."""
+    table, drawing, most_mean, most_worst = RADIOS[radio]
+    curves, figure = curves or HERE / table, figure or HERE.parent / "docs" / drawing
     click.echo(
         "| setting | difference (points) | busy ratio | published |\n| --- | ---: | ---: | ---: |"
     )
     with tempfile.TemporaryDirectory() as folder:
-        found = simulated(published(curves), seeds, output or Path(folder))
+        found = simulated(published(curves), seeds, output or Path(folder), radio)
     both, differences, busy_errors = {}, [], []
     for setting, theirs in published(curves).items():
         ours = found[setting]
@@ -138,8 +155,9 @@ def main(curves: Path, figure: Path, seeds: int, output: Path | None) -> None:
         click.echo(f"| {setting} | {differences[-1]:.2f} | {ours.busy_ratio:.3f} | {known} |")
     draw(both, figure)
     mean, worst, busy = np.mean(differences), max(differences), np.nanmax([0, *busy_errors])
-    click.echo(f"\nMean {mean:.2f} points, worst {worst:.2f}; the busy ratio is within {busy:.0%}.")
-    if mean > MEAN_POINTS or worst > WORST_POINTS or busy > BUSY_SHARE:
+    more = f"; the busy ratio is within {busy:.0%}" * bool(busy)
+    click.echo(f"\nMean {mean:.2f} points, worst {worst:.2f}{more}.")
+    if mean > most_mean or worst > most_worst or busy > BUSY_SHARE:
         raise click.ClickException("the model is further from the curves than it should be")
 
 

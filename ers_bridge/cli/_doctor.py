@@ -26,6 +26,7 @@ def doctor() -> None:
         if install.is_built
         else "ready; its first run builds our modules, with nlohmann-json3-dev"
     )
-    radios = {"80211p": why_not_compiled() or "ready", "ideal": "ready", "veins": veins}
+    radios = dict.fromkeys(("80211p", "ltev2x"), why_not_compiled() or "ready")
+    radios |= {"ideal": "ready", "veins": veins}
     for label, text in [*found.items(), ("", ""), *((f"radio {k}", v) for k, v in radios.items())]:
         click.echo(f"{label:<14}{text}".rstrip())

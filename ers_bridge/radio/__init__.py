@@ -3,7 +3,7 @@
 from ._defaults import SendDefaults as SendDefaults
 from ._exact import ExactInterface as ExactInterface
 from ._ideal import IdealRadio as IdealRadio
-from ._ieee80211p import Ieee80211pRadio as Ieee80211pRadio, why_not_compiled as why_not_compiled
+from ._compiled import CompiledRadio as CompiledRadio, why_not_compiled as why_not_compiled
 from ._nearby import distances as distances, nearby as nearby
 from ._outbox import Outbox as Outbox
 from ._packets import (

@@ -34,7 +34,8 @@ def floor_dbm(settings: RadioSettings) -> float:
     It is too weak to matter as interference, and shadowing and fading hardly lift it to be sensed.
     """
     lift_db = 4 * settings.shadowing_db + (10 if settings.nakagami_m else 0)
-    return min(settings.noise_dbm - 10, settings.sensing_dbm - lift_db)
+    narrower_db = 7 * (settings.model == "ltev2x")  # a packet takes a fifth of the band
+    return min(settings.noise_dbm - narrower_db - 10, settings.sensing_dbm - lift_db)
 
 
 def path_loss(settings: RadioSettings) -> PathLoss:

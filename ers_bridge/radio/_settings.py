@@ -9,11 +9,16 @@ from ..core import SettingsTable, setting
 from ..ers import seconds
 from ._seam import Timing
 
-MODELS = ("80211p", "ideal", "veins")
+MODELS = ("80211p", "ltev2x", "ideal", "veins")
 POWER_LIMITS_DBM = (-100.0, 60.0)
 
 _ALL = " ".join(MODELS)
 _WIFI = "80211p veins"
+_CHANNEL = f"{_WIFI} ltev2x"
+# Where a radio's default is not that of 80211p.
+_DEFAULTS_OF = {
+    "ltev2x": {"sensing_dbm": -90.5, "frequency_ghz": 5.91, "environment_height_m": 0.0},
+}
 _POWERS = {
     "type": "object",
     "additionalProperties": {
@@ -32,7 +37,7 @@ _PATH_LOSSES_OF = {
 
 @dataclass(frozen=True)
 class RadioSettings(SettingsTable):
-    """The defaults of 80211p are those of Sepulcre et al., IEEE TVT 71(1), 2022."""
+    """The defaults are the settings of the papers that docs/validation.md compares with."""
 
     model: str = setting("80211p", "The radio.", _ALL, choices=MODELS)
     stack_delay_s: float = setting(
@@ -49,12 +54,12 @@ class RadioSettings(SettingsTable):
     delay_s: float = setting(0.001, "The time that a packet takes.", "ideal", limits=(0, 10))
     loss: float = setting(0.0, "The chance that a receiver misses it.", "ideal", limits=(0, 1))
 
-    power_dbm: float = setting(23.0, "The transmit power.", _WIFI, limits=POWER_LIMITS_DBM)
+    power_dbm: float = setting(23.0, "The transmit power.", _CHANNEL, limits=POWER_LIMITS_DBM)
     power_by_type: Mapping[str, float] = setting(
-        {}, "Other powers by type or pattern, such as {rsu: 33}.", _WIFI, shape=_POWERS
+        {}, "Other powers by type or pattern, such as {rsu: 33}.", _CHANNEL, shape=_POWERS
     )
     power_by_id: Mapping[str, float] = setting(
-        {}, "Other powers by id or pattern. These win over types.", _WIFI, shape=_POWERS
+        {}, "Other powers by id or pattern. These win over types.", _CHANNEL, shape=_POWERS
     )
     rate_mbps: float = setting(6.0, "The data rate.", _WIFI, choices=(3, 4.5, 6, 9, 12, 18, 24, 27))
     priority: int = setting(
@@ -64,39 +69,56 @@ class RadioSettings(SettingsTable):
         100, "The most packets that wait in one access category.", _WIFI, limits=(1, 100_000)
     )
     sensing_dbm: float = setting(
-        -85.0, "A weaker frame is neither sensed nor received.", _WIFI, limits=(-120, 0)
+        -85.0, "A weaker frame is neither sensed nor received.", _CHANNEL, limits=(-120, 0)
     )
-    noise_dbm: float = setting(-95.0, "The noise in 10 MHz.", _WIFI, limits=(-120, 0))
-    frequency_ghz: float = setting(5.89, "The carrier frequency.", _WIFI, limits=(0.1, 100))
+    noise_dbm: float = setting(-95.0, "The noise in 10 MHz.", _CHANNEL, limits=(-120, 0))
+    frequency_ghz: float = setting(5.89, "The carrier frequency.", _CHANNEL, limits=(0.1, 100))
     path_loss: str = setting(
         "winner_b1",
         "The path-loss model.",
-        _WIFI,
+        _CHANNEL,
         choices=("winner_b1", "free_space", "log_distance", "two_ray"),
     )
-    path_loss_exponent: float = setting(2.7, "Of log_distance.", _WIFI, limits=(1, 10))
+    path_loss_exponent: float = setting(2.7, "Of log_distance.", _CHANNEL, limits=(1, 10))
     antenna_height_m: float = setting(
-        1.5, "Of winner_b1 and two_ray, for all stations.", _WIFI, limits=(0.01, 1000)
+        1.5, "Of winner_b1 and two_ray, for all stations.", _CHANNEL, limits=(0.01, 1000)
     )
     environment_height_m: float = setting(
-        0.5, "Of winner_b1: it is taken off the antennas' height.", _WIFI, limits=(0, 1000)
+        0.5, "Of winner_b1: it is taken off the antennas' height.", _CHANNEL, limits=(0, 1000)
     )
     shadowing_db: float = setting(
-        3.0, "The standard deviation of log-normal shadowing.", _WIFI, limits=(0, 20)
+        3.0, "The standard deviation of log-normal shadowing.", _CHANNEL, limits=(0, 20)
     )
     nakagami_m: float | None = setting(
-        None, "The shape of Nakagami fading; 1 is Rayleigh's.", _WIFI, limits=(0.5, 1000)
+        None, "The shape of Nakagami fading; 1 is Rayleigh's.", _CHANNEL, limits=(0.5, 1000)
     )
-    buildings: str = setting("", "A SUMO .poly.xml file of buildings.", _WIFI)
-    wall_db: float = setting(9.0, "The loss for each wall.", _WIFI, limits=(0, 1000))
+    buildings: str = setting("", "A SUMO .poly.xml file of buildings.", _CHANNEL)
+    wall_db: float = setting(9.0, "The loss for each wall.", _CHANNEL, limits=(0, 1000))
     building_db_per_m: float = setting(
-        0.4, "The loss for each metre inside a building.", _WIFI, limits=(0, 1000)
+        0.4, "The loss for each metre inside a building.", _CHANNEL, limits=(0, 1000)
+    )
+
+    subchannels: int = setting(4, "How many share the 10 MHz.", "ltev2x", choices=(2, 4))
+    reservation_ms: int = setting(
+        0,
+        "The reservation interval; with 0, it is 20, 50 or 100, as fits each station's packets.",
+        "ltev2x",
+        choices=(0, 20, 50, *range(100, 1001, 100)),
+    )
+    keep_probability: float = setting(
+        0.0, "The chance that a reservation is renewed.", "ltev2x", limits=(0, 0.8)
     )
 
     ini: Sequence[str] = setting([], "Further lines of omnetpp.ini. They win over ours.", "veins")
     network: str = setting("ers_bridge.veins.Scenario", "The NED network.", "veins")
     ned_path: Sequence[str] = setting([], "Folders with NED files of your own.", "veins")
     libraries: Sequence[str] = setting([], "Libraries with modules of your own.", "veins")
+
+    def __post_init__(self) -> None:
+        for name, default in _DEFAULTS_OF.get(self.model, {}).items():
+            if getattr(self, name) is None:
+                object.__setattr__(self, name, default)
+        super().__post_init__()
 
     def why_unused(self, key: str) -> str | None:
         """Return why this radio cannot honour a key, or None if it does."""

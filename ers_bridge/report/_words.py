@@ -51,6 +51,8 @@ def packet_lines(packets: Mapping[str, Any]) -> Lines:
 
 def radio_title(radio: Mapping[str, Any]) -> str:
     name = _RADIO_NAMES.get(radio["model"], radio["model"])
+    if "subchannels" in radio:
+        return f"LTE-V2X at {radio['power_dbm']:g} dBm, with {radio['subchannels']} subchannels"
     if "range_m" in radio:
         return f"{name} with a range of {radio['range_m']:g} m"
     return f"{name} at {radio['power_dbm']:g} dBm and {radio['rate_mbps']:g} Mbit/s"

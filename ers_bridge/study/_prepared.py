@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from ..core import PACKAGE_VERSION, Floats, Settings
-from ..radio import IdealRadio, Ieee80211pRadio, Radio
+from ..radio import IdealRadio, CompiledRadio, Radio
 from ..recording import Replay, file_observers, open_replay
 from ..simulators import VeinsRadio
 from ..vehicles import Fleet, Setup
@@ -88,7 +88,7 @@ class Prepared:
         if radio.model == "veins":
             own = folder and folder.absolute() / "omnetpp"
             return VeinsRadio(radio, settings, self.buildings, self.sources.bounds, own)
-        return Ieee80211pRadio(radio, settings.timestep, self.buildings)
+        return CompiledRadio(radio, settings.timestep, self.buildings)
 
     def document(self) -> Document:
         """Of the folders for modules, it names only those that a module came from."""

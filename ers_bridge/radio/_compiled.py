@@ -1,4 +1,4 @@
-"""The radio `80211p`. src/ieee80211p.cc simulates it, and docs/radios.md describes the model."""
+"""The radios `80211p` and `ltev2x`. src/ simulates them, and docs/radios.md has the models."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from ._path_loss import floor_dbm, path_loss
 from ._seam import AIRED, ARRIVAL, BUSY_WINDOW_NS, LOSS, UNSENT, Outcomes, Turn, busy_rows
 from ._settings import RadioSettings
 
-# A packet waits at most 512 ms in its queue, and the queues are swept in each busy window.
+# In 802.11p a packet waits at most 512 ms, and the queues are swept in each busy window.
 _KEEP_S = 0.8
 
 
@@ -30,13 +30,13 @@ def why_not_compiled() -> str:
     return ""
 
 
-class Ieee80211pRadio:
+class CompiledRadio:
     def __init__(
         self, settings: RadioSettings, timestep: float, buildings: Sequence[Floats]
     ) -> None:
         if reason := why_not_compiled():
             raise BridgeError(
-                "radio", f"the radio 80211p cannot run: {reason}, or use --radio ideal"
+                "radio", f"the radio {settings.model} cannot run: {reason}, or use --radio ideal"
             )
         from ers_bridge import _native
 
@@ -51,13 +51,22 @@ class Ieee80211pRadio:
             wall_db=settings.wall_db,
             metre_db=settings.building_db_per_m,
         )
-        self.native = _native.Ieee80211p(
-            propagation,
-            rate_mbps=settings.rate_mbps,
-            sensing_dbm=settings.sensing_dbm,
-            noise_dbm=settings.noise_dbm,
-            queue_packets=settings.queue_packets,
-        )
+        common = {"sensing_dbm": settings.sensing_dbm, "noise_dbm": settings.noise_dbm}
+        if settings.model == "ltev2x":
+            self.native = _native.LteV2x(
+                propagation,
+                subchannels=settings.subchannels,
+                reservation_ms=settings.reservation_ms,
+                keep_probability=settings.keep_probability,
+                **common,
+            )
+        else:
+            self.native = _native.Ieee80211p(
+                propagation,
+                rate_mbps=settings.rate_mbps,
+                queue_packets=settings.queue_packets,
+                **common,
+            )
 
     def run(self, turn: Turn) -> tuple[int, Outcomes]:
         self._accept(turn)
