@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ers_bridge.core import SETTINGS, Setting
+from ers_bridge.its import ItsKeys
 from ers_bridge.radio import RadioSettings
 from ers_bridge.study._keys import RUN_FLAGS, FixedUnit, Measure, RunKeys, SourceKeys
 
@@ -50,6 +51,7 @@ TABLES = {
     + key_rows("sources.N.", SourceKeys.rows().values())
     + key_rows("fixed.N.", FixedUnit.rows().values())
     + key_rows("measure.", Measure.rows().values()),
+    ("its.md", "| key | default | meaning |"): key_rows("its.", ItsKeys.rows().values()),
     ("radios.md", "| key | radios | default | meaning |"): "".join(
         f"| `{one.name}` | {one.where.replace(' ', ', ')} | {default_of(one)} |"
         f" {one.description} |\n"

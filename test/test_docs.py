@@ -6,13 +6,14 @@ import sys
 
 import pytest
 
-from ers_bridge import ers
+from ers_bridge import ers, study
 from ers_bridge.protocol import StepClient
 from ers_bridge.study import parse_yaml
 from ers_bridge.study._document import check, plain
 from support import scripted
 from support.parts import ROOT, require
 from support.radio import IdealRadio
+from support.scenarios import write_trace
 from support.sources import replayed
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), *ROOT.glob("examples/*/*.md")]
@@ -61,6 +62,18 @@ def test_the_example_of_a_format_reads_its_file(tmp_path, monkeypatch):
         '{"car": "a", "t": 0, "p": [0, 0]}\n{"car": "a", "t": 500, "p": [4, 0]}\n'
     )
     assert replayed(path, 0.5, format="my_format:rows") == [{"a": (4, 0, 0, 0, 8, 0)}]
+
+
+def test_the_example_of_a_service_warns_and_hears(tmp_path):
+    exec(blocks("its.md")[0], names := {})
+    times = [k / 10 for k in range(20)]
+    trace = write_trace(
+        tmp_path / "a.csv", lambda t: {"a": (9 * min(t, 1), 0), "b": (99, 0)}, times
+    )
+    behaviours = {"denm": {"use": "ers_bridge.its:DenmService"}, "own": {"use": names["Driver"]}}
+    results = study.run({"sources": [trace], "behaviours": behaviours})
+    assert list(results.metrics["value"]) == [pytest.approx(90, abs=0.02)]
+    check(plain(parse_yaml(blocks("its.md", "yaml")[0], "the example")))
 
 
 def test_every_public_name_of_the_kernel_is_described():

@@ -3,7 +3,6 @@
 The bridge's host has a cable to each of the others, and they have none to each other.
 """
 
-
 import pytest
 
 from ers_bridge.sources import ToyTraffic

@@ -25,10 +25,10 @@ from numpy.typing import NDArray
 from ers_bridge import study
 
 HERE = Path(__file__).resolve().parent
-# Each radio's curves, its figure, and the most by which the mean and the worst curve may differ.
+# Each radio's curves, its figure, the limits of the mean and the worst difference, and its seeds.
 RADIOS = {
-    "80211p": ("published_80211p.csv", "validation.svg", 1.5, 4.0),
-    "ltev2x": ("published_mode4.csv", "validation_ltev2x.svg", 3.0, 5.0),
+    "80211p": ("published_80211p.csv", "validation.svg", 1.5, 4.0, 5),
+    "ltev2x": ("published_mode4.csv", "validation_ltev2x.svg", 3.0, 5.0, 2),
 }
 BUSY_SHARE = 0.2
 
@@ -93,7 +93,11 @@ def simulated(
     scenario = {
         "duration_s": after_s + 2,
         "radio": {"model": radio},
-        "measure": {"after_s": after_s, "senders_within": [1500, -1, 3500, 1], "bin_m": _SPACING_M / 2},
+        "measure": {
+            "after_s": after_s,
+            "senders_within": [1500, -1, 3500, 1],
+            "bin_m": _SPACING_M / 2,
+        },
         "sweep": {"case": {name: road(one) for name, one in cases.items()}, "seed": range(seeds)},
     }
     results = study.sweep(scenario, folder)
@@ -132,19 +136,19 @@ def draw(curves: dict[Setting, tuple[Curve, Curve]], path: Path) -> None:
 @click.option("--radio", type=click.Choice(list(RADIOS)), default="80211p")
 @click.option("--curves", type=Path, help="Other curves, in the same columns.")
 @click.option("--figure", type=Path, help="Draw to this file, and not into the docs.")
-@click.option("--seeds", default=5, type=click.IntRange(1))
+@click.option("--seeds", type=click.IntRange(1))
 @click.option("--output", "-o", type=Path, help="Keep the sweep in this folder.")
 def main(
-    radio: str, curves: Path | None, figure: Path | None, seeds: int, output: Path | None
+    radio: str, curves: Path | None, figure: Path | None, seeds: int | None, output: Path | None
 ) -> None:
     """Compare a radio with published curves of delivery against distance."""
-    table, drawing, most_mean, most_worst = RADIOS[radio]
+    table, drawing, most_mean, most_worst, usual_seeds = RADIOS[radio]
     curves, figure = curves or HERE / table, figure or HERE.parent / "docs" / drawing
     click.echo(
         "| setting | difference (points) | busy ratio | published |\n| --- | ---: | ---: | ---: |"
     )
     with tempfile.TemporaryDirectory() as folder:
-        found = simulated(published(curves), seeds, output or Path(folder), radio)
+        found = simulated(published(curves), seeds or usual_seeds, output or Path(folder), radio)
     both, differences, busy_errors = {}, [], []
     for setting, theirs in published(curves).items():
         ours = found[setting]

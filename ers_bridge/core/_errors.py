@@ -27,11 +27,15 @@ class SourceError(BridgeError):
         super().__init__("source", message)
 
 
-def require_package(purpose: str, package: str) -> None:
-    """Raise if a package that a live node runs without is needed now, and is not installed."""
+def require_package(purpose: str, package: str, name: str = "") -> None:
+    """Raise if a package that a live node runs without is needed now, and is not installed.
+
+    `name` is what pip calls it, if that differs.
+    """
     try:
         importlib.import_module(package)
     except ImportError as error:
         raise BridgeError(
-            "source", f"{purpose} needs `pip install {package}` ({error}); see docs/install.md"
+            "source",
+            f"{purpose} needs `pip install {name or package}` ({error}); see docs/install.md",
         ) from None

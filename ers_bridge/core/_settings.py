@@ -74,7 +74,7 @@ class Settings(SettingsTable):
     run: int = setting(
         1, "Which run to read, of a file that has several.", "source", limits=(1, 10**6)
     )
-    clock: str = setting(
+    times: str = setting(
         "mended",
         "A file's times: its stamps with the clock's faults mended, as they are, or a bag's record"
         " times.",
@@ -196,6 +196,11 @@ class Settings(SettingsTable):
     )
     relays: Sequence[str] = setting(
         [], "Topics to carry over the radio.", metavar="/{id}/OUT -> /{id}/IN"
+    )
+    v2x_units: str = setting(
+        "",
+        "The UdpPacket topics on which nodes send and get ETSI's messages.",
+        metavar="/{id}/OUT -> /{id}/IN",
     )
 
 

@@ -4,7 +4,7 @@ It imports nothing else of ers_bridge, and no ROS. Time is integer nanoseconds.
 """
 
 from ._context import UsageError, nanoseconds as nanoseconds
-from ._events import LocalEvent, SyncEvent, fields as fields
+from ._events import Immutable as Immutable, LocalEvent, SyncEvent, fields as fields
 from ._model import Model, Simulator
 from ._queue import EventKey
 from ._scheduling import (

@@ -32,6 +32,10 @@ class SyncEvent:
         """Run directly after the sender side, on the same data, with the target entered."""
 
 
+class Immutable:
+    """The base of our own frozen values, which count as plain."""
+
+
 _PLAIN = frozenset({type(None), bool, int, float, str, bytes})
 _Sync = TypeVar("_Sync", bound=SyncEvent)
 
@@ -39,7 +43,7 @@ _Sync = TypeVar("_Sync", bound=SyncEvent)
 def _is_plain(value: object) -> bool:
     if isinstance(value, tuple):
         return all(map(_is_plain, value))
-    return value is None or isinstance(value, (numbers.Number, str, bytes, enum.Enum))
+    return value is None or isinstance(value, (numbers.Number, str, bytes, enum.Enum, Immutable))
 
 
 def fields(event: SyncEvent) -> dict[str, Any]:

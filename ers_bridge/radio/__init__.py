@@ -1,17 +1,20 @@
 """The seam between a run and the radio that carries its packets, and the built-in radios."""
 
+from ._compiled import CompiledRadio as CompiledRadio, why_not_compiled as why_not_compiled
 from ._defaults import SendDefaults as SendDefaults
 from ._exact import ExactInterface as ExactInterface
 from ._ideal import IdealRadio as IdealRadio
-from ._compiled import CompiledRadio as CompiledRadio, why_not_compiled as why_not_compiled
 from ._nearby import distances as distances, nearby as nearby
 from ._outbox import Outbox as Outbox
 from ._packets import (
     MAX_PAYLOAD_BYTES as MAX_PAYLOAD_BYTES,
+    Deferred as Deferred,
     Packet as Packet,
+    Payload as Payload,
     RadioReport as RadioReport,
     Reception as Reception,
     Transmission as Transmission,
+    identifying as identifying,
     overflow as overflow,
 )
 from ._path_loss import floor_dbm as floor_dbm, path_loss as path_loss

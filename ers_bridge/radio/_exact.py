@@ -168,7 +168,7 @@ class ExactInterface(Outbox):
             if time_ns >= from_ns and station in names:
                 _, sender, _, channel, payload, made_ns, air_ns, _, _, _ = kept[number - first_id]
                 values = names[station], channel, payload, made_ns, air_ns, time_ns, rssi_dbm
-                receptions.append(Reception(number, sender, *values))
+                receptions.append(Reception._make((number, sender, *values)))
         return receptions
 
     def note(self, time_ns: int, outcomes: Outcomes) -> None:

@@ -5,10 +5,37 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from ..ers import Immutable
+
 MAX_PAYLOAD_BYTES = 65_535
 MAX_QUEUED_PACKETS = 100_000
 MAX_QUEUED_BYTES = 64 << 20
 _MAX_TEXTS_LENGTH = 1024
+
+
+class Deferred(Immutable):
+    """A payload whose bytes are made only for those who read them. Its repr stands for it."""
+
+    @property
+    def size(self) -> int:
+        raise NotImplementedError
+
+    def encoded(self) -> bytes:
+        raise NotImplementedError
+
+    def __len__(self) -> int:
+        return self.size
+
+    def __bytes__(self) -> bytes:
+        return self.encoded()
+
+
+Payload = bytes | Deferred
+
+
+def identifying(payload: Payload) -> bytes:
+    """Return what stands for a payload in a fingerprint or a golden file."""
+    return payload if isinstance(payload, bytes) else repr(payload).encode()
 
 
 class Packet(NamedTuple):
@@ -16,7 +43,7 @@ class Packet(NamedTuple):
     sender: str
     receiver: str
     channel: str
-    payload: bytes
+    payload: Payload
     priority: int | None = None  # 802.11's user priority; None leaves it to the radio
     power_dbm: float | None = None
 
@@ -48,7 +75,7 @@ class Transmission(NamedTuple):
     sender: str
     receiver: str
     channel: str
-    payload: bytes
+    payload: Payload
     made_ns: int
     air_ns: int
     from_behaviour: bool
@@ -63,7 +90,7 @@ class Reception(NamedTuple):
     sender: str
     receiver: str
     channel: str
-    payload: bytes
+    payload: bytes  # inside this package it may still be Deferred
     made_ns: int
     air_ns: int
     arrived_ns: int

@@ -12,6 +12,7 @@ REFUSALS = {
     "too_large": "the payload was too large",
     "queue_full": "a queue was full",
     "queue_timeout": "they waited too long for a free channel",
+    "congestion_control": "congestion control held them until a newer one came, or too long",
     "lost_in_dds": "DDS lost them on the way to the bridge; give the publisher a deeper queue",
     "run_ended": "the run ended before their time",
 }

@@ -101,8 +101,8 @@ class SteppedInterface(Outbox):
                 self._heard.add(number)
                 self._reached += 1
             receptions.append(
-                Reception(
-                    number, sender, receiver, channel, payload, made_ns, air_ns, time_ns, rssi_dbm
+                Reception._make(
+                    (number, sender, receiver, channel, payload, made_ns, air_ns, time_ns, rssi_dbm)
                 )
             )
         self._radio_latency.add([one.arrived_ns - one.air_ns for one in receptions])

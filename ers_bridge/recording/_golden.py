@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..core import Pose, dump_json
+from ..radio import identifying
 from ..vehicles import EventRecord, Observer, Run, Step
 
 FORMAT = "ers_bridge.golden"
@@ -47,7 +48,9 @@ class Digests(Observer):
 
     def on_step(self, step: Step) -> None:
         for sent in step.transmissions:
-            self._actions[sent.sender].append((sent.air_ns, *sent[2:4], sent.payload.hex()))
+            self._actions[sent.sender].append(
+                (sent.air_ns, *sent[2:4], identifying(sent.payload).hex())
+            )
             if sent.priority is not None:
                 self._actions[sent.sender].append(sent.priority)
             if sent.power_dbm is not None:

@@ -11,6 +11,7 @@ import yaml
 
 from ..bags import BagWriter, typestore
 from ..core import Snapshot, claim, dump_json, log, write_poses, writing
+from ..its import Service
 from ..radio import Reception, Traffic, Transmission
 from ..vehicles import ExactRun, Observer, Run, Step
 from . import _recording as layout
@@ -53,6 +54,8 @@ class Recorder(Observer):
                     for one in fleet.roles
                 ],
             }
+        if any(issubclass(kind, Service) for kind in run.world.behaviours):
+            about["site"] = run.world.fleet.site
         with writing("recording", self._bag.path):
             self._write_json(layout.SESSION, about)
 
@@ -111,7 +114,7 @@ class Recorder(Observer):
             self._write_packet(layout.RECEPTIONS, reception, stamp=stamp)
 
     def _write_packet(self, topic: str, packet: Reception | Transmission, **more: Any) -> None:
-        more["payload"] = np.frombuffer(packet.payload, np.uint8)
+        more["payload"] = np.frombuffer(bytes(packet.payload), np.uint8)
         fields = packet._asdict() | more
         for name in ("priority", "power_dbm"):  # only behaviours give these, and do so in a replay
             fields.pop(name, None)

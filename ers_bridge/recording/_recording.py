@@ -89,6 +89,7 @@ class Recording:
             self.behaviours: list[str] = about["behaviours"]
             self.packets: bool = about["packets"]
             self.exact: dict[str, Any] = about.get("exact", {})
+            self.site: dict[str, Any] = about.get("site", {})
             self.timing = Timing(**self.exact["timing"]) if self.exact else None
             self.end_ns: int = self.exact.get("end_ns", 0)
             for topic, _, data in messages:

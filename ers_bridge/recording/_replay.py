@@ -18,6 +18,9 @@ from ._recording import RecordedFeed, Recording, is_recording
 _SHIPPED = [
     f"ers_bridge.vehicles:{name}"
     for name in ("AwarenessBeacon", "HazardWarning", "NeighbourTable", "PeriodicBeacon")
+] + [
+    f"ers_bridge.its:{name}"
+    for name in ("CamService", "CpmService", "DenmService", "LocalDynamicMap")
 ]
 
 
@@ -48,6 +51,7 @@ def open_replay(path: Path, given: Mapping[str, Any]) -> Replay:
             "with these flags, %s is read as a plain bag, and does not repeat its run", path
         )
     source = open_source(bag or path, settings)
+    settings = replace(settings, origin=dict(source.contents.facts).get("origin", ""))
     setup = Setup(
         lambda run: source.feed(run.packets, run.slack_ns, run.packets_early_ns),
         settings,
@@ -80,7 +84,8 @@ def _repeat(recording: Recording, settings: Settings) -> Replay:
                 )
         return RecordedFeed(recording, run)
 
-    fleet = _fleet(recording, settings.behaviours) if recording.exact else None
+    fleet = _fleet(recording, settings.behaviours) if recording.exact else Fleet.of(settings)
+    fleet = replace(fleet, site=recording.site or fleet.site)
     setup = Setup(open_feed, settings, file_observers(settings), recording.early_end, fleet)
     return Replay(setup, recording.duration_ns, recording)
 

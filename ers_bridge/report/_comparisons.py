@@ -23,13 +23,20 @@ HEADLINE = {
     "latency_mean_s": ("mean latency (ms)", 1e3),
     "age_mean_s": ("mean age of information (ms)", 1e3),
 }
-_SHARES = ("pdr", "busy_ratio", "cumulative_share")
+_SHARES = ("pdr", "busy_ratio", "cumulative_share", "awareness", "share", "denm_share")
+_FURTHER = {
+    "awareness": ("share of the vehicles known", 1),
+    "denm_share": ("share that the DENMs reached", 1),
+    "denm_delay_mean_s": ("mean delay of the DENMs (ms)", 1e3),
+}
 # The table, its figure, the title, and the y axis with its factor.
 _CURVES = (
     ("delivery", "pdr", "Delivery", *HEADLINE["pdr"]),
     ("age", "age_mean_s", "Age of information", *HEADLINE["age_mean_s"]),
     ("latency", "cumulative_share", "Radio latency", "share of the receptions", 1),
     ("busy", "busy_ratio", "Channel busy ratio", *HEADLINE["busy_ratio"]),
+    ("awareness", "awareness", "Awareness", "share of the vehicles known", 1),
+    ("denm", "share", "Reach of the DENMs", "share of the area's vehicles reached", 1),
 )
 _MOST_PANELS, _MOST_OWN = 6, 6
 
@@ -38,12 +45,13 @@ def comparisons_of(index: Mapping[str, Any], tables: Mapping[str, Columns]) -> I
     keys = {key: own for key, own in index["keys"].items() if key != "seed" and len(own) > 1}
     runs = tables["runs"]
     for name, figure, title, label, factor in _CURVES:
-        table = tables[name]
+        if (table := tables.get(name)) is None:
+            continue
         x_label, x = _abscissa(name, table)
         form = Comparison(
             *(name, title, name, x_label, label, []),
             is_share=figure in _SHARES,
-            is_logarithmic=name == "latency",
+            is_logarithmic=name in ("latency", "denm"),
         )
         yield from _panels(form, keys, runs, table, x, figure, factor)
 
@@ -55,7 +63,9 @@ def comparisons_of(index: Mapping[str, Any], tables: Mapping[str, Columns]) -> I
     )
     yield from _panels(form, keys, runs, table, x, "difference", 1)
 
-    figures = [(name, "summary", {"figure": name}, *words) for name, words in HEADLINE.items()]
+    figures = [
+        (name, "summary", {"figure": name}, *words) for name, words in (HEADLINE | _FURTHER).items()
+    ]
     for name in list(dict.fromkeys(tables["metrics"]["name"]))[:_MOST_OWN]:
         figures.append((name, "metrics", {"name": name}, f"mean {name}", 1))
     for (key, values), (number, one) in itertools.product(keys.items(), enumerate(figures)):
@@ -63,7 +73,9 @@ def comparisons_of(index: Mapping[str, Any], tables: Mapping[str, Columns]) -> I
         table = _where(tables[file], wanted)
         is_number = all(type(value) in (int, float) for value in values)
         x = np.array([v if is_number else values.index(v) for v in table[key].tolist()], float)
-        name = name if file == "summary" else f"metric{number - len(HEADLINE) + 1}_{name}"
+        name = (
+            name if file == "summary" else f"metric{number - len(HEADLINE | _FURTHER) + 1}_{name}"
+        )
         form = Comparison(
             re.sub(r"[^\w.]", "_", f"{name[:60]}_by_{key[-80:]}", flags=re.ASCII),
             *(f"{label[0].upper()}{label[1:]} against {key}", file, key, label, []),
@@ -88,6 +100,8 @@ def named(values: Mapping[str, Any]) -> str:
 def _abscissa(name: str, table: Columns) -> tuple[str, Table]:
     if name == "latency":
         return "latency (ms)", table["latency_s"] * 1e3
+    if name == "denm":
+        return "time since the first DENM (ms)", table["delay_s"] * 1e3
     if name == "busy":
         return "simulated time (s)", table["time_s"]
     return "distance (m)", (table["from_m"] + table["to_m"]) / 2

@@ -31,6 +31,9 @@ _NOTES = {
     "sending_delay": "From a packet's making until the hand-over to its radio. It comes from"
     " coupling two simulators in steps, and a real radio would not have it.",
     "busy": "The share of each 100 ms in which a station sensed the channel busy, or sent.",
+    "awareness": "The share of all vehicles that an equipped one has lately heard of, by a CAM or a"
+    " CPM, or has seen itself.",
+    "denm": "The share of the equipped vehicles in its area that had received it.",
     "vehicles": "Present at each step.",
     "pose_age_s": "From the poses' stamp to the step, on the source's clock.",
     "lag_s": "How far the ROS clock had passed the step.",
@@ -41,6 +44,7 @@ _BAND = " A point is the mean of several values, in a band from their least to t
 def charts_of(tables: Mapping[str, Columns], own: Mapping[str, Columns]) -> Iterator[Chart]:
     """`own` has a table over time for each name that behaviours recorded."""
     yield from _over_distance(tables["delivery"], tables["age"])
+    yield from _of_etsi_messages(tables)
     for name, title in (("latency", "Radio latency"), ("sending_delay", "Stepping delay")):
         if name in tables and len((table := tables[name])["receptions"]):
             milliseconds = next(iter(table.values())) * 1e3
@@ -70,6 +74,25 @@ def charts_of(tables: Mapping[str, Columns], own: Mapping[str, Columns]) -> Iter
         if column == "vehicles" or np.nan_to_num(steps[column]).any():
             table = thinned(steps["time_s"], steps[column])
             yield _over_time(column.removesuffix("_s"), title, _NOTES[column], table, label)
+
+
+def _of_etsi_messages(tables: Mapping[str, Columns]) -> Iterator[Chart]:
+    if (table := tables.get("awareness")) and len(table["pairs"]):
+        yield Chart(
+            *("awareness", "Awareness", _NOTES["awareness"], table, "distance (m)", table["to_m"]),
+            "share of the vehicles known",
+            {"at this distance": table["awareness"], "within it": table["awareness_within"]},
+            is_share=True,
+        )
+    if table := tables.get("denm"):
+        rows = (table["raised_s"] == table["raised_s"][0]) & (table["origin"] == table["origin"][0])
+        table = {name: column[rows] for name, column in table.items() if name != "origin"}
+        if table["vehicles"][0]:
+            yield Chart(
+                *("denm", "Reach of the first DENM", _NOTES["denm"], table, "delay (s)"),
+                *(table["delay_s"], "share reached", {"": table["share"]}),
+                is_share=True,
+            )
 
 
 def _over_distance(delivery: Columns, age: Columns) -> Iterator[Chart]:

@@ -31,6 +31,11 @@ def summary_lines(summary: Mapping[str, Any]) -> Lines:
             lines.append((name, f"mean {mean * 1e3:.4g} ms, 95% at most {most * 1e3:.4g} ms"))
     if summary["busy_ratio"] is not None:
         lines.append(("busy ratio", f"{summary['busy_ratio']:.1%}"))
+    if (known := summary.get("awareness")) is not None:
+        lines.append(("awareness", f"{known:.1%} of the vehicles within {summary['max_m']:g} m"))
+    if (delay_s := summary.get("denm_delay_mean_s")) is not None:
+        reach = f"{summary['denm_share']:.1%} reached, after {delay_s * 1e3:.4g} ms on average"
+        lines.append(("DENMs", reach))
     return [*lines, ("fingerprint", summary["fingerprint"])]
 
 
@@ -65,7 +70,7 @@ def setting_lines(document: Mapping[str, Any], prefix: str = "") -> Lines:
         # The page is for other people, so it names files without their folders.
         if key == "sources" and not prefix:
             value = {n: one | {"path": Path(one["path"]).name} for n, one in enumerate(value)}
-        if key == "buildings" and prefix == "radio.":
+        if f"{prefix}{key}" in ("radio.buildings", "its.asn1"):
             value = Path(value).name
         if key in ("ned_path", "libraries") and prefix == "radio.":
             value = [Path(one).name for one in value]

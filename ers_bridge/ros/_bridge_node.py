@@ -75,6 +75,8 @@ class BridgeNode(ConfiguredNode):
             from ..study import LiveSources
 
             live = LiveSources(settings, open_paced_feed, observers, slots.findings)
+            if packets.units:
+                packets.units.security_bytes = live.scenario.its.security_bytes
             # The run has the behaviours and the files. Clients may look on, at its timestep.
             timestep = live.scenario.settings.timestep
             settings = replace(settings, timestep=timestep, behaviours=[], record="", event_log="")
@@ -83,7 +85,9 @@ class BridgeNode(ConfiguredNode):
         self._sources = Subscriptions(self, slots)
         diagnostics = Diagnostics(self, slots, self._sources, packets.queue, self._sessions)
         self._followers = [part.refresh for part in (self._sources, packets, diagnostics)]
-        self._dynamic = settings.relays or any(ID in topic for topic in settings.topics)
+        self._dynamic = any(
+            ID in n for n in (*settings.topics, *settings.relays, settings.v2x_units)
+        )
         self._rounds = 0
         self._ready = self.create_publisher(Empty, READY, LATCHED_QOS)
         self._unready_at = time.monotonic()

@@ -123,6 +123,8 @@ def _typed(value: Any, schema: Mapping[str, Any], path: str, budget: Iterator[in
         value = [value]
     if "path" in schema.get("required", ()) and isinstance(value, (str, os.PathLike)):
         value = {"path": value}
+    if path == "origin." and isinstance(value, (list, tuple)):
+        value = ",".join(map(repr, value))
     if isinstance(value, (np.generic, np.ndarray)):
         value = value.tolist()
     if isinstance(value, Mapping):
@@ -238,7 +240,7 @@ def nearest(word: str, names: Iterable[str], prefix: str = "") -> str:
 
 
 def _suggestion(key: str, inside: str, schema: Mapping[str, Any]) -> str:
-    for section in ("radio", "measure"):
+    for section in ("radio", "measure", "its"):
         if key in SCHEMA["properties"][section]["properties"]:
             return f"; did you mean {section}.{key}?"
     known = schema["properties"]

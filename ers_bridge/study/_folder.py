@@ -18,6 +18,7 @@ _MARK = "INCOMPLETE"
 _NAMES = (
     *("summary.json", "report.html", "metrics.csv", "metrics.csv.part", "recording", "omnetpp"),
     *("events.jsonl", "scenario.yaml", *(f"{name}.csv" for name in TABLES)),
+    *("awareness.csv", "denm.csv", "sent.pcap", "heard"),
 )
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..core import SETTINGS, Setting, SettingsTable, setting, settings_in
+from ..its import ItsKeys
 from ..radio import RadioSettings
 
 VERSION = 1
@@ -34,6 +35,13 @@ class RunKeys(SettingsTable):
     )
     record: bool = setting(False, "Write a recording of the run, as the folder `recording`.")
     event_log: bool = setting(False, "Write the run's events to events.jsonl.")
+    origin: str = setting(
+        "", "The world's zero on earth, as LAT,LON[,ALT]; if none, a source's own."
+    )
+    pcap: bool = setting(False, "Write the ETSI messages that were sent to sent.pcap.")
+    pcap_heard_by: Sequence[str] = setting(
+        [], "Ids or patterns. What each of them heard is written to heard/ID.pcap."
+    )
 
 
 @dataclass(frozen=True)
@@ -67,6 +75,9 @@ class Measure(SettingsTable):
     )
     bin_m: float = setting(25.0, "The width of a distance bin.", limits=(1e-3, 1e9))
     max_m: float = setting(1000.0, "The bins reach to here.", limits=(1e-3, 1e9))
+    known_for_s: float = setting(
+        1.1, "For awareness: how long a CAM or a CPM counts.", limits=(0.01, 10)
+    )
 
 
 def _mapping(rows: Iterable[Setting], required: Sequence[str] = (), **more: Any) -> dict[str, Any]:
@@ -91,6 +102,7 @@ SCHEMA = _mapping(
     fixed={"type": "array", "items": _mapping(FixedUnit.rows().values(), ["id", "x", "y"])},
     behaviours={"type": "object", "additionalProperties": _BEHAVIOUR},
     radio=_mapping(RadioSettings.rows().values()),
+    its=_mapping(ItsKeys.rows().values()),
     measure=_mapping(Measure.rows().values()),
     sweep={"type": "object"},
 )

@@ -42,7 +42,7 @@ class LiveSources:
         self.findings = findings
         self.settings, self.observers = settings, [*observers, self._note_run]
         self.stop = threading.Event()
-        self.origin = settings.origin
+        self.stamp_ns = 0
         self.entries: list[SourceEntry] = []
         self.run: Run | None = None
         self._open_feed = open_feed
@@ -60,6 +60,7 @@ class LiveSources:
             flags,
             live=True,
         )
+        self.origin = self.scenario.keys.origin or settings.origin
         duration_s = self.scenario.keys.duration_s
         self.duration_ns = ENDLESS_NS if duration_s is None else seconds(duration_s)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import platform
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -12,8 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from ..core import PACKAGE_VERSION, Floats, Settings
-from ..radio import IdealRadio, CompiledRadio, Radio
+from ..core import PACKAGE_VERSION, Floats, Settings, log
+from ..its import CpmService, ItsKeys, Service, require_codecs
+from ..radio import CompiledRadio, IdealRadio, Radio
 from ..recording import Replay, file_observers, open_replay
 from ..simulators import VeinsRadio
 from ..vehicles import Fleet, Setup
@@ -46,7 +47,8 @@ class Prepared:
         keys = scenario.keys
         if not live:
             keys = replace(keys, duration_s=self.sources.duration_ns / 1e9)
-        self.fleet = Fleet(list(roles.values()), keys.equipped, keys.always_equipped, fixed)
+        site = self._site(scenario, [role.kind for role in roles.values()])
+        self.fleet = Fleet(list(roles.values()), keys.equipped, keys.always_equipped, fixed, site)
         self.scenario = replace(
             scenario,
             keys=keys,
@@ -80,6 +82,26 @@ class Prepared:
             "numpy": np.__version__,
         }
         return ours | (self.radio.install.versions() if isinstance(self.radio, VeinsRadio) else {})
+
+    def _site(self, scenario: Scenario, kinds: Sequence[type]) -> dict[str, Any]:
+        its, keys = scenario.its, scenario.keys
+        senses = any(issubclass(kind, CpmService) for kind in kinds)
+        self.speaks_etsi = bool(self._live) or any(issubclass(kind, Service) for kind in kinds)
+        if its != ItsKeys() and not self.speaks_etsi:
+            log.warning("the keys under `its` have no effect: no behaviour is from ers_bridge.its")
+        if keys.pcap or keys.pcap_heard_by:
+            require_codecs(its.asn1 if senses else None)
+            if not self.sources.origin:
+                log.warning("no origin is given, so the messages put the world's zero at 0°, 0°")
+        return {
+            "origin": self.sources.origin,
+            "start_ns": its.start_ns(self.sources.stamp_ns),
+            "dcc": its.dcc,
+            "security_bytes": its.security_bytes,
+            "asn1": its.asn1,
+            "rate_mbps": scenario.radio.rate_mbps,
+            "buildings": [outline.tolist() for outline in self.buildings if senses],
+        }
 
     def _open_radio(self, folder: Path | None) -> Radio:
         radio, settings = self.scenario.radio, self.scenario.settings

@@ -23,10 +23,12 @@ class Results:
     summary: Mapping[str, Any]
     folder: Path | None
     _records: str  # metrics.csv, if there is no folder
-    delivery: Columns
-    age: Columns
-    latency: Columns
-    busy: Columns
+    tables: Mapping[str, Columns]
+
+    def __getattr__(self, name: str) -> Columns:
+        if name not in vars(self).get("tables", ()):
+            raise AttributeError(f"the results have no {name!r}")
+        return self.tables[name]
 
     @property
     def fingerprint(self) -> str:

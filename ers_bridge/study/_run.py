@@ -7,9 +7,10 @@ import json
 import logging
 import os
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -17,9 +18,13 @@ from ..core import BridgeError, csv_text, log, writing
 from ..radio import Traffic
 from ..recording import running
 from ..report import render_page, scenario_page
-from ..vehicles import ExactRun, Observer, Record, Step
+from ..vehicles import ExactRun, Observer, Record, Run, Step
+from ._awareness import Awareness
+from ._captures import Captures
+from ._denm_reach import DenmReach
 from ._document import ScenarioError, dump_document
 from ._doubts import Doubts
+from ._extras import Extra
 from ._folder import SCENARIO_HEAD, TABLES, ResultsFolder
 from ._inputs import Inputs
 from ._live import LiveSources
@@ -32,6 +37,7 @@ from ._scenario import Given, Scenario, load_scenario
 
 _SUMMARY_VERSION = 1
 _MOST_WARNINGS = 50
+_READABLE = ("recording", "sent.pcap", "heard")  # the results that can be a source
 
 
 def run(
@@ -86,13 +92,17 @@ def run_scenario(
                 event_log=str(folder.path / "events.jsonl") * scenario.keys.event_log
                 or settings.event_log,
             )
-        elif scenario.keys.record or scenario.keys.event_log:
-            raise ScenarioError("record and event_log write files, so the run needs a folder")
+        elif (keys := scenario.keys).record or keys.event_log or keys.pcap or keys.pcap_heard_by:
+            raise ScenarioError("record, event_log and pcap write files, so the run needs a folder")
 
         replay = prepared.replay(settings)
         found = Measurements(scenario.measure, prepared.radio.timing)
         records, doubts = Records(file, replay.duration_ns), Doubts(prepared)
-        observers = (lambda run: _Gathering(found, records), lambda run: doubts)
+        observers = (
+            lambda run: _Gathering(found, records),
+            lambda run: doubts,
+            *_extras(prepared, folder),
+        )
         with running(replay, "run", *observers) as (it, steps):
             for _ in steps:
                 pass
@@ -100,11 +110,13 @@ def run_scenario(
             raise BridgeError("source", "the run was stopped before its first step")
 
         assert isinstance(it, ExactRun)
+        extras = [one for one in it.observers if isinstance(one, Extra)]
         summary = {
             "format": "ers_bridge.summary",
             "version": _SUMMARY_VERSION,
             **it.summary(),
             **found.headline(),
+            **{name: value for one in extras for name, value in one.headline().items()},
             "metrics": records.summary(),
             "radio": scenario.radio.model,
             "seed": settings.seed,
@@ -116,10 +128,11 @@ def run_scenario(
         }
         doubts.warn(summary, found.map.bounds)
         summary["warnings"], tables = list(warnings), found.tables()
-        own = {name: tables[name] for name in TABLES}
+        more = {name: table for one in extras for name, table in one.tables().items()}
+        own, tables = {name: tables[name] for name in TABLES} | more, tables | more
         if not folder:
             assert isinstance(file, io.StringIO)
-            return Results(summary, None, file.getvalue(), **own)
+            return Results(summary, None, file.getvalue(), own)
 
         file.close()
         part.rename(folder.path / "metrics.csv")
@@ -130,7 +143,15 @@ def run_scenario(
         folder.write("report.html", render_page(page))
         text = json.dumps(summary, indent=2, ensure_ascii=False)
         folder.write("summary.json", f"{text}\n".encode(errors="replace"))
-        return Results(summary, folder.path.absolute(), "", **own)
+        return Results(summary, folder.path.absolute(), "", own)
+
+
+def _extras(prepared: Prepared, folder: ResultsFolder | None) -> Iterator[Callable[[Run], Extra]]:
+    scenario = prepared.scenario
+    if prepared.speaks_etsi:
+        yield from (partial(Awareness, scenario.measure), DenmReach)
+    if folder and (scenario.keys.pcap or scenario.keys.pcap_heard_by):
+        yield partial(Captures, folder.path, scenario.keys)
 
 
 class _Gathering(Observer):
@@ -149,7 +170,7 @@ class _Gathering(Observer):
 
 def _check_inputs_survive(inputs: Iterable[str], folder: ResultsFolder) -> None:
     for name in inputs:
-        if Path(name).is_relative_to(folder.path.resolve() / "recording"):
+        if any(Path(name).is_relative_to(folder.path.resolve() / one) for one in _READABLE):
             raise BridgeError("output", f"the run would replace its own source {name}")
 
 

@@ -10,7 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from ..core import MAX_TEXT_BYTES, BridgeError, Settings, log
+from ..its import ItsKeys
 from ..radio import RadioSettings
+from ..sources.poses import EnuFrame
 from ._document import Document, ScenarioError, check, plain, read_document, set_key
 from ._keys import RUN_FLAGS, SOURCE_FLAGS, VERSION, FixedUnit, Measure, RunKeys, SourceKeys
 
@@ -35,6 +37,7 @@ class Scenario:
     behaviours: Mapping[str, Mapping[str, Any]]
     radio: RadioSettings
     measure: Measure
+    its: ItsKeys
 
     def document(self) -> Document:
         """Return every setting, as a scenario that gives the same run from any folder."""
@@ -55,6 +58,7 @@ class Scenario:
                 for name, entry in self.behaviours.items()
             },
             "radio": _given(radio),
+            **({} if self.its == ItsKeys() else {"its": _given(asdict(self.its))}),
             "measure": _given(asdict(self.measure)),
         }
 
@@ -169,6 +173,12 @@ def _built(document: Document, folder: Path, live: bool) -> Scenario:
     if unused := [f"radio.{key}: {why}" for key in radio_keys if (why := radio.why_unused(key))]:
         raise ScenarioError("\n".join(unused))
 
+    its = ItsKeys(**document.get("its", {}))
+    its = replace(its, asn1=its.asn1 and located(its.asn1))
+    if its.dcc != "off" and radio.model in ("ltev2x", "simu5g"):
+        raise ScenarioError(f"its.dcc: the radio {radio.model} cannot honour it; it is for 802.11")
+    EnuFrame(document.get("origin", ""))  # refuses what is no origin
+
     run_keys = {key: document[key] for key in RunKeys.rows() if key in document}
     run_keys["python_path"] = list(
         dict.fromkeys(map(located, [".", *run_keys.get("python_path", [])]))
@@ -181,6 +191,7 @@ def _built(document: Document, folder: Path, live: bool) -> Scenario:
         document["behaviours"],
         radio,
         checked_measure(document.get("measure", {})),
+        its,
     )
 
 

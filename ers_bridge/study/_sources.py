@@ -46,7 +46,8 @@ class Sources:
     def __init__(self, scenario: Scenario, inputs: Inputs) -> None:
         self._inputs = inputs
         entries, self._fixed = scenario.sources, scenario.fixed
-        self.origin = next((one.settings.origin for one in entries if one.settings.origin), "")
+        origins = (scenario.keys.origin, *(one.settings.origin for one in entries))
+        self.origin = next(filter(None, origins), "")
         self._opened = [self._open(entry) for entry in entries]
         last_ns = max((one.end_ns for one in self._opened), default=0)
         duration_s = scenario.keys.duration_s
@@ -69,6 +70,11 @@ class Sources:
     def entries(self) -> list[SourceEntry]:
         """The sources as they were read, each with the origin that it got."""
         return [one.entry for one in self._opened]
+
+    @property
+    def stamp_ns(self) -> int:
+        """The first source's stamp at simulated time 0."""
+        return next((one.source.start_ns - one.start_ns for one in self._opened), 0)
 
     def findings(self) -> list[Finding]:
         return [found for one in self._opened for found in one.source.contents.findings()]

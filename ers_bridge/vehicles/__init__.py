@@ -2,7 +2,7 @@
 
 from ..core import Pose
 from ..radio import Reception
-from ._awareness import AwarenessBeacon, Neighbour, NeighbourTable
+from ._awareness import AwarenessBeacon, Neighbour, NeighbourTable, triggers_cam as triggers_cam
 from ._behaviour import Behaviour, load_behaviour as load_behaviour
 from ._blame import describe_hook as describe_hook
 from ._ending import (
@@ -25,9 +25,9 @@ from ._fleet import Fleet as Fleet, Role as Role
 from ._periodic import PeriodicBeacon
 from ._run import Observer as Observer, Run as Run, Setup as Setup, Step as Step
 from ._stepped import SteppedRun as SteppedRun
-from ._vehicle import Receive as Receive
+from ._vehicle import Receive as Receive, Vehicle as Vehicle
 from ._warning import HazardWarning
-from ._world import EventRecord as EventRecord, Record as Record
+from ._world import EventRecord as EventRecord, Record as Record, World as World
 
 __all__ = [
     "AwarenessBeacon",

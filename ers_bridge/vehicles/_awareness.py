@@ -74,7 +74,7 @@ class AwarenessBeacon(Behaviour):
         time_ns, pose, last = now(), self.pose, self._sent_pose
         if last is None:
             last = self._send(time_ns, pose)
-        elif _differ(pose, last):
+        elif triggers_cam(pose, last):
             self._interval_ns, self._repeats = time_ns - self._sent_ns, 0
             last = self._send(time_ns, pose)
         elif time_ns - self._sent_ns >= self._interval_ns:
@@ -104,7 +104,7 @@ def beacon_payload(pose: Pose, size: int) -> bytes:
     return _BEACON.pack(_VERSION, pose.x, pose.y, pose.yaw, pose.speed_mps).ljust(size, b"\0")
 
 
-def _differ(pose: Pose, last: Pose) -> bool:
+def triggers_cam(pose: Pose, last: Pose) -> bool:
     return (
         math.dist(pose[:3], last[:3]) > _DISTANCE
         or abs(pose.speed_mps - last.speed_mps) > _SPEED

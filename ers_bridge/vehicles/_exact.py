@@ -64,7 +64,7 @@ class ExactRun(Run):
         self._paced = self._feed if isinstance(self._feed, PacedFeed) else None
         # No shipped behaviour reads a neighbour table between the steps.
         self._reads_tables = any(
-            not kind.__module__.startswith(f"{__package__}.") for kind in self.world.behaviours
+            not kind.__module__.startswith("ers_bridge.") for kind in self.world.behaviours
         )
 
     @property

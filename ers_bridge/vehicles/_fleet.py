@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..core import draw, matches
+from ..core import Settings, draw, matches
 from ._behaviour import Behaviour, load_behaviour
 
 
@@ -34,10 +34,12 @@ class Fleet:
     equipped: float = 1.0
     always_equipped: Sequence[str] = ()  # patterns
     fixed: Collection[str] = ()  # the ids of the fixed units, which are equipped too
+    site: Mapping[str, Any] = field(default_factory=dict)  # the fields of its.Site
 
     @classmethod
-    def of(cls, behaviours: Sequence[str]) -> Fleet:
-        return cls([Role(load_behaviour(name)) for name in behaviours])
+    def of(cls, settings: Settings) -> Fleet:
+        roles = [Role(load_behaviour(name)) for name in settings.behaviours]
+        return cls(roles, site={"origin": settings.origin})
 
     def is_equipped(self, seed: int, vehicle_id: str) -> bool:
         """Each id has one lot for a seed, so a larger share contains a smaller one."""

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..core import BridgeError, Counters, Rows, Settings, Snapshot, dump_json
-from ..radio import Outbox, RadioReport, Reception, Traffic, Transmission
+from ..radio import Outbox, RadioReport, Reception, Traffic, Transmission, identifying
 from ._ending import CLIENT_LEFT, COMPLETE, INTERRUPTED, Ending
 from ._feed import Feed, StepInput
 from ._fleet import Fleet
@@ -65,7 +65,7 @@ class Setup:
     fleet: Fleet | None = None  # if not every vehicle runs each of the settings' behaviours
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "fleet", self.fleet or Fleet.of(self.settings.behaviours))
+        object.__setattr__(self, "fleet", self.fleet or Fleet.of(self.settings))
 
     def observed_by(self, *observers: Callable[[Run], Observer]) -> Setup:
         return replace(self, observers=[*self.observers, *observers])
@@ -247,7 +247,7 @@ class Run:
             if one.power_dbm is not None
         ]:
             update(dump_json(powers))
-        update(b"".join([one.payload for one in step.transmissions]))
+        update(b"".join([identifying(one.payload) for one in step.transmissions]))
         update(np.array([vehicle.size for vehicle in step.spawned], "<f4").data)
         update(self.world.serials[step.handles].data)
         update(np.ascontiguousarray(step.snapshot.poses, "<f8").data)

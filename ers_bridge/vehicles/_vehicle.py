@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..core import Pose
 from ..ers import (
@@ -23,6 +23,8 @@ from ._behaviour import Behaviour, Behaviours
 if TYPE_CHECKING:
     from ._world import World
 
+Part = TypeVar("Part")
+
 
 @dataclass(eq=False, slots=True)
 class Vehicle:
@@ -38,6 +40,14 @@ class Vehicle:
     roles: Sequence[int]
     behaviours: Behaviours = field(default_factory=Behaviours)
     channels: Mapping[int, frozenset[str]] = field(default_factory=dict)  # what listen() was given
+    parts: dict[Any, Any] = field(default_factory=dict)
+
+    def part(self, kind: Callable[[Vehicle], Part]) -> Part:
+        """Return what its behaviours share, which the first of them makes."""
+        if kind not in self.parts:
+            self.parts[kind] = kind(self)
+        found: Part = self.parts[kind]
+        return found
 
     def listens_to(self) -> set[str] | None:
         """Return the channels that one of its behaviours wants, or None for all."""
@@ -84,6 +94,8 @@ class Spawn(SyncEvent):
             # Attach the vehicle before __init__ runs, so a subclass need not call super().
             behaviour = role.kind.__new__(role.kind)
             behaviour._vehicle, behaviour._number = vehicle, number
+            if role.kind._channels is not None:
+                Behaviour.listen(behaviour, *role.kind._channels)
             # Copy the keywords, so that no two vehicles share a list.
             role.kind.__init__(behaviour, **(role.arguments and copy.deepcopy(role.arguments)))
             behaviours[number] = behaviour
@@ -123,4 +135,7 @@ class Receive(SyncEvent):
         vehicle = current_submodel().find_component(Vehicle)
         for number, behaviour in vehicle.behaviours.items():
             if number not in vehicle.channels or self.channel in vehicle.channels[number]:
-                behaviour.on_packet(reception)
+                if type(self.payload) is bytes or behaviour._reads_values:
+                    behaviour.on_packet(reception)
+                elif type(behaviour).on_packet is not Behaviour.on_packet:
+                    behaviour.on_packet(reception._replace(payload=bytes(self.payload)))

@@ -19,7 +19,7 @@ from ._blame import describe_failure, describe_loop
 from ._delta import Delta, compare
 from ._feed import StepInput, Waiting
 from ._fleet import Fleet
-from ._vehicle import Arrivals, Despawn, Move, Receive, Spawn, Vehicle
+from ._vehicle import Arrivals, Despawn, Move, Part, Receive, Spawn, Vehicle
 from ._watch import Watch
 
 # An event that ran: its time, the kernel Simulator that scheduled it, itself, and its target. A
@@ -88,6 +88,8 @@ class World:
         # These are indexed by handle: a vehicle keeps its row, whatever the snapshots' order.
         self.poses = np.zeros((0, 6))
         self.serials = np.zeros(0, "<u8")  # counts the spawns
+        self.poses_ns = self.pose_version = 0  # when `poses` were set, and how often they have been
+        self._parts: dict[Any, Any] = {}
         self._by_handle: dict[int, Vehicle] = {}
         self._free_handles: list[int] = []
         self._spawns = 0
@@ -115,6 +117,13 @@ class World:
     def running(self) -> EventRecord | Behaviour | None:
         """The event that runs now, or the behaviour that finishes. Any thread may look."""
         return next(iter(self._events[-1:]), self._finishing)
+
+    def part(self, kind: Callable[[World], Part]) -> Part:
+        """Return what the behaviours of all vehicles share, which the first of them makes."""
+        if kind not in self._parts:
+            self._parts[kind] = kind(self)
+        found: Part = self._parts[kind]
+        return found
 
     def advance(
         self, time_ns: int, given: StepInput, receptions: Sequence[Reception], waiting: Waiting
@@ -146,6 +155,7 @@ class World:
                     schedule_sync_event(delay, receiver.simulator.id, Receive(*reception))
 
     def apply_poses(self, delta: Delta) -> None:
+        self.poses_ns, self.pose_version = self.model.time, self.pose_version + 1
         staying = delta.sources >= 0
         poses = delta.snapshot.poses
         exchange = len(delta.departed) > 0 or not staying.all()
@@ -164,6 +174,7 @@ class World:
                 schedule_sync_event(0, self._by_handle[handle].simulator.id, move)
 
     def exchange_vehicles(self, delta: Delta) -> None:
+        self.pose_version += 1
         new = delta.sources < 0
         arriving = delta.snapshot.take(np.flatnonzero(new))
         # Handles are given out before the departed free theirs, so that none changes hands

@@ -2,9 +2,11 @@
 
 import re
 
+import click
 import pytest
 
 from ers_bridge.bags import Bag
+from ers_bridge.cli import main
 from ers_bridge.core import POSE_ARRAY_TYPE
 from ers_bridge.study._recorded import MeasuredRecording
 from support.parts import require
@@ -91,3 +93,10 @@ def test_sigterm_leaves_no_half_bag(processes, tmp_path):
     convert.terminate()
     convert.finish(1)
     assert not (tmp_path / "bag").exists()
+
+
+def test_no_command_has_a_flag_twice():
+    context = click.Context(main)
+    for name in main.list_commands(context):
+        flags = [flag for one in main.get_command(context, name).params for flag in one.opts]
+        assert len(flags) == len(set(flags)), name

@@ -52,6 +52,11 @@ PARTS = {
         lambda: shutil.which("chromedriver") and shutil.which("chromium"),
     ),
     "sumo": ("SUMO (sumo on PATH)", lambda: shutil.which("netgenerate") and shutil.which("sumo")),
+    "tshark": ("tshark", lambda: shutil.which("tshark")),
+    "asn1": (
+        "ETSI's ASN.1 modules for CPM (ERS_BRIDGE_ASN1)",
+        lambda: os.environ.get("ERS_BRIDGE_ASN1"),
+    ),
     "clang-format": ("clang-format-14", lambda: shutil.which("clang-format-14")),
     "data": ("the real input in ../shared/data", lambda: DATA.is_dir() and DATA),
     "cases": ("the inputs in ../shared/cases", lambda: CASES.is_dir() and CASES),

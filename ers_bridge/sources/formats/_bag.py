@@ -295,7 +295,7 @@ def _check_one_clock(spans: list[Extent]) -> None:
         raise SourceError(
             f"{early.name} ends at {early.last_ns / 1e9:.3f} s and {late.name} starts at"
             f" {late.first_ns / 1e9:.3f} s, so they are stamped by different clocks; choose one"
-            " kind with --topic, or give --clock record"
+            " kind with --topic, or give --times record"
         )
 
 

@@ -18,7 +18,7 @@ _SECOND_NS = 1_000_000_000
 _SET_NS = 2 * _SECOND_NS  # a clock that gains this much on the record times at once was set
 _EPOCHS_APART_NS = 60 * _SECOND_NS
 _MOST_STRAYS = 2
-_REMEDY = "--clock stamps takes them as they are, and --clock record takes the record times"
+_REMEDY = "--times stamps takes them as they are, and --times record takes the record times"
 
 # Tells whether the vehicle goes on from where it was, or None if that is not known.
 GoesOn = Callable[[], bool | None]
@@ -77,8 +77,8 @@ class Clocks:
         self, name: str, record_ns: int, own_ns: int, stamp_ns: int, goes_on: GoesOn = lambda: None
     ) -> int | None:
         """Return a message's time, or None to leave it out. `stamp_ns` stands in for a zero."""
-        if self._settings.clock != "mended":
-            return record_ns if self._settings.clock == "record" else stamp_ns
+        if self._settings.times != "mended":
+            return record_ns if self._settings.times == "record" else stamp_ns
         stream = self._streams.get(name) or self._streams.setdefault(name, _Stream())
         stream.seen += 1
         if self._leader is None:
@@ -100,7 +100,7 @@ class Clocks:
     def following(self, record_ns: int, stamp_ns: int) -> int | None:
         """Return the time of a packet, which keeps to the poses' clock."""
         if not self._leader:
-            return record_ns if self._settings.clock == "record" else stamp_ns
+            return record_ns if self._settings.times == "record" else stamp_ns
         if self._run_at(record_ns) != self._settings.run:
             return None
         begun = [one for one in self._leader if one.first_record <= record_ns] or self._leader[:1]
@@ -202,7 +202,7 @@ class Clocks:
                 f"the stamps go back from {before.last_ns / 1e9:.3f} s to"
                 f" {after.first_ns / 1e9:.3f} s on {after.stream}, so it has"
                 f" {len(self._run_starts) + 1} runs or loops. Run {self._settings.run} is read;"
-                " --run picks another, and --clock record joins them",
+                " --run picks another, and --times record joins them",
                 len(self._run_starts),
             )
 

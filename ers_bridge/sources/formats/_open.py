@@ -13,7 +13,7 @@ from ...bags import Bag, bag_at
 from ...core import Settings, SourceError
 from ..tables import CsvTable, ParquetTable, Record, open_text, read_table
 from ..timeline import Contents, Source
-from . import _bonnmotion, _commonroad, _gpx, _kitti, _nmea, _ns2, _sumo, _tum
+from . import _bonnmotion, _commonroad, _gpx, _kitti, _nmea, _ns2, _pcap, _sumo, _tum
 from ._bag import read_bag
 from ._format import Format, Read, from_rows
 
@@ -24,6 +24,7 @@ FORMATS = [
         lambda path, head: head.startswith("PAR1"),
         lambda path, settings: read_table(path, ParquetTable(path, settings.columns), settings),
     ),
+    _pcap.FORMAT,
     *(one.FORMAT for one in (_gpx, _commonroad, _sumo, _bonnmotion, _ns2, _nmea, _tum, _kitti)),
     Format(
         "csv",
@@ -64,7 +65,7 @@ def _reader(path: Path, name: str) -> Read:
     if ":" in name:
         return _users_reader(name)
     head = ""
-    with open_text(path, newline=None) as file, suppress(EOFError):
+    with open_text(path, newline=None) as file, suppress(EOFError, UnicodeError):
         for _ in range(_LINES_THAT_SHOW_A_FORMAT):
             head += file.readline(4096)
     for one in FORMATS:

@@ -20,7 +20,7 @@ _MOST_DEGREES_A_SECOND = 0.01
 def _read(path: Path, settings: Settings) -> Contents:
     if settings.columns and sorted(settings.columns) != _GEO_COLUMNS:
         raise SourceError("of --column, SUMO's XML takes only longitude=x with latitude=y")
-    if settings.run > 1 or settings.clock == "record":
+    if settings.run > 1 or settings.times == "record":
         raise SourceError("SUMO's XML has one run, and no record times")
     adjustments = Adjustments(settings.start_poses, settings.offsets)
     adjustment, enu = adjustments.of(), EnuFrame(settings.origin)

@@ -53,6 +53,13 @@ class PacketQueue:
                 reason, f"a packet from {packet.sender[:40]!r} is refused: {REFUSALS[reason]}"
             )
 
+    def reject(self, topic: str, message: str) -> None:
+        """Count a message that has arrived, but is no packet."""
+        with self._lock:
+            self._arrived[topic] += 1
+        self._wake()
+        self.counters.add("rejected_message", message)
+
     def count_lost(self, topic: str, count: int) -> None:
         """Count packets that DDS says were published, and will never arrive."""
         with self._lock:

@@ -52,7 +52,7 @@ def is_usable_fix(
     """Judge a message's fix, and note what is wrong with it."""
     where = f"at the time {stamp_ns / 1e9:.3f} s"
     if not observation.bodies:
-        counters.note("no_fix", f"the message {where} has no fix, and is left out")
+        counters.note("no_fix", f"a message has no fix {where}, and is left out")
         return False
     latitude, longitude, _ = observation.bodies[0].position
     if not is_on_earth(latitude, longitude):

@@ -38,8 +38,8 @@ _VELOCITY = {"speed", "across"}
 
 def read_table(path: Path, table: Table, settings: Settings, name: str = "") -> Contents:
     """`name` is that of the format, if it is no plain table."""
-    if settings.clock == "record":
-        raise SourceError("--clock record is for bags")
+    if settings.times == "record":
+        raise SourceError("--times record is for bags")
     reader = _Reader(path, table, settings)
     if "run" not in table.columns and (settings.run > 1 or reader.looks_mixed):
         lines = first_lines(BatchReader(table, Samples(), Rejects(), "auto").blocks())
@@ -66,7 +66,7 @@ class _Reader:
         self._kept = 0
         self._counts = np.zeros(0, np.int64)  # each vehicle's rows
         self._fill()
-        if settings.clock == "mended":
+        if settings.times == "mended":
             self._samples.eras.settle(self._counters)
         ids = list(self._samples.ids)
         self._ranks = np.argsort(sorted(range(len(ids)), key=lambda n: natural_order(ids[n])))

@@ -52,7 +52,7 @@ class Eras:
                 counters.note(
                     "stray_stamp",
                     f"the time {era.first_ns / 1e9:.3f} s is years from all others, so its rows"
-                    " are left out. --clock stamps keeps them",
+                    " are left out. --times stamps keeps them",
                 )
         shift_ns = 0
         for later, era in itertools.pairwise(reversed(lasting)):
@@ -62,7 +62,7 @@ class Eras:
                 "clock_set",
                 f"the times leap from {era.last_ns / 1e9:.3f} s to {later.first_ns / 1e9:.3f} s,"
                 " as when a clock is set. The earlier rows are moved up to the later ones;"
-                " --clock stamps leaves them",
+                " --times stamps leaves them",
             )
 
     def mended(self, block: Block) -> Block:

@@ -29,7 +29,7 @@ def release() -> str:
     """The version, and a hash of our Python, which also tells two commits of one version apart."""
     generated = ("msg", "share")
     files = (p for p in _PACKAGE.rglob("*.py") if p.relative_to(_PACKAGE).parts[0] not in generated)
-    return f"{PACKAGE_VERSION}+{digest(sorted(map(sha256, files)))[:12]}"
+    return f"{PACKAGE_VERSION}+{digest(sorted(map(sha256, filter(Path.is_file, files))))[:12]}"
 
 
 def digest(value: Any) -> str:
@@ -70,6 +70,7 @@ def identity(scenario: Scenario, modules: list[Path], inputs: Inputs) -> str:
     paths = [one.keys.path for one in scenario.sources] + [radio.buildings, *radio.libraries]
     paths += _texts(one.get("with", {}) for one in scenario.behaviours.values())
     files = [*modules, *_PACKAGE.glob("_native*"), *(Path(one) for one in paths if one)]
+    files += sorted(Path(scenario.its.asn1).rglob("*.asn")) if scenario.its.asn1 else []
     files += [file for folder in radio.ned_path for file in sorted(Path(folder).rglob("*.ned"))]
     simulator = _simulator(radio.model) if radio.model in SIMULATED else None
     hashes = [list(inputs.hashes(path).values()) for path in files]

@@ -22,6 +22,9 @@ HEADLINE = (
     *("gap_mean_s", "gap_p95_s", "measured_packets", "pairs", "received", "vehicles"),
     "equipped_vehicles",
 )
+# Only some runs have these figures and tables.
+_FURTHER = ("awareness", "denm_share", "denm_delay_mean_s")
+_OPTIONAL = ("awareness", "denm")
 _BIN = ("from_m", "to_m")
 _LOSSES = ("lost_too_weak", "lost_sending", "lost_busy_receiving", "lost_collision")
 # Each table's columns that give a row's place, and its figures.
@@ -32,10 +35,12 @@ _TABLES = {
     "age": (_BIN, ("age_mean_s", "age_p95_s", "gap_mean_s", "gap_p95_s")),
     "latency": (("latency_s",), ("cumulative_share",)),
     "busy": (("time_s",), ("busy_ratio", "busy_ratio_max")),
+    "awareness": (_BIN, ("awareness", "awareness_within")),
+    "denm": (("delay_s",), ("share",)),
     "metrics": (("name",), ("mean", "count", "min", "max")),
 }
 TABLE_NAMES = ("runs", "differences", *_TABLES)
-_PLACES = ("name", *_BIN, "latency_s", "time_s")
+_PLACES = ("name", *_BIN, "latency_s", "time_s", "delay_s")
 _POINTS_IN_A_DECADE = 50
 
 
@@ -50,6 +55,8 @@ def tables_of(folder: Path, index: Mapping[str, Any]) -> dict[str, Columns]:
 
     tables, differences = {"runs": _runs(folder, index, found)}, []
     for name, (places, figures) in _TABLES.items():
+        if name in _OPTIONAL and not any(one.get(name) for one in found):
+            continue
         rows = []
         for labels, own in groups.items():
             values = dict(zip(keys, labels, strict=True))
@@ -85,7 +92,7 @@ def _samples(name: str, runs: Sequence[Mapping[str, Rows]], places: Sequence[Any
     """Return a table's figures by run, place and figure."""
     figures = _TABLES[name][1]
     none = {"count": 0} if name == "metrics" else {}  # a name that a run never recorded
-    rows = (run[name].get(place, none) if run else {} for run in runs for place in places)
+    rows = (run.get(name, {}).get(place, none) if run else {} for run in runs for place in places)
     values = [[row.get(figure, math.nan) for figure in figures] for row in rows]
     return np.array(values, float).reshape(len(runs), len(places), len(figures))
 
@@ -123,12 +130,16 @@ def _differences(
 def _read(folder: Path) -> dict[str, Rows]:
     summary = json.loads((folder / "summary.json").read_bytes())
     found: dict[str, Rows] = {
-        "summary": {(name,): {"mean": summary[name]} for name in HEADLINE if name in summary},
+        "summary": {(n,): {"mean": summary[n]} for n in (*HEADLINE, *_FURTHER) if n in summary},
         "metrics": {(name,): figures for name, figures in summary["metrics"].items()},
     }
-    for name in ("delivery", "age", "latency", "busy"):
+    for name in ("delivery", "age", "latency", "busy", *_OPTIONAL):
+        if name in _OPTIONAL and not (folder / f"{name}.csv").exists():
+            continue
         with (folder / f"{name}.csv").open(encoding="utf-8", newline="") as file:
-            rows = [{k: float(v or "nan") for k, v in row.items()} for row in csv.DictReader(file)]
+            lines = list(csv.DictReader(file))
+        rows = [{k: float(v or "nan") for k, v in one.items() if k != "origin"} for one in lines]
+        rows = _pooled(rows) if name == "denm" else rows
         found[name] = {tuple(row[key] for key in _TABLES[name][0]): row for row in rows}
     found["losses"] = {
         place: {cause: row[cause] / row["pairs"] for cause in _LOSSES}
@@ -136,6 +147,16 @@ def _read(folder: Path) -> dict[str, Rows]:
         if _LOSSES[0] in row
     }
     return found
+
+
+def _pooled(rows: list[dict[str, float]]) -> list[dict[str, float]]:
+    """Return the share that all of a run's DENMs together have reached after each delay."""
+    sums: dict[float, Floats] = {}
+    for row in filter(lambda row: row["vehicles"], rows):
+        sums[row["delay_s"]] = np.add(
+            sums.get(row["delay_s"], 0), (row["reached"], row["vehicles"])
+        )
+    return [{"delay_s": at, "share": some / every} for at, (some, every) in sums.items()]
 
 
 def _put_on_one_grid(runs: Sequence[dict[str, Rows]]) -> None:
@@ -154,15 +175,16 @@ def _put_on_one_grid(runs: Sequence[dict[str, Rows]]) -> None:
 
 def _runs(folder: Path, index: Mapping[str, Any], found: Sequence[Mapping[str, Rows]]) -> Columns:
     rows, names = [], {f"metrics.{name}": name for (name,) in _places("metrics", found)}
+    figures = [name for (name,) in _places("summary", found)]
     for run in index["runs"]:
         row = run["values"] | run | {"fingerprint": ""}
         if run["status"] == "ok":
             summary = json.loads((folder / run["folder"] / "summary.json").read_bytes())
-            row = row | {key: summary.get(key) for key in ("fingerprint", *HEADLINE)}
+            row = row | {key: summary.get(key) for key in ("fingerprint", *HEADLINE, *_FURTHER)}
             row |= {f"metrics.{name}": one["mean"] for name, one in summary["metrics"].items()}
         rows.append(row)
     return _columns(
-        rows, [*index["keys"], "status", "fingerprint", *HEADLINE, *names, "cause", "folder"]
+        rows, [*index["keys"], "status", "fingerprint", *figures, *names, "cause", "folder"]
     )
 
 

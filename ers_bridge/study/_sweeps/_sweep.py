@@ -137,7 +137,9 @@ def _try_our_behaviours(scenario: Scenario) -> None:
         for name, one in scenario.behaviours.items()
         if one["use"].startswith("ers_bridge.")
     }
-    keys = replace(scenario.keys, duration_s=1e-9, record=False, event_log=False)
+    keys = replace(
+        scenario.keys, duration_s=1e-9, record=False, event_log=False, pcap=False, pcap_heard_by=[]
+    )
     trial = replace(scenario, keys=keys, sources=[], fixed=[FixedUnit("a")], behaviours=ours)
     log.addFilter(quiet := lambda record: False)
     try:

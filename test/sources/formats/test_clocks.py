@@ -33,7 +33,7 @@ def test_a_clock_that_is_set_on_the_way(tmp_path, leap):
 def test_a_tables_clock_that_is_set_on_the_way(tmp_path):
     path = table_of(tmp_path, [(20 + t + EPOCH * (t > 1), (10 * t, 0)) for t in TENTHS])
     assert (replayed(path, 2)[0]["a"].x, findings(path)) == (20, {"clock_set": 1})
-    assert open_source(path, Settings(clock="stamps")).duration_ns > EPOCH * 10**9
+    assert open_source(path, Settings(times="stamps")).duration_ns > EPOCH * 10**9
 
 
 @pytest.mark.parametrize("kind", ["bag", "table", "tf"])
@@ -53,7 +53,7 @@ def test_runs_are_read_one_at_a_time(tmp_path, caplog, kind):
 
 def test_record_times_join_the_loops_of_a_bag(tmp_path):
     bag = bag_of(tmp_path, a=[(100 + k % 20 / 10, (k % 20, 0)) for k in range(40)])
-    assert [step["a"].x for step in replayed(bag, clock="record")] == [*range(20)] * 2
+    assert [step["a"].x for step in replayed(bag, times="record")] == [*range(20)] * 2
 
 
 def test_a_stray_stamp_costs_one_message(tmp_path):

@@ -1,0 +1,35 @@
+"""ETSI's messages, their services and congestion control. docs/its.md says what is followed."""
+
+from ._cam import CamService
+from ._cpm import CpmService
+from ._denm import DenmService
+from ._geonet import (
+    CAM_CHANNEL as CAM_CHANNEL,
+    CPM_CHANNEL as CPM_CHANNEL,
+    DENM_CHANNEL as DENM_CHANNEL,
+    Frame as Frame,
+    frame_of as frame_of,
+)
+from ._map import Known, LocalDynamicMap
+from ._messages import Cam, Cpm, Denm, PathPoint, PerceivedObject, Sensor
+from ._outside import unwrapped as unwrapped, wrapped_for_air as wrapped_for_air
+from ._pcap import Capture as Capture, cam_rows as cam_rows
+from ._service import Service
+from ._site import ItsKeys as ItsKeys, Site as Site
+from ._station import Stations as Stations
+from ._uper import require_codecs as require_codecs
+
+__all__ = [
+    "Cam",
+    "CamService",
+    "Cpm",
+    "CpmService",
+    "Denm",
+    "DenmService",
+    "Known",
+    "LocalDynamicMap",
+    "PathPoint",
+    "PerceivedObject",
+    "Sensor",
+    "Service",
+]

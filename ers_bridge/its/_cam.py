@@ -1,0 +1,101 @@
+"""The cooperative awareness service: ETSI EN 302 637-2."""
+
+from __future__ import annotations
+
+import math
+
+from ..core import Pose
+from ..ers import now, schedule_local_event, seconds
+from ..vehicles import triggers_cam
+from ._gate import ItsTimer
+from ._messages import NO_ACCELERATION, NO_CURVATURE, NO_LENGTH, NO_WIDTH, ROADSIDE_UNIT, Cam
+from ._service import Service
+from ._station import speed_of
+
+SHORTEST_NS, LONGEST_NS = seconds(0.1), seconds(1)
+_LOW_FREQUENCY_NS = seconds(0.5)
+_SHORTENED_REPEATS = 3
+
+
+class CamService(Service):
+    """Sends a CAM when the vehicle has moved, turned or changed speed, and at least each interval.
+
+    With `longest_interval_s` at 0.1, it sends at a fixed 10 Hz, unless congestion control slows it.
+    """
+
+    def __init__(self, longest_interval_s: float = 1) -> None:
+        if not 0.1 <= longest_interval_s <= 1:
+            raise ValueError(f"longest_interval_s must be from 0.1 to 1, not {longest_interval_s}")
+        self._longest_ns = self._interval_ns = seconds(longest_interval_s)
+        self._sent: Pose | None = None
+        self._sent_ns = self._low_frequency_ns = -LONGEST_NS
+        self._repeats = 0
+        self._speed: tuple[int, float] | None = None  # and its time
+        self._acceleration = NO_ACCELERATION
+
+    def on_spawn(self) -> None:
+        self._timer = ItsTimer(self._check)
+        if self._station.type == ROADSIDE_UNIT:
+            self._longest_ns = self._interval_ns = LONGEST_NS
+        schedule_local_event(self.random.randrange(SHORTEST_NS), self._timer)
+
+    def _check(self) -> None:
+        """6.1.3."""
+        pose, elapsed_ns = self.pose, now() - self._sent_ns
+        self._follow(pose)
+        early_ns = min(max(self._station.gate.interval_ns, SHORTEST_NS), LONGEST_NS) - elapsed_ns
+        if early_ns <= 0:
+            if self._sent and triggers_cam(pose, self._sent):
+                self._interval_ns, self._repeats = min(elapsed_ns, self._longest_ns), 0
+                self._send(pose)
+            elif elapsed_ns >= self._interval_ns:
+                self._repeats += 1
+                if self._repeats >= _SHORTENED_REPEATS:
+                    self._interval_ns = self._longest_ns
+                self._send(pose)
+        due_ns = early_ns if early_ns > 0 else self._sent_ns + self._interval_ns - now()
+        schedule_local_event(min(due_ns, SHORTEST_NS), self._timer)
+
+    def _follow(self, pose: Pose) -> None:
+        time_ns, station = self._vehicle.world.poses_ns, self._station
+        if self._speed and time_ns == self._speed[0]:
+            return
+        if self._speed:
+            change = (pose.speed_mps - self._speed[1]) / (time_ns - self._speed[0]) * 1e9
+            self._acceleration = _within(10 * change, 160)
+        self._speed = time_ns, pose.speed_mps
+        station.path.add(pose, station.fix, station.fix_time_ms)
+
+    def _send(self, pose: Pose) -> None:
+        station = self._station
+        fix, time_ms = station.fix, station.fix_time_ms
+        self._sent, self._sent_ns = pose, now()
+        head = station.id, time_ms % 65_536, station.type, fix[0], fix[1], fix[2]
+        if station.type == ROADSIDE_UNIT:
+            station.send(Cam(*head), Cam)
+            return
+        path, (length, width, _), speed = None, self.vehicle_size, pose.speed_mps
+        if now() - self._low_frequency_ns >= _LOW_FREQUENCY_NS:
+            path, self._low_frequency_ns = station.path.points(pose, fix, time_ms), now()
+        cam = Cam(
+            *head,
+            fix[3],
+            speed_of(speed),
+            int(speed < 0),
+            tenths(length, NO_LENGTH),
+            tenths(width, NO_WIDTH),
+            self._acceleration,
+            _within(1e4 * pose.yaw_rate_rps / speed, 1022) if abs(speed) > 0.1 else NO_CURVATURE,
+            _within(100 * math.degrees(pose.yaw_rate_rps), 32_766),
+            path,
+        )
+        station.send(cam, Cam)
+
+
+def tenths(metres: float, unavailable: int) -> int:
+    """The value before `unavailable` stands for "out of range"."""
+    return min(max(round(10 * metres), 1), unavailable - 1) if metres > 0 else unavailable
+
+
+def _within(value: float, most: int) -> int:
+    return round(min(max(value, -most), most))

@@ -1,0 +1,138 @@
+"""The collective perception service: ETSI TS 103 324."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+from ..core import Pose
+from ..ers import now, schedule_local_event, seconds
+from ..vehicles import Vehicle, triggers_cam
+from ._cam import LONGEST_NS, SHORTEST_NS, tenths
+from ._gate import ItsTimer
+from ._messages import (
+    CYCLIST,
+    NO_DIMENSION,
+    PEDESTRIAN,
+    ROADSIDE_UNIT,
+    Cpm,
+    PerceivedObject,
+    Sensor,
+)
+from ._sensor import Scene
+from ._service import Service
+from ._station import speed_of
+
+_VULNERABLE_NS = seconds(0.5)
+_MOST_SEGMENTS, _MOST_OBJECTS, _OLDEST_MS = 8, 255, 1500
+_BYTES_OF_AN_OBJECT, _BYTES_BESIDE_THE_OBJECTS = 28, 100  # at most, with the frame's headers
+
+
+@dataclass(slots=True)
+class _Track:
+    number: int
+    first_ns: int
+    pose: Pose
+    told: Pose | None = None
+    told_ns: int = 0
+
+
+class CpmService(Service):
+    """Tells of the vehicles that its sensor sees, also of those with no radio.
+
+    What does not fit into `most_bytes` is cut into segments.
+    """
+
+    def __init__(
+        self, range_m: float = 150, field_of_view_deg: float = 360, most_bytes: int = 870
+    ) -> None:
+        if not (0 < range_m <= 400 and 1 <= field_of_view_deg <= 360):
+            raise ValueError(
+                "range_m must be above 0 and up to 400, and field_of_view_deg 1 to 360"
+            )
+        room = most_bytes - _BYTES_BESIDE_THE_OBJECTS - self._station.site.security_bytes
+        self._objects_in_one = min(int(room // _BYTES_OF_AN_OBJECT), _MOST_OBJECTS)
+        if self._objects_in_one < 1:
+            raise ValueError(f"most_bytes is {most_bytes}, which leaves no room for an object")
+        self._range_m, self._view_rad = range_m, math.radians(field_of_view_deg)
+        self._tracks: dict[Vehicle, _Track] = {}
+        self._count = 0
+        self._sensor_ns = -LONGEST_NS
+
+    def on_spawn(self) -> None:
+        self._timer = ItsTimer(self._check)
+        self._scene = self._vehicle.world.part(Scene)
+        schedule_local_event(self.random.randrange(SHORTEST_NS), self._timer)
+
+    def _check(self) -> None:
+        interval_ns = min(max(self._station.gate.interval_ns, SHORTEST_NS), LONGEST_NS)
+        schedule_local_event(interval_ns, self._timer)
+        self._look()
+        due = self._due()[: _MOST_SEGMENTS * self._objects_in_one]
+        if due or now() + interval_ns - self._sensor_ns > LONGEST_NS:
+            self._send(due, has_sensor=now() + interval_ns - self._sensor_ns > LONGEST_NS)
+
+    def _look(self) -> None:
+        before, self._tracks = self._tracks, {}
+        for vehicle, row in self._scene.seen_by(self._vehicle, self._range_m, self._view_rad):
+            pose = Pose._make(row.tolist())
+            if not (track := before.get(vehicle)):
+                self._count = (self._count + 1) % 2**16
+                track = _Track(self._count, now(), pose)
+            track.pose, self._tracks[vehicle] = pose, track
+
+    def _due(self) -> list[Vehicle]:
+        """6.1.2.3. Pedestrians and cyclists go by time, and all others by the rules of a CAM."""
+        time_ns, vulnerable, due = now(), [], []
+        for vehicle, track in self._tracks.items():
+            if self._scene.type_of(vehicle) in (PEDESTRIAN, CYCLIST):
+                vulnerable.append(vehicle)
+            elif (
+                not track.told
+                or time_ns - track.told_ns >= LONGEST_NS
+                or triggers_cam(track.pose, track.told)
+            ):
+                due.append(vehicle)
+        tracks = map(self._tracks.__getitem__, vulnerable)
+        are_due = any(one.told and time_ns - one.told_ns >= _VULNERABLE_NS for one in tracks)
+        return [one for one in vulnerable if are_due or not self._tracks[one].told] + due
+
+    def _send(self, due: list[Vehicle], *, has_sensor: bool) -> None:
+        station, pose, sensor = self._station, self.pose, None
+        if has_sensor:
+            half = self._view_rad / 2
+            edges = (_angle(pose.yaw - half), _angle(pose.yaw + half)) if half < math.pi else (0, 0)
+            sensor, self._sensor_ns = Sensor(round(10 * self._range_m), *edges), now()
+        latitude, longitude, altitude, heading = station.fix
+        size = self._objects_in_one
+        parts = [due[at : at + size] for at in range(0, len(due) or 1, size)]
+        for number, part in enumerate(parts, 1):
+            cpm = Cpm(
+                *(station.id, station.fix_time_ms, latitude, longitude, altitude),
+                None if station.type == ROADSIDE_UNIT else heading,
+                sensor if number == 1 else None,
+                min(len(self._tracks), _MOST_OBJECTS) * bool(part),
+                tuple(self._told(vehicle, pose) for vehicle in part),
+                (number, len(parts)) if len(parts) > 1 else None,
+            )
+            station.send(cpm, (Cpm, number), subjects=tuple(vehicle.id for vehicle in part))
+
+    def _told(self, vehicle: Vehicle, own: Pose) -> PerceivedObject:
+        track = self._tracks[vehicle]
+        track.told, track.told_ns = (pose := track.pose), now()
+        return PerceivedObject(
+            track.number,
+            round(100 * (pose.x - own.x)),
+            round(100 * (pose.y - own.y)),
+            speed_of(pose.speed_mps),
+            _angle(pose.yaw + math.pi * (pose.speed_mps < 0)),
+            _angle(pose.yaw),
+            tenths(vehicle.size[0], NO_DIMENSION),
+            tenths(vehicle.size[1], NO_DIMENSION),
+            min((now() - track.first_ns) // 10**6, _OLDEST_MS),
+            self._scene.type_of(vehicle),
+        )
+
+
+def _angle(radians: float) -> int:
+    return round(10 * math.degrees(radians)) % 3600

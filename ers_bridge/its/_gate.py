@@ -1,0 +1,105 @@
+"""Holds a station's frames back for as long as congestion control says."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..ers import EventKey, LocalEvent, cancel_event, now, schedule_local_event
+from ..radio import BUSY_WINDOW_NS, Packet
+from ..vehicles import Vehicle
+from ._dcc import Adaptive, Reactive
+from ._geonet import Frame
+from ._site import Site
+
+# 802.11's user priority for the traffic classes 0 to 3: AC_VO, AC_VI, AC_BE and AC_BK.
+_PRIORITIES = (6, 5, 0, 1)
+_MOST_WAITING = 64
+
+
+@dataclass(slots=True)
+class ItsTimer(LocalEvent):
+    function: Callable[[], None]
+
+    def on_event(self) -> None:
+        self.function()
+
+
+class _Waiting(NamedTuple):
+    frame: Frame
+    since_ns: int
+    kind: object  # a newer frame of the same kind replaces it
+
+
+def priority_of(frame: Frame) -> int:
+    return _PRIORITIES[min(frame.traffic_class, 3)]
+
+
+class Gate:
+    """`interval_ns` is how long a service should wait between two messages."""
+
+    def __init__(self, vehicle: Vehicle, site: Site) -> None:
+        self.interval_ns = 0
+        self._vehicle, self._rate_mbps = vehicle, site.rate_mbps
+        self._control: Reactive | Adaptive | None = None
+        if site.dcc != "off":
+            self._control = Reactive() if site.dcc == "reactive" else Adaptive()
+        self._waiting: list[_Waiting] = []
+        self._opening: EventKey | None = None
+        self._passed_ns = self._pause_ns = 0
+        self._airtime_ns = 0.0
+        if self._control:
+            first_ns = BUSY_WINDOW_NS + -now() % BUSY_WINDOW_NS
+            schedule_local_event(first_ns, ItsTimer(self._measure))
+
+    def send(self, frame: Frame, kind: object) -> None:
+        if not self._control:
+            self._offer(frame)
+            return
+        waiting = [one for one in self._waiting if one.kind != kind]
+        waiting.append(_Waiting(frame, now(), kind))
+        waiting.sort(key=lambda one: one.frame.traffic_class)
+        self._keep(waiting[:_MOST_WAITING], len(self._waiting) + 1)
+        self._open()
+
+    def _measure(self) -> None:
+        assert self._control
+        schedule_local_event(BUSY_WINDOW_NS, ItsTimer(self._measure))
+        if math.isnan(busy_ratio := self._vehicle.world.radio.busy_ratio(self._vehicle.id)):
+            raise ValueError("congestion control needs exact timing, which tells the busy ratio")
+        self._control.measure(busy_ratio)
+        self.interval_ns = self._control.pause_ns(self._airtime_ns)
+        if (passed_ns := now() - self._passed_ns) < self._pause_ns:
+            self._pause_ns = self._control.reopening_ns(self._airtime_ns, passed_ns, self._pause_ns)
+            self._open()
+
+    def _open(self) -> None:
+        """Let a frame pass if it is time, and come back when the next may."""
+        assert self._control
+        time_ns = now()
+        if self._opening:
+            cancel_event(self._opening)
+        alive = [w for w in self._waiting if time_ns - w.since_ns <= w.frame.lifetime_ms * 10**6]
+        self._keep(alive, len(self._waiting))
+        if self._waiting and time_ns >= self._passed_ns + self._pause_ns:
+            frame = self._waiting.pop(0).frame
+            self._offer(frame)
+            self._airtime_ns = 40_000 + 8000 * (frame.size + 30) / self._rate_mbps
+            self._passed_ns = time_ns
+            self.interval_ns = self._pause_ns = self._control.pause_ns(self._airtime_ns)
+        delay_ns = self._passed_ns + self._pause_ns - time_ns
+        self._opening = (
+            schedule_local_event(delay_ns, ItsTimer(self._open)) if self._waiting else None
+        )
+
+    def _keep(self, waiting: list[_Waiting], before: int) -> None:
+        self._waiting = waiting
+        if dropped := before - len(waiting):
+            self._vehicle.world.radio.count_refused(Counter(congestion_control=dropped))
+
+    def _offer(self, frame: Frame) -> None:
+        packet = Packet(now(), self._vehicle.id, "", frame.channel, frame, priority_of(frame))
+        self._vehicle.world.radio.offer(packet, from_behaviour=True)

@@ -1,0 +1,143 @@
+"""CAM, DENM and CPM as immutable values, in the units of ETSI TS 102 894-2.
+
+Latitudes and longitudes are in 0.1 µ°, altitudes in cm, speeds in cm/s, sizes in dm, times in ms,
+and headings in 0.1° clockwise from north. The bits that each `size` adds up are those of UPER.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+# What stands for "unavailable".
+NO_LATITUDE, NO_LONGITUDE, NO_ALTITUDE = 900_000_001, 1_800_000_001, 800_001
+NO_HEADING, NO_SPEED, NO_LENGTH, NO_WIDTH, NO_DIMENSION = 3601, 16_383, 1023, 62, 256
+NO_ACCELERATION, NO_CURVATURE, NO_YAW_RATE, NO_DELTA_ALTITUDE = 161, 1023, 32_767, 12_800
+
+ROADSIDE_UNIT, PEDESTRIAN, CYCLIST = 15, 1, 2  # station types
+VULNERABLE_TYPES = (PEDESTRIAN, CYCLIST, 3, 4)  # with mopeds and motorcycles
+DEFAULT_VALIDITY_S = 600
+
+_HEADER_BITS, _POSITION_BITS, _TIME_BITS = 48, 123, 42
+
+
+class PathPoint(NamedTuple):
+    """Its differences from the point before it. The time is in 10 ms, into the past."""
+
+    delta_latitude: int
+    delta_longitude: int
+    delta_altitude: int
+    delta_time: int | None
+
+
+class Cam(NamedTuple):
+    station_id: int
+    generation_delta_time: int  # the time of the position, modulo 65,536
+    station_type: int
+    latitude: int
+    longitude: int
+    altitude: int
+    heading: int = NO_HEADING
+    speed: int = NO_SPEED
+    drive_direction: int = 2  # 0 is forward, 1 backward and 2 unavailable
+    length: int = NO_LENGTH
+    width: int = NO_WIDTH
+    acceleration: int = NO_ACCELERATION  # in 0.1 m/s²
+    curvature: int = NO_CURVATURE  # in 1 / 10,000 m, to the left
+    yaw_rate: int = NO_YAW_RATE  # in 0.01°/s, to the left
+    path: tuple[PathPoint, ...] | None = None  # None with no low-frequency container
+
+    @property
+    def size(self) -> int:
+        motion = 2 if self.station_type == ROADSIDE_UNIT else 121
+        low_frequency = 0 if self.path is None else 13 + _path_bits(self.path)
+        return _bytes(_HEADER_BITS + 30 + _POSITION_BITS + motion + low_frequency)
+
+
+class Denm(NamedTuple):
+    station_id: int
+    originating_station_id: int
+    sequence_number: int
+    detection_time: int
+    reference_time: int
+    station_type: int
+    latitude: int
+    longitude: int
+    altitude: int
+    relevance_distance: int  # 0 to 7: under 50, 100, 200, 500 m, 1, 5 or 10 km, or more
+    validity_s: int
+    is_terminated: bool = False  # then it has none of the following
+    cause: int = 0
+    sub_cause: int = 0
+    heading: int = NO_HEADING
+    speed: int = NO_SPEED
+    path: tuple[PathPoint, ...] = ()
+
+    @property
+    def action(self) -> tuple[int, int]:
+        """What all DENMs of one event have in common."""
+        return self.originating_station_id, self.sequence_number
+
+    @property
+    def size(self) -> int:
+        validity = 17 * (self.validity_s != DEFAULT_VALIDITY_S)
+        rest = 1 if self.is_terminated else 23 + 47 + _path_bits(self.path)
+        return _bytes(_HEADER_BITS + 70 + 2 * _TIME_BITS + _POSITION_BITS + validity + rest)
+
+
+class PerceivedObject(NamedTuple):
+    """Its place is from the sender, in cm. Its angles are in 0.1° counter-clockwise from east."""
+
+    object_id: int
+    east: int
+    north: int
+    speed: int
+    direction: int
+    yaw: int
+    length: int
+    width: int
+    age: int
+    station_type: int
+
+
+class Sensor(NamedTuple):
+    """Its range is in dm. Its angles are as an object's, and are equal if it sees all round."""
+
+    range: int
+    start: int
+    end: int
+
+
+class Cpm(NamedTuple):
+    station_id: int
+    reference_time: int
+    latitude: int
+    longitude: int
+    altitude: int
+    heading: int | None  # None for a roadside unit
+    sensor: Sensor | None
+    perceived: int  # how many objects the sender sees, also those that are not included
+    objects: tuple[PerceivedObject, ...]
+    segment: tuple[int, int] | None = None  # its number from 1 on, and how many there are
+
+    @property
+    def size(self) -> int:
+        containers = [2 if self.heading is None else 23]
+        if self.sensor:
+            containers.append(29 + (14 if self.sensor.start == self.sensor.end else 39))
+        if self.objects:
+            vulnerable = sum(one.station_type in VULNERABLE_TYPES for one in self.objects)
+            containers.append(18 + 221 * len(self.objects) + 3 * vulnerable)
+        wrapped = sum(4 + 8 * (n + 1 + (n > 127)) for n in map(_bytes, containers))
+        head = _HEADER_BITS + 7 + _TIME_BITS + _POSITION_BITS + 6 * bool(self.segment)
+        return _bytes(head + wrapped)
+
+
+Message = Cam | Denm | Cpm
+
+
+def _path_bits(path: tuple[PathPoint, ...]) -> int:
+    return 6 + sum(52 + 17 * (point[3] is not None) for point in path)
+
+
+def _bytes(bits: int) -> int:
+    return (bits + 7) // 8

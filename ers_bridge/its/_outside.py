@@ -1,0 +1,41 @@
+"""Does for a ROS node what its V2X unit would: adds GeoNetworking, and takes it off again."""
+
+from __future__ import annotations
+
+import struct
+
+from ..core import draw
+from ..radio import Packet
+from ._denm import RELEVANCE_M
+from ._geonet import Area, Frame, Source
+from ._messages import NO_LATITUDE, Denm
+from ._uper import decode
+
+_HOP_LIMIT = 10
+
+
+def wrapped_for_air(sender: str, data: bytes, number: int, security_bytes: int) -> Packet:
+    """`data` is a BTP header and UPER bytes. If it is damaged, this raises ValueError.
+
+    `number` counts the sender's messages.
+    """
+    if len(data) <= 4:
+        raise ValueError("it has no message after a BTP header")
+    port, uper = int.from_bytes(data[:2], "big"), data[4:]
+    source, area = Source(0, draw(0, sender) % 2**32, 0, 0, 0, 0, 0), None
+    if (message := decode(port, uper)) and message.latitude != NO_LATITUDE:
+        place = message.latitude, message.longitude
+        kind = getattr(message, "station_type", 0) % 32
+        source = Source(kind, message.station_id, 0, *place, 0, 0)
+        if isinstance(message, Denm):
+            area = Area(*place, (*RELEVANCE_M, 65_535)[message.relevance_distance])
+    hops = _HOP_LIMIT if area else 1
+    frame = Frame(
+        *(source, port, uper, 1 if area else 2, area, number % 2**16, hops, hops),
+        security_bytes=security_bytes,
+    )
+    return Packet(0, sender, "", frame.channel, frame.encoded())
+
+
+def unwrapped(frame: Frame) -> bytes:
+    return struct.pack(">H2x", frame.port) + frame.uper

@@ -1,0 +1,67 @@
+"""Congestion control, against the equations and tables of ETSI TS 102 687."""
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from ers_bridge import study
+from ers_bridge.its._dcc import Adaptive, Reactive
+from ers_bridge.protocol import BridgeError
+from support.its import service
+
+ALPHA, BETA, TARGET = 0.016, 0.0012, 0.68
+
+
+def crowd(count, dcc, duration_s, **behaviours):
+    """All are in range of each other, and a frame of theirs takes 0.66 ms."""
+    return {
+        "fixed": [{"id": str(n), "type": "car", "x": n % 32, "y": n // 32} for n in range(count)],
+        "duration_s": duration_s,
+        "behaviours": {"cam": service("CamService", longest_interval_s=0.1), **behaviours},
+        "its": {"dcc": dcc, "security_bytes": 345},
+        "measure": {"after_s": duration_s - 3, "senders_within": [0, 0, 3, 0]},
+    }
+
+
+@pytest.mark.parametrize("count", [100, 300, 1000])
+def test_the_adaptive_algorithm_converges_on_an_ideal_channel(count):
+    control = Adaptive()
+    for _ in range(600):
+        control.measure(min(1, count * control.duty))
+    assert control.duty == approx(BETA * TARGET / (ALPHA + count * BETA))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("count", [100, 300, 1000])
+def test_the_radio_settles_where_the_equations_say(count):
+    busy_ratio = study.run(crowd(count, "adaptive", 15)).summary["busy_ratio"]
+    assert busy_ratio == approx(count * BETA * TARGET / (ALPHA + count * BETA), abs=0.03)
+
+
+def test_the_reactive_table_is_climbed_a_state_at_a_time():
+    control, pauses = Reactive(), []
+    for busy_ratio in (0.29, 0.9, 0.9, 0.9, 0.9, 0.9, 0.55, 0.45, 0.35, 0.35, 0):
+        control.measure(busy_ratio)
+        pauses.append(control.pause_ns(0) // 10**6)
+    assert pauses == [100, 200, 400, 500, 1000, 1000, 500, 400, 200, 200, 100]
+
+
+def test_the_reactive_table_slows_the_cams():
+    free, slowed = (study.run(crowd(100, dcc, 5)).summary for dcc in ("off", "reactive"))
+    assert free["packets"]["offered"] == approx(5000, abs=100)
+    assert 0.2 < slowed["busy_ratio"] < 0.45 < free["busy_ratio"]
+
+
+def test_the_gate_spaces_all_of_a_stations_frames(tmp_path):
+    denm = service("DenmService", origins=["0"], repeat_every_s=0.03, repeat_for_s=1, hop_limit=1)
+    keys = crowd(2, "reactive", 3, denm=denm) | {"pcap_heard_by": ["1"], "origin": "0,0"}
+    counts = study.run(keys, tmp_path).summary["packets"]
+    with (tmp_path / "heard/1.pcap").open("rb") as file:
+        times = [float(time % 100) for time, _ in pytest.importorskip("dpkt").pcap.Reader(file)]
+    assert np.diff(times).min() > 0.099
+    assert counts["refused"]["congestion_control"] > 20
+
+
+def test_it_is_not_for_the_sidelink():
+    with pytest.raises(BridgeError, match=r"its\.dcc: the radio ltev2x cannot honour it"):
+        study.run(crowd(2, "adaptive", 3) | {"radio": {"model": "ltev2x"}})
