@@ -5,6 +5,7 @@ from __future__ import annotations
 import socket
 import struct
 import subprocess
+import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -80,6 +81,8 @@ def server(command: Sequence[str]) -> Iterator[tuple[subprocess.Popen[str], int]
             said = next((line for line in process.stderr or () if "listening on" in line), None)
             if said is None:
                 raise RuntimeError(f"this did not start: {' '.join(command)}")
+            # With a full pipe, the program would stand still.
+            threading.Thread(target=list, args=[process.stderr], daemon=True).start()
             yield process, int(said.rpartition(":")[2])
         finally:
             process.terminate()
