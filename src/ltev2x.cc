@@ -208,7 +208,8 @@ void LteV2x::transmit(std::int64_t subframe, std::vector<Transmission>& transmis
                 here.strongest = std::max(here.strongest, milliwatts);
             }
     }
-    pendingNs_ = (subframe + 1) * subframeNs;
+    // The last of a subframe's 14 symbols is a guard: TS 36.211, 9.2.5.
+    pendingNs_ = subframe * subframeNs + subframeNs * 13 / 14;
     for (std::size_t i = 0; i < transmissions.size(); ++i)
         receive(transmissions[i], signals_[i], pendingNs_);
     remember(subframe);
