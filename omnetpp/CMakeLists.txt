@@ -1,9 +1,9 @@
-# The C++ side: the client always, the modules where OMNeT++ is found, and veins/ where Veins is too.
+# The C++ side: the client always, the modules where OMNeT++ is found, and each framework's folder where that is too.
 # This folder builds alone as well as inside the ROS package.
 cmake_minimum_required(VERSION 3.16)
 project(ers_bridge_omnetpp LANGUAGES CXX)
 
-option(ERS_BRIDGE_DEBUG "Build with assertions, against the _dbg libraries of OMNeT++ and Veins" OFF)
+option(ERS_BRIDGE_DEBUG "Build with assertions, against the _dbg libraries of OMNeT++ and the frameworks" OFF)
 option(ERS_BRIDGE_WERROR "Treat compiler warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 17)
@@ -36,9 +36,15 @@ function(ers_bridge_library name folder)
   install(TARGETS ${name} ${ARGN} LIBRARY DESTINATION lib)
 endfunction()
 
-# The wrapper finds its libraries and NED files through these two, which may use its folder, $here.
-function(ers_bridge_wrapper path WRAPPER_LIBRARIES WRAPPER_SOURCES)
-  configure_file(cmake/run_omnetpp.in "${path}" @ONLY)
+# A wrapper finds its libraries and NED files from its own folder, $here.
+function(ers_bridge_wrapper name)
+  set(WRAPPER_LIBRARIES "$here")
+  set(WRAPPER_SOURCES "${CMAKE_CURRENT_SOURCE_DIR}")
+  configure_file(cmake/${name}.in ${name} @ONLY)
+  set(WRAPPER_LIBRARIES "$here/..")
+  set(WRAPPER_SOURCES "$here/../../share/ers_bridge/omnetpp")
+  configure_file(cmake/${name}.in installed/${name} @ONLY)
+  install(PROGRAMS "${CMAKE_CURRENT_BINARY_DIR}/installed/${name}" DESTINATION lib/ers_bridge)
 endfunction()
 
 # Other projects link to it as ers_bridge::client, after find_package(ers_bridge) or add_subdirectory().
@@ -62,10 +68,7 @@ install(TARGETS step_client RUNTIME DESTINATION lib/ers_bridge)
 if(TARGET OMNeT::sim)
   ers_bridge_library(ers_bridge_omnetpp modules)
   target_link_libraries(ers_bridge_omnetpp PUBLIC ers_bridge_client OMNeT::sim)
-
-  ers_bridge_wrapper(run_omnetpp "$here" "${CMAKE_CURRENT_SOURCE_DIR}")
-  ers_bridge_wrapper(installed/run_omnetpp "$here/.." "$here/../../share/ers_bridge/omnetpp")
-  install(PROGRAMS "${CMAKE_CURRENT_BINARY_DIR}/installed/run_omnetpp" DESTINATION lib/ers_bridge)
+  ers_bridge_wrapper(run_omnetpp)
 endif()
 
 if(TARGET Veins::veins)
@@ -73,8 +76,19 @@ if(TARGET Veins::veins)
   target_link_libraries(ers_bridge_veins PUBLIC ers_bridge_omnetpp Veins::veins PRIVATE ${CMAKE_DL_LIBS})
 endif()
 
+if(TARGET INET::inet)
+  ers_bridge_library(ers_bridge_inet inet)
+  target_link_libraries(ers_bridge_inet PUBLIC ers_bridge_omnetpp INET::inet)
+  ers_bridge_wrapper(run_inet)
+endif()
+
+if(TARGET Simu5G::simu5g)
+  ers_bridge_library(ers_bridge_simu5g simu5g)
+  target_link_libraries(ers_bridge_simu5g PUBLIC ers_bridge_inet Simu5G::simu5g)
+endif()
+
 install(FILES "${CMAKE_CURRENT_SOURCE_DIR}/CMakeLists.txt" DESTINATION share/ers_bridge/omnetpp)
-foreach(folder client cmake examples modules tools veins)
+foreach(folder client cmake examples inet modules simu5g tools veins)
   install(DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/${folder}" DESTINATION share/ers_bridge/omnetpp
     PATTERN "results" EXCLUDE)
 endforeach()

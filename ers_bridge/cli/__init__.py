@@ -19,6 +19,7 @@ __all__ = ["main"]
 
 # Each is the function of that name in the module _NAME.
 _COMMANDS = (
+    "conform",
     "convert",
     "doctor",
     "info",

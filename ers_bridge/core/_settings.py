@@ -162,7 +162,7 @@ class Settings(SettingsTable):
     allow_no_token: bool = setting(False, "Listen beyond loopback with no token.", "server node")
 
     radio: str = setting(
-        "", "Run this radio inside the node, with exact timing: 80211p, ideal or veins."
+        "", "Run this radio inside the node, with exact timing, such as 80211p or veins."
     )
     scenario: str = setting(
         "", "A scenario with the radio's keys, fixed units and behaviours.", metavar="PATH"

@@ -44,6 +44,7 @@ class Recorder(Observer):
                 "equipped": fleet.equipped,
                 "always_equipped": fleet.always_equipped,
                 "fixed": sorted(fleet.fixed),
+                "base_stations": sorted(fleet.base_stations),
                 # The keywords are YAML, which keeps what JSON cannot, such as integers as keys.
                 "roles": [
                     {

@@ -103,4 +103,5 @@ def _fleet(recording: Recording, behaviours: Sequence[str]) -> Fleet:
             Role(kind, yaml.safe_load(one["with"]), one["types"], one["ids"])
             for kind, one in zip(kinds, exact["roles"], strict=True)
         ]
-        return Fleet(roles, exact["equipped"], exact["always_equipped"], set(exact["fixed"]))
+        fleet = Fleet(roles, exact["equipped"], exact["always_equipped"], set(exact["fixed"]))
+        return replace(fleet, base_stations=set(exact.get("base_stations", ())))

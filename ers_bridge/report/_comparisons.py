@@ -28,6 +28,10 @@ _FURTHER = {
     "awareness": ("share of the vehicles known", 1),
     "denm_share": ("share that the DENMs reached", 1),
     "denm_delay_mean_s": ("mean delay of the DENMs (ms)", 1e3),
+    "uplink_latency_mean_s": ("mean uplink latency (ms)", 1e3),
+    "downlink_latency_mean_s": ("mean downlink latency (ms)", 1e3),
+    "uplink_mbps": ("uplink throughput (Mbit/s)", 1),
+    "downlink_mbps": ("downlink throughput (Mbit/s)", 1),
 }
 # The table, its figure, the title, and the y axis with its factor.
 _CURVES = (

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..core import Columns, Floats
 from ._charts import MOST_POINTS, Chart, thinned
+from ._network import network_charts
 
 _MOST_OWN_CHARTS = 12
 _LOSSES = {
@@ -45,6 +46,8 @@ def charts_of(tables: Mapping[str, Columns], own: Mapping[str, Columns]) -> Iter
     """`own` has a table over time for each name that behaviours recorded."""
     yield from _over_distance(tables["delivery"], tables["age"])
     yield from _of_etsi_messages(tables)
+    if "links" in tables:
+        yield from network_charts(tables["links"], tables["cells"])
     for name, title in (("latency", "Radio latency"), ("sending_delay", "Stepping delay")):
         if name in tables and len((table := tables[name])["receptions"]):
             milliseconds = next(iter(table.values())) * 1e3

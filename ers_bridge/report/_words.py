@@ -11,6 +11,7 @@ from ..radio import REFUSALS
 Lines = list[tuple[str, str]]
 
 _RADIO_NAMES = {"80211p": "802.11p", "ideal": "An ideal radio", "veins": "Veins' 802.11p"}
+_INET_NAMES = {"ocb": "802.11p", "aodv": "Wi-Fi with AODV", "ap": "Wi-Fi through access points"}
 
 
 def summary_lines(summary: Mapping[str, Any]) -> Lines:
@@ -36,6 +37,11 @@ def summary_lines(summary: Mapping[str, Any]) -> Lines:
     if (delay_s := summary.get("denm_delay_mean_s")) is not None:
         reach = f"{summary['denm_share']:.1%} reached, after {delay_s * 1e3:.4g} ms on average"
         lines.append(("DENMs", reach))
+    for way in ("uplink", "downlink"):
+        if (mean := summary.get(f"{way}_latency_mean_s")) is not None:
+            lines.append((way, f"mean {mean * 1e3:.4g} ms, {summary[f'{way}_mbps']:.4g} Mbit/s"))
+    if "handovers" in summary:
+        lines.append(("handovers", f"{summary['handovers']:,}"))
     return [*lines, ("fingerprint", summary["fingerprint"])]
 
 
@@ -56,6 +62,13 @@ def packet_lines(packets: Mapping[str, Any]) -> Lines:
 
 def radio_title(radio: Mapping[str, Any]) -> str:
     name = _RADIO_NAMES.get(radio["model"], radio["model"])
+    if "mode" in radio:
+        name = f"INET's {_INET_NAMES[radio['mode']]}"
+    if "command" in radio:
+        return f"The simulator {Path(radio['command'][0]).name}"
+    if "resource_blocks" in radio:
+        blocks = radio["resource_blocks"]
+        return f"Simu5G at {radio['frequency_ghz']:g} GHz, with {blocks} resource blocks"
     if "subchannels" in radio:
         return f"LTE-V2X at {radio['power_dbm']:g} dBm, with {radio['subchannels']} subchannels"
     if "range_m" in radio:
@@ -72,7 +85,7 @@ def setting_lines(document: Mapping[str, Any], prefix: str = "") -> Lines:
             value = {n: one | {"path": Path(one["path"]).name} for n, one in enumerate(value)}
         if f"{prefix}{key}" in ("radio.buildings", "its.asn1"):
             value = Path(value).name
-        if key in ("ned_path", "libraries") and prefix == "radio.":
+        if key in ("ned_path", "libraries", "command") and prefix == "radio.":
             value = [Path(one).name for one in value]
         if isinstance(value, Mapping):
             lines += setting_lines(value, f"{prefix}{key}.")

@@ -1,6 +1,6 @@
-"""Finds, builds for and starts the simulators that users install: OMNeT++ with Veins."""
+"""Finds, builds for and starts the simulators that users install: OMNeT++'s, and their own."""
 
-from ._install import Install as Install
-from ._veins import VeinsRadio as VeinsRadio
+from ._install import FRAMEWORKS as FRAMEWORKS, Install as Install
+from ._radio import SimulatedRadio as SimulatedRadio, Surroundings as Surroundings
 
-SIMULATED = ("veins",)  # the radios that OMNeT++ runs
+SIMULATED = (*FRAMEWORKS, "external")  # the radios that run in a process of their own

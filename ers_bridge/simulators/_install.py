@@ -1,4 +1,4 @@
-"""Finds the user's OMNeT++ and Veins, and builds our modules against them into a cache."""
+"""Finds the user's OMNeT++ and frameworks, and builds our modules against them into a cache."""
 
 from __future__ import annotations
 
@@ -13,41 +13,70 @@ from pathlib import Path
 
 from ..core import BridgeError, log, share_folder
 
+# What each radio needs beside OMNeT++.
+FRAMEWORKS = {"veins": ("Veins",), "inet": ("INET",), "simu5g": ("INET", "Simu5G")}
+
 _GUIDES = {
     "OMNeT++": "install OMNeT++ 6 (https://omnetpp.org/download/), and put its bin folder on PATH",
     "Veins": "build Veins 5.3 (https://veins.car2x.org/tutorial/), and set VEINS_ROOT to it",
+    "INET": "build INET 4.5 (https://inet.omnetpp.org/Installation.html), and set INET_ROOT to it",
+    "Simu5G": "build Simu5G 1.5 (https://github.com/Unipisa/Simu5G), and set SIMU5G_ROOT to it",
     "CMake": "apt install cmake make",
     "C++ compiler": "apt install g++",
+}
+# Each framework's library, the file that has its version, and where in it.
+_FILES = {
+    "Veins": (
+        "src/libveins.so",
+        "src/veins/veins.h",
+        r"define VEINS_VERSION_(?:MAJOR|MINOR|PATCH) (\d+)",
+    ),
+    "INET": (
+        "src/libINET.so",
+        "src/inet/common/INETDefs.h",
+        r"INET_VERSION +0x0(.)0(.)\s+#define INET_PATCH_LEVEL +0x0(.)",
+    ),
+    "Simu5G": ("src/libsimu5g.so", "Version", r"\d[\d.]*\d"),
 }
 
 
 @dataclass(frozen=True)
 class Install:
+    """What one radio needs."""
+
+    model: str
     environment: dict[str, str]
     parts: dict[str, Path | None]  # by the names of _GUIDES
 
     @classmethod
-    def find(cls) -> Install:
+    def find(cls, model: str = "veins") -> Install:
         """What the environment lacks may be set in ~/.config/ers_bridge/env, a shell script."""
-        found = cls._in(dict(os.environ))
+        found = cls._in(model, dict(os.environ))
         script = Path.home() / ".config/ers_bridge/env"
         if found.remedies() and script.is_file():
             command = ["bash", "-c", 'source "$0" >&2; env -0', str(script)]
             output = subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout
             pairs = (os.fsdecode(entry).partition("=") for entry in output.split(b"\0") if entry)
-            found = cls._in(dict(os.environ) | {name: value for name, _, value in pairs})
+            found = cls._in(model, dict(os.environ) | {name: value for name, _, value in pairs})
         return found
 
     @classmethod
-    def _in(cls, environment: dict[str, str]) -> Install:
+    def _in(cls, model: str, environment: dict[str, str]) -> Install:
         def which(name: str) -> Path | None:
             path = shutil.which(name, path=environment.get("PATH", ""))
             return Path(path) if path else None
 
-        root = environment.get("VEINS_ROOT")
-        veins = Path(root).absolute() if root and Path(root, "src/libveins.so").exists() else None
-        found = which("opp_run"), veins, which("cmake"), which(environment.get("CXX") or "c++")
-        return cls(environment, dict(zip(_GUIDES, found, strict=True)))
+        parts = {"OMNeT++": which("opp_run")}
+        for name, (library, _, _) in _FILES.items():
+            # The other frameworks stay out of this radio's build, and out of its runs.
+            root = environment.pop(variable := f"{name.upper()}_ROOT", "")
+            if name in FRAMEWORKS[model]:
+                parts[name] = (
+                    Path(root).absolute() if root and Path(root, library).exists() else None
+                )
+                environment[variable] = root and os.path.abspath(root)
+        parts |= {"CMake": which("cmake"), "C++ compiler": which(environment.get("CXX") or "c++")}
+        return cls(model, environment, parts)
 
     def remedies(self) -> list[str]:
         return [
@@ -60,20 +89,20 @@ class Install:
             found["OMNeT++"] = _read_version(
                 opp_run.resolve().parents[1] / "Version", r"omnetpp-(\S+)"
             )
-        if veins := self.parts["Veins"]:
-            pattern = r"define VEINS_VERSION_(?:MAJOR|MINOR|PATCH) (\d+)"
-            found["Veins"] = _read_version(veins / "src/veins/veins.h", pattern)
+        for name in FRAMEWORKS[self.model]:
+            if root := self.parts[name]:
+                found[name] = _read_version(root / _FILES[name][1], _FILES[name][2])
         return found
 
     @property
     def cache(self) -> Path:
         """A folder of its own for each version of our sources and each build of theirs."""
         sources, digest = share_folder("omnetpp"), hashlib.sha256()
-        opp_run, veins = self.parts["OMNeT++"], self.parts["Veins"]
-        assert opp_run and veins
-        for path in (opp_run.resolve(), veins / "src/libveins.so"):
+        frameworks = FRAMEWORKS[self.model]
+        theirs = [Path(str(self.parts[name]), _FILES[name][0]) for name in frameworks]
+        for path in (Path(str(self.parts["OMNeT++"])).resolve(), *theirs):
             digest.update(os.fsencode(f"{sources} {path} {path.stat().st_mtime_ns}"))
-        for folder in ("client", "cmake", "modules", "veins"):
+        for folder in ("client", "cmake", "modules", *map(str.lower, frameworks)):
             for path in [sources / "CMakeLists.txt", *sorted((sources / folder).iterdir())]:
                 digest.update(path.read_bytes())
         home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
@@ -86,7 +115,7 @@ class Install:
     def launcher(self) -> Path:
         """Return the script that starts OMNeT++ with our modules. The first call builds them."""
         if remedies := self.remedies():
-            raise BridgeError("radio", f"the radio veins cannot run. {'. '.join(remedies)}")
+            raise BridgeError("radio", f"the radio {self.model} cannot run. {'. '.join(remedies)}")
         cache = self.cache
         cache.mkdir(parents=True, exist_ok=True)
         with (cache / "build.log").open("ab") as file:
@@ -97,16 +126,23 @@ class Install:
                 jobs = str(min(8, os.cpu_count() or 1))
                 for arguments in (
                     ["-S", str(share_folder("omnetpp")), "-B", str(cache)],
-                    ["--build", str(cache), "--parallel", jobs, "--target", "ers_bridge_veins"],
+                    [
+                        "--build",
+                        str(cache),
+                        "--parallel",
+                        jobs,
+                        "--target",
+                        f"ers_bridge_{self.model}",
+                    ],
                 ):
                     command = [str(self.parts["CMake"]), *arguments]
                     if subprocess.call(command, stdout=file, stderr=file, env=self.environment):
                         text = (cache / "build.log").read_text(errors="replace")[-3000:]
                         raise BridgeError("radio", f"our OMNeT++ modules do not build:\n{text}")
                 (cache / "complete").touch()
-        return cache / "run_omnetpp"
+        return cache / ("run_omnetpp" if self.model == "veins" else "run_inet")
 
 
 def _read_version(path: Path, pattern: str) -> str:
     found = re.findall(pattern, path.read_text(errors="replace")) if path.is_file() else []
-    return ".".join(found) or "unknown"
+    return ".".join(found[0] if found and isinstance(found[0], tuple) else found) or "unknown"

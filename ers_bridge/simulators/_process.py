@@ -1,7 +1,8 @@
-"""An OMNeT++ process that ends with us, and whose errors become ours."""
+"""A simulator's process that ends with us, and whose errors become ours."""
 
 from __future__ import annotations
 
+import re
 import secrets
 import socket
 import subprocess
@@ -12,28 +13,33 @@ from pathlib import Path
 from ..core import BridgeError, bound_to_parent
 from ..protocol import TOKEN_VARIABLE
 
+PORT_VARIABLE = "ERS_BRIDGE_PORT"
+
 _SECONDS_TO_END = 10
 
 
 class SimulatorProcess:
-    """It runs in `folder`, writes its output to omnetpp.log there, and connects over loopback."""
+    """It runs in the folder of `log`, writes its output there, and connects over loopback.
+
+    It finds the port in PORT_VARIABLE, and in place of each {port} in its command.
+    """
 
     def __init__(
-        self, command: Sequence[str], folder: Path, environment: Mapping[str, str]
+        self, name: str, command: Sequence[str], log: Path, environment: Mapping[str, str]
     ) -> None:
         self.token = secrets.token_hex()
-        self._log = folder / "omnetpp.log"
+        self._name, self._log = name, log
         self._listener = socket.create_server(("127.0.0.1", 0))
         self._connection: socket.socket | None = None
-        port = f"--**.manager.bridgePort={self._listener.getsockname()[1]}"
+        port = str(self._listener.getsockname()[1])
         with self._log.open("wb") as file:
             self._process = subprocess.Popen(
-                bound_to_parent([*command, port]),
+                bound_to_parent([word.replace("{port}", port) for word in command]),
                 stdin=subprocess.DEVNULL,
                 stdout=file,
                 stderr=file,
-                cwd=folder,
-                env={**environment, TOKEN_VARIABLE: self.token},
+                cwd=log.parent,
+                env={**environment, TOKEN_VARIABLE: self.token, PORT_VARIABLE: port},
                 start_new_session=True,  # Ctrl-C is ours to handle
             )
 
@@ -69,9 +75,10 @@ class SimulatorProcess:
             one.close()
 
     def _failure(self) -> BridgeError:
-        text = self._log.read_text(errors="replace")
+        # After an error, OMNeT++ lists the objects that the modules did not get to delete.
+        text = re.sub(r"(?m)^undisposed object.*\n", "", self._log.read_text(errors="replace"))
         _, mark, message = text.rpartition("<!>")
         shown = (message if mark else text[-1000:]).split("\n\n")[0 if mark else -1].strip()
         status = self._process.returncode
         how = f"was ended by signal {-status}" if status and status < 0 else "has failed"
-        return BridgeError("radio", f"OMNeT++ {how}: {shown[:2000]}\nIts log is {self._log}")
+        return BridgeError("radio", f"{self._name} {how}: {shown[:2000]}\nIts log is {self._log}")

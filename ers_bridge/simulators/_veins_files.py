@@ -8,21 +8,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..core import Floats
-from ..radio import RadioSettings, Timing, floor_dbm, path_loss
+from ..radio import RadioSettings
+from ._ini import Lines, channel_lines, reach_m
 
 _MARGIN_M = 50
-_LONGEST_RANGE_M = 100_000
-
-
-def highest_power_dbm(settings: RadioSettings) -> float:
-    powers = *settings.power_by_type.values(), *settings.power_by_id.values()
-    return max([settings.power_dbm, *powers])
 
 
 def veins_files(
-    settings: RadioSettings, timing: Timing, seed: int, bounds: Floats, buildings: Sequence[Floats]
-) -> dict[str, str]:
-    """`bounds` are the least and the greatest x, y and z. No id or type goes into the files."""
+    settings: RadioSettings, bounds: Floats, buildings: Sequence[Floats]
+) -> tuple[Lines, dict[str, str]]:
+    """Return the lines of omnetpp.ini, and other files. `bounds` are the extremes of x, y and z."""
     low, high = bounds.copy()
     for corners in buildings:
         low[:2], high[:2] = (
@@ -30,20 +25,10 @@ def veins_files(
             np.maximum(high[:2], corners.max(0)),
         )
     low, high = np.floor(low) - _MARGIN_M, np.ceil(high) + _MARGIN_M
-    loss = path_loss(settings)
-    reach = min(loss.range_m(highest_power_dbm(settings) - floor_dbm(settings)), _LONGEST_RANGE_M)
     # Veins adds the noise to the signals before it compares them with this threshold.
     busy_dbm = 10 * math.log10(10 ** (settings.sensing_dbm / 10) + 10 ** (settings.noise_dbm / 10))
-    lines = {
-        "network": settings.network,
-        "seed-set": seed % 2**31,
-        "simtime-resolution": "ps",
-        "cmdenv-express-mode": "true",
-        "cmdenv-status-frequency": "60s",
-        "output-scalar-file": "omnetpp.sca",
-        "output-vector-file": "omnetpp.vec",
-        "**.vector-recording": "false",
-        "**.param-recording": "false",
+    lines: Lines = {
+        "network": "ers_bridge.veins.Scenario",
         **{
             f"*.playgroundSize{axis}": f"{size:.0f}m"
             for axis, size in zip("XYZ", high - low, strict=True)
@@ -51,15 +36,8 @@ def veins_files(
         "*.manager.originX": f"{low[0]:.0f}m",
         "*.manager.originY": f"{high[1]:.0f}m",
         "*.manager.originZ": f"{low[2]:.0f}m",
-        "*.manager.useZ": "true",
-        "*.manager.packets": "true",
-        "*.manager.exact": "true",
-        "*.manager.stackDelay": f"{timing.stack_delay_ns}ns",
-        "*.manager.edgeSpread": f"{timing.edge_spread_ns}ns",
-        "*.manager.connectRetries": 0,
-        "*.manager.responseTimeout": "1d",
         "*.connectionManager.sendDirect": "true",
-        "*.connectionManager.maxInterfDist": f"{max(1.0, reach):.0f}m",
+        "*.connectionManager.maxInterfDist": f"{reach_m(settings):.0f}m",
         "*.node[*].applType": '"ers_bridge.veins.PacketApp"',
         "*.node[*].nicType": '"ers_bridge.veins.ChannelNic"',
         "**.appl.headerLength": "240bit",
@@ -78,23 +56,14 @@ def veins_files(
         "**.phy80211p.noiseFloor": f"{settings.noise_dbm!r}dBm",
         "**.phy80211p.decider": 'xmldoc("radio.xml", "/radio/Decider")',
         "**.phy80211p.analogueModels": 'xmldoc("radio.xml", "/radio/AnalogueModels")',
-        "**.phy80211p.breakpoint": loss.breakpoint_m,
-        "**.phy80211p.nearest": loss.nearest_m,
-        "**.phy80211p.shadowing": settings.shadowing_db,
-        "**.phy80211p.nakagami": settings.nakagami_m or 0,
+        **channel_lines(settings, "**.phy80211p"),
     }
-    for name in ("near", "far", "least"):
-        for part, value in zip(("Intercept", "Slope"), getattr(loss, name), strict=True):
-            lines[f"**.phy80211p.{name}{part}"] = value
     files = {"radio.xml": _radio_xml(settings, bool(buildings))}
     if buildings:
         lines["*.manager.buildings"] = 'xmldoc("buildings.poly.xml")'
         lines["*.obstacles.obstacles"] = 'xmldoc("radio.xml", "/radio/obstacles")'
         files["buildings.poly.xml"] = _polygons(buildings)
-    ours = (f"{key} = {value}" for key, value in lines.items())
-    own = "# The lines of radio.ini. They win over those above.\n[Config Scenario]"
-    files["omnetpp.ini"] = "\n".join(["[General]", *ours, "", own, *settings.ini, ""])
-    return files
+    return lines, files
 
 
 def _radio_xml(settings: RadioSettings, has_buildings: bool) -> str:

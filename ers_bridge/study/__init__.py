@@ -1,5 +1,6 @@
 """Runs a scenario on a radio, and measures it."""
 
+from ._conformance import conformance as conformance
 from ._document import parse_yaml as parse_yaml
 from ._live import LiveSources as LiveSources
 from ._prepared import replay_of as replay_of

@@ -19,6 +19,7 @@ _NAMES = (
     *("summary.json", "report.html", "metrics.csv", "metrics.csv.part", "recording", "omnetpp"),
     *("events.jsonl", "scenario.yaml", *(f"{name}.csv" for name in TABLES)),
     *("awareness.csv", "denm.csv", "sent.pcap", "heard"),
+    *("links.csv", "cells.csv", "simulator"),
 )
 
 

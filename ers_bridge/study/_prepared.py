@@ -16,7 +16,7 @@ from ..core import PACKAGE_VERSION, Floats, Settings, log
 from ..its import CpmService, ItsKeys, Service, require_codecs
 from ..radio import CompiledRadio, IdealRadio, Radio
 from ..recording import Replay, file_observers, open_replay
-from ..simulators import VeinsRadio
+from ..simulators import SIMULATED, SimulatedRadio, Surroundings
 from ..vehicles import Fleet, Setup
 from ._document import Document
 from ._inputs import Inputs
@@ -48,7 +48,10 @@ class Prepared:
         if not live:
             keys = replace(keys, duration_s=self.sources.duration_ns / 1e9)
         site = self._site(scenario, [role.kind for role in roles.values()])
-        self.fleet = Fleet(list(roles.values()), keys.equipped, keys.always_equipped, fixed, site)
+        bases = frozenset(unit.id for unit in scenario.base_stations)
+        self.fleet = Fleet(
+            list(roles.values()), keys.equipped, keys.always_equipped, fixed, site, bases
+        )
         self.scenario = replace(
             scenario,
             keys=keys,
@@ -68,7 +71,7 @@ class Prepared:
         """`settings` may add the files that the run writes."""
         settings = settings or self.scenario.settings
         setup = Setup(self.sources.feed, settings, file_observers(settings), fleet=self.fleet)
-        if isinstance(self.radio, VeinsRadio):
+        if isinstance(self.radio, SimulatedRadio):
             # Observers close in reverse, so the simulator is waited for last.
             setup = replace(setup, observers=[self.radio.serve, *setup.observers])
         if self._live:
@@ -81,7 +84,7 @@ class Prepared:
             "python": platform.python_version(),
             "numpy": np.__version__,
         }
-        return ours | (self.radio.install.versions() if isinstance(self.radio, VeinsRadio) else {})
+        return ours | (self.radio.versions if isinstance(self.radio, SimulatedRadio) else {})
 
     def _site(self, scenario: Scenario, kinds: Sequence[type]) -> dict[str, Any]:
         its, keys = scenario.its, scenario.keys
@@ -107,9 +110,10 @@ class Prepared:
         radio, settings = self.scenario.radio, self.scenario.settings
         if radio.model == "ideal":
             return IdealRadio(radio, settings.timestep)
-        if radio.model == "veins":
-            own = folder and folder.absolute() / "omnetpp"
-            return VeinsRadio(radio, settings, self.buildings, self.sources.bounds, own)
+        if radio.model in SIMULATED:
+            bases = {one.id: (one.x, one.y, one.z) for one in self.scenario.base_stations}
+            around = Surroundings(self.buildings, self.sources.bounds, bases)
+            return SimulatedRadio(radio, settings, around, folder and folder.absolute())
         return CompiledRadio(radio, settings.timestep, self.buildings)
 
     def document(self) -> Document:

@@ -18,6 +18,7 @@ from ..core import BridgeError, csv_text, log, writing
 from ..radio import Traffic
 from ..recording import running
 from ..report import render_page, scenario_page
+from ..simulators import SimulatedRadio
 from ..vehicles import ExactRun, Observer, Record, Run, Step
 from ._awareness import Awareness
 from ._captures import Captures
@@ -27,6 +28,7 @@ from ._doubts import Doubts
 from ._extras import Extra
 from ._folder import SCENARIO_HEAD, TABLES, ResultsFolder
 from ._inputs import Inputs
+from ._links import Links
 from ._live import LiveSources
 from ._measurements import Measurements
 from ._prepared import Prepared
@@ -150,6 +152,8 @@ def _extras(prepared: Prepared, folder: ResultsFolder | None) -> Iterator[Callab
     scenario = prepared.scenario
     if prepared.speaks_etsi:
         yield from (partial(Awareness, scenario.measure), DenmReach)
+    if scenario.base_stations and isinstance(prepared.radio, SimulatedRadio):
+        yield partial(Links, scenario, prepared.radio)
     if folder and (scenario.keys.pcap or scenario.keys.pcap_heard_by):
         yield partial(Captures, folder.path, scenario.keys)
 
@@ -175,8 +179,8 @@ def _check_inputs_survive(inputs: Iterable[str], folder: ResultsFolder) -> None:
 
 
 @contextmanager
-def collected_warnings() -> Iterator[list[str]]:
-    """Yield a list that gets this thread's warnings, which are still shown as they would be."""
+def collected_warnings(*, hidden: bool = False) -> Iterator[list[str]]:
+    """Yield a list that gets this thread's warnings, which are still shown unless `hidden`."""
     found: list[str] = []
     thread = threading.get_ident()
 
@@ -184,7 +188,7 @@ def collected_warnings() -> Iterator[list[str]]:
         ours = record.levelno >= logging.WARNING and record.thread == thread
         if ours and len(found) < _MOST_WARNINGS and record.getMessage() not in found:
             found.append(record.getMessage())
-        return True
+        return not (hidden and ours)
 
     log.addFilter(note)
     try:

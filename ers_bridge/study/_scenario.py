@@ -20,6 +20,7 @@ Given = str | os.PathLike[str] | Mapping[str, Any]
 
 _BEACON = "ers_bridge.vehicles:PeriodicBeacon"
 _MOST_BINS = 2000
+_MOST_BASE_STATIONS = 64
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,10 @@ class Scenario:
     radio: RadioSettings
     measure: Measure
     its: ItsKeys
+
+    @property
+    def base_stations(self) -> list[FixedUnit]:
+        return [unit for unit in self.fixed if unit.type == self.radio.base_station_type]
 
     def document(self) -> Document:
         """Return every setting, as a scenario that gives the same run from any folder."""
@@ -169,9 +174,15 @@ def _built(document: Document, folder: Path, live: bool) -> Scenario:
         radio_keys["buildings"] = located(radio_keys["buildings"])
     for key in radio_keys.keys() & {"ned_path", "libraries"}:
         radio_keys[key] = list(map(located, radio_keys[key]))
+    if "/" in (command := radio_keys.get("command") or [""])[0]:
+        command[0] = os.path.abspath(folder / Path(command[0]).expanduser())
     radio = RadioSettings(**radio_keys)
     if unused := [f"radio.{key}: {why}" for key in radio_keys if (why := radio.why_unused(key))]:
         raise ScenarioError("\n".join(unused))
+    settings = Settings(
+        **{row.name: document[row.name] for row in RUN_FLAGS if row.name in document}
+    )
+    _check_network(radio, fixed, settings.timestep)
 
     its = ItsKeys(**document.get("its", {}))
     its = replace(its, asn1=its.asn1 and located(its.asn1))
@@ -185,7 +196,7 @@ def _built(document: Document, folder: Path, live: bool) -> Scenario:
     )
     return Scenario(
         RunKeys(**run_keys),
-        Settings(**{row.name: document[row.name] for row in RUN_FLAGS if row.name in document}),
+        settings,
         sources,
         fixed,
         document["behaviours"],
@@ -193,6 +204,23 @@ def _built(document: Document, folder: Path, live: bool) -> Scenario:
         checked_measure(document.get("measure", {})),
         its,
     )
+
+
+def _check_network(radio: RadioSettings, fixed: Sequence[FixedUnit], timestep: float) -> None:
+    if radio.model == "external" and not radio.command:
+        raise ScenarioError("radio.command is missing: the radio external needs a program to start")
+    if kind := radio.base_station_type:
+        types = Counter(unit.type for unit in fixed)
+        if not 1 <= types[kind] <= _MOST_BASE_STATIONS:
+            raise ScenarioError(
+                f"fixed has {types[kind]} units of type {kind}, but the radio needs from 1 to"
+                f" {_MOST_BASE_STATIONS}, such as {{id: {kind}1, type: {kind}, x: 0, y: 0, z: 25}}"
+            )
+        if types["server"] > 1:
+            raise ScenarioError(f"fixed has {types['server']} units of type server; keep one")
+    # A UE's slots start when it appears, and must be those of its base station.
+    if radio.model == "simu5g" and abs(timestep * 1000 - round(timestep * 1000)) > 1e-9:
+        raise ScenarioError("timestep: the radio simu5g needs a whole number of milliseconds")
 
 
 def checked_measure(keys: Mapping[str, Any]) -> Measure:

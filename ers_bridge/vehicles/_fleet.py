@@ -35,6 +35,9 @@ class Fleet:
     always_equipped: Sequence[str] = ()  # patterns
     fixed: Collection[str] = ()  # the ids of the fixed units, which are equipped too
     site: Mapping[str, Any] = field(default_factory=dict)  # the fields of its.Site
+    base_stations: Collection[
+        str
+    ] = ()  # the fixed units that belong to the network, and run nothing
 
     @classmethod
     def of(cls, settings: Settings) -> Fleet:
@@ -43,7 +46,7 @@ class Fleet:
 
     def is_equipped(self, seed: int, vehicle_id: str) -> bool:
         """Each id has one lot for a seed, so a larger share contains a smaller one."""
-        return (
+        return vehicle_id not in self.base_stations and (
             self.equipped >= 1
             or draw(seed, f"equipped/{vehicle_id}") < self.equipped * 2**64
             or vehicle_id in self.fixed

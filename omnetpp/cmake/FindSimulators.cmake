@@ -1,8 +1,10 @@
-# Looks for OMNeT++ on PATH and for Veins in VEINS_ROOT. Nothing is cached, so configuring again
-# follows the environment. For each that is found and built, it defines an imported target:
+# Looks for OMNeT++ on PATH, and for the frameworks in VEINS_ROOT, INET_ROOT and SIMU5G_ROOT. Nothing is cached, so
+# configuring again follows the environment. For each that is found and built, it defines an imported target:
 #
-#   OMNeT::sim    with OMNETPP_RUN, the path of opp_run
-#   Veins::veins  with VEINS_FOLDER
+#   OMNeT::sim      with OMNETPP_RUN, the path of opp_run
+#   Veins::veins    with VEINS_FOLDER
+#   INET::inet      with INET_FOLDER
+#   Simu5G::simu5g  with SIMU5G_FOLDER
 #
 # OMNETPP_SUFFIX ("" or "_dbg") picks the libraries.
 
@@ -16,6 +18,8 @@ endfunction()
 
 set(OMNETPP_RUN "")
 set(VEINS_FOLDER "")
+set(INET_FOLDER "")
+set(SIMU5G_FOLDER "")
 
 find_program(opp_run_on_path "opp_run${OMNETPP_SUFFIX}" PATHS ENV PATH NO_DEFAULT_PATH)
 set(opp_run "${opp_run_on_path}")
@@ -40,17 +44,26 @@ set(OMNETPP_RUN "${opp_run}")
 ers_bridge_import(OMNeT::sim "${omnetpp_library}" "${omnetpp_folder}/include")
 message(STATUS "ers_bridge: OMNeT++ is in ${omnetpp_folder}")
 
-if("$ENV{VEINS_ROOT}" STREQUAL "")
-  message(STATUS "ers_bridge: VEINS_ROOT is not set, so the Veins modules are not built")
-  return()
+function(ers_bridge_find_framework name target library)
+  string(TOUPPER "${name}" prefix)
+  if("$ENV{${prefix}_ROOT}" STREQUAL "")
+    message(STATUS "ers_bridge: ${prefix}_ROOT is not set, so the ${name} modules are not built")
+    return()
+  endif()
+  get_filename_component(folder "$ENV{${prefix}_ROOT}" ABSOLUTE)
+  set(path "${folder}/src/lib${library}${OMNETPP_SUFFIX}.so")
+  if(NOT EXISTS "${path}")
+    message(WARNING "ers_bridge: ${path} is missing, so the ${name} modules are not built. "
+      "Build ${name}, or correct ${prefix}_ROOT.")
+    return()
+  endif()
+  set(${prefix}_FOLDER "${folder}" PARENT_SCOPE)
+  ers_bridge_import(${target} "${path}" "${folder}/src")
+  message(STATUS "ers_bridge: ${name} is in ${folder}")
+endfunction()
+
+ers_bridge_find_framework(Veins Veins::veins veins)
+ers_bridge_find_framework(INET INET::inet INET)
+if(TARGET INET::inet)
+  ers_bridge_find_framework(Simu5G Simu5G::simu5g simu5g)
 endif()
-get_filename_component(veins_folder "$ENV{VEINS_ROOT}" ABSOLUTE)
-set(veins_library "${veins_folder}/src/libveins${OMNETPP_SUFFIX}.so")
-if(NOT EXISTS "${veins_library}")
-  message(WARNING "ers_bridge: ${veins_library} is missing, so the Veins modules are not built. "
-    "Build Veins, or correct VEINS_ROOT.")
-  return()
-endif()
-set(VEINS_FOLDER "${veins_folder}")
-ers_bridge_import(Veins::veins "${veins_library}" "${veins_folder}/src")
-message(STATUS "ers_bridge: Veins is in ${veins_folder}")

@@ -47,7 +47,8 @@ def results(tmp_path_factory):
 
 def test_a_run_is_the_same_with_no_capture_and_repeats(results, tmp_path):
     assert study.run(scenario(tmp_path)).fingerprint == results.fingerprint
-    assert verify(open_replay(results.folder / "recording", {})).fingerprint == results.fingerprint
+    again = verify(open_replay(results.folder / "recording", {}), None)
+    assert again.fingerprint == results.fingerprint
 
 
 def test_wireshark_shows_the_sources_values_in_each_cam(results):

@@ -46,7 +46,7 @@ def install_alone(tmp_path_factory):
         folder = tmp_path_factory.mktemp("alone")
         source, build, prefix = folder / "source", folder / "build", folder / "prefix"
         shutil.copytree(SOURCES, source)
-        env = os.environ | (env or {})
+        env = os.environ | {"INET_ROOT": "", "SIMU5G_ROOT": ""} | (env or {})
         if ccache := shutil.which("ccache"):
             env |= {"CCACHE_BASEDIR": str(folder), "CCACHE_NOHASHDIR": "1"}
             options += (f"-DCMAKE_CXX_COMPILER_LAUNCHER={ccache}",)
@@ -66,6 +66,14 @@ def debug_prefix(install_alone):
     if not (shutil.which("opp_run_dbg") and Path(veins, "src", "libveins_dbg.so").exists()):
         missing("needs debug builds of OMNeT++ and Veins (make MODE=debug)")
     return install_alone("-DERS_BRIDGE_DEBUG=ON")
+
+
+@pytest.fixture(scope="session")
+def debug_inet_prefix(install_alone):
+    inet = require("inet")
+    if not (shutil.which("opp_run_dbg") and Path(inet, "src", "libINET_dbg.so").exists()):
+        missing("needs debug builds of OMNeT++ and INET (make MODE=debug)")
+    return install_alone("-DERS_BRIDGE_DEBUG=ON", env={"INET_ROOT": str(inet), "VEINS_ROOT": ""})
 
 
 @pytest.fixture

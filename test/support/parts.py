@@ -32,9 +32,9 @@ def _modules(*names):
     return Path(specs[0].origin).parent if all(spec and spec.origin for spec in specs) else None
 
 
-def _veins():
-    root = os.environ.get("VEINS_ROOT")
-    return find("omnetpp") and root and Path(root, "src", "veins").is_dir() and root
+def _framework(name):
+    root = os.environ.get(f"{name.upper()}_ROOT")
+    return find("omnetpp") and root and Path(root, "src", name).is_dir() and root
 
 
 # name: what it is, and how to find it
@@ -46,7 +46,9 @@ PARTS = {
     ),
     "rosbag2": ("ros2 bag", lambda: _modules("ros2bag", "rosbag2_py") and shutil.which("ros2")),
     "omnetpp": ("OMNeT++ (opp_run on PATH)", lambda: shutil.which("opp_run")),
-    "veins": ("Veins (VEINS_ROOT)", _veins),
+    "veins": ("Veins (VEINS_ROOT)", lambda: _framework("veins")),
+    "inet": ("INET (INET_ROOT)", lambda: _framework("inet")),
+    "simu5g": ("Simu5G (SIMU5G_ROOT)", lambda: find("inet") and _framework("simu5g")),
     "chromium": (
         "Chromium and its chromedriver on PATH",
         lambda: shutil.which("chromedriver") and shutil.which("chromium"),

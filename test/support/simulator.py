@@ -123,7 +123,8 @@ class Simulator:
         self._processes = processes
         self._config = config
         self.command = [
-            *(prefix / "lib/ers_bridge/run_omnetpp", "-u", "Cmdenv"),
+            prefix / "lib/ers_bridge" / ("run_inet" if example == "inet" else "run_omnetpp"),
+            *("-u", "Cmdenv"),
             *("-f", prefix / "share/ers_bridge/omnetpp/examples" / example / "omnetpp.ini"),
         ]
 

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from ...core import PACKAGE_VERSION, share_folder
-from ...simulators import SIMULATED, Install
+from ...simulators import FRAMEWORKS, Install
 from .._document import ScenarioError
 from .._inputs import Inputs, sha256
 from .._roles import UserModules
@@ -72,7 +72,8 @@ def identity(scenario: Scenario, modules: list[Path], inputs: Inputs) -> str:
     files = [*modules, *_PACKAGE.glob("_native*"), *(Path(one) for one in paths if one)]
     files += sorted(Path(scenario.its.asn1).rglob("*.asn")) if scenario.its.asn1 else []
     files += [file for folder in radio.ned_path for file in sorted(Path(folder).rglob("*.ned"))]
-    simulator = _simulator(radio.model) if radio.model in SIMULATED else None
+    simulator = _simulator(radio.model) if radio.model in FRAMEWORKS else None
+    files += map(Path, _texts(radio.command))
     hashes = [list(inputs.hashes(path).values()) for path in files]
     del document["seed"], document["python_path"]
     return digest([release(), np.__version__, simulator, hashes, document])
@@ -81,11 +82,11 @@ def identity(scenario: Scenario, modules: list[Path], inputs: Inputs) -> str:
 @functools.cache
 def _simulator(model: str) -> object:
     files = (one for one in share_folder("omnetpp").rglob("*") if one.suffix in (".cc", ".ned"))
-    return Install.find().versions(), sorted(map(sha256, files))
+    return Install.find(model).versions(), sorted(map(sha256, files))
 
 
 def _texts(values: Iterable[Any]) -> Iterator[str]:
-    """Yield the behaviours' keywords that name a file."""
+    """Yield the values that name a file."""
     for value in values:
         if isinstance(value, (dict, list)):
             yield from _texts(value.values() if isinstance(value, dict) else value)

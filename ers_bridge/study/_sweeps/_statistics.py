@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from ...core import Columns, Floats, Table
+from .._links import DIRECTIONS
 from ._plan import SEED, Values
 
 # What one run gives for a table: for each row's place, such as a bin, its figures by name.
@@ -23,7 +24,14 @@ HEADLINE = (
     "equipped_vehicles",
 )
 # Only some runs have these figures and tables.
-_FURTHER = ("awareness", "denm_share", "denm_delay_mean_s")
+_FURTHER = (
+    *("awareness", "denm_share", "denm_delay_mean_s", "handovers"),
+    *(
+        f"{way}_{name}"
+        for way in DIRECTIONS
+        for name in ("latency_mean_s", "latency_p95_s", "mbps")
+    ),
+)
 _OPTIONAL = ("awareness", "denm")
 _BIN = ("from_m", "to_m")
 _LOSSES = ("lost_too_weak", "lost_sending", "lost_busy_receiving", "lost_collision")

@@ -1,0 +1,3 @@
+package ers_bridge.inet;
+
+@namespace(ers_bridge);

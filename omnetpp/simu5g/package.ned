@@ -1,0 +1,3 @@
+package ers_bridge.simu5g;
+
+@namespace(ers_bridge);
