@@ -37,7 +37,8 @@ _NEEDED = (
 
 
 @functools.cache
-def compiled_cpm(folder: str) -> Any:
+def compiled_cpm(folder: str) -> tuple[Any, bool]:
+    """Return the codec, and whether the modules have fewer bits for some profiles of road users."""
     if not folder:
         raise BridgeError("scenario", _NEEDED)
     require_package("the bytes of a CPM", "asn1tools")
@@ -58,13 +59,21 @@ def compiled_cpm(folder: str) -> Any:
         types["WrappedCpmContainers"]["size"] = [(1, 8)]
         vehicle_class = modules["ETSI-ITS-CDD"]["types"]["ObjectClass"]["members"][0]
         vehicle_class |= {"type": "INTEGER", "restricted-to": [(0, 14)]}
-        return asn1tools.compile_dict(modules, "uper")
+        # Up to V2.1.1 of TS 102 894-2, a profile is an enumeration, which is sent as its index.
+        profiles = [
+            one
+            for name, one in modules["ETSI-ITS-CDD"]["types"].items()
+            if name.startswith("VruSubProfile") and one["type"] == "ENUMERATED"
+        ]
+        for one in profiles:
+            one |= {"type": "INTEGER", "restricted-to": [(0, len(one.pop("values")) - 1)]}
+        return asn1tools.compile_dict(modules, "uper"), bool(profiles)
     except (OSError, LookupError, asn1tools.Error, asn1tools.ParseError) as error:
         raise BridgeError("scenario", f"{_NEEDED}. In {folder}: {error!r:.300}") from None
 
 
 def encode_cpm(cpm: Cpm, folder: str) -> bytes:
-    spec = compiled_cpm(folder)
+    spec, is_shorter = compiled_cpm(folder)
     containers: dict[int, Any] = {_RSU: {}}
     if cpm.heading is not None:
         containers = {_VEHICLE: {"orientationAngle": _measured(cpm.heading, 127)}}
@@ -95,11 +104,12 @@ def encode_cpm(cpm: Cpm, folder: str) -> bytes:
         "header": {"protocolVersion": 2, "messageId": 14, "stationId": cpm.station_id},
         "payload": {"managementContainer": management, "cpmContainers": wrapped},
     }
-    return bytes(spec.encode("CollectivePerceptionMessage", whole))
+    data = bytes(spec.encode("CollectivePerceptionMessage", whole))
+    return data.ljust(cpm.size, b"\0") if is_shorter else data
 
 
 def decode_cpm(data: bytes, folder: str) -> Cpm:
-    spec = compiled_cpm(folder)
+    spec, _ = compiled_cpm(folder)
     whole = spec.decode("CollectivePerceptionMessage", data)
     management = whole["payload"]["managementContainer"]
     containers = {

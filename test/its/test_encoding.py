@@ -1,5 +1,6 @@
 """A message's size is the encoder's, and its bytes read back as the same message."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -59,6 +60,19 @@ def test_cam_and_denm(message):
 @given(CPMS)
 def test_cpm(message):
     check(message, str(require("asn1")))
+
+
+def test_a_cpm_keeps_its_size_with_the_older_profiles(tmp_path):
+    older = rb"VruSubProfilePedestrian ::= ENUMERATED {a(0), b(1), c(2), d(3), max(15)}"
+    for path in require("asn1").rglob("*.asn"):
+        text = re.sub(
+            rb"(?m)^VruSubProfilePedestrian ::= [^}]*}( *\(0..15\))?", older, path.read_bytes()
+        )
+        (tmp_path / path.name).write_bytes(text)
+    walker = PerceivedObject(1, 0, 0, 0, 0, 0, 5, 5, 0, 1)
+    message = Cpm(1, 0, 0, 0, 0, 0, None, 20, (walker,) * 20)
+    check(message, str(tmp_path))
+    assert encode(message, str(tmp_path)).endswith(bytes(2))
 
 
 def test_a_cpms_bytes_say_what_they_need(tmp_path):
