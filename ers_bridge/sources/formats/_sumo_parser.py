@@ -13,15 +13,14 @@ from xml.parsers import expat
 import numpy as np
 
 from ...core import Counters, SourceError
-from ..poses import Block, Column, compass_yaws
+from ..poses import Block, compass_yaws
 from ..tables import SECOND_NS, Rejects, clock_nanoseconds, nanoseconds, open_text
 from ..timeline import BLOCK_ROWS, Samples
+from ._sumo_rows import VehicleColumns, Vehicles, is_uniform
 
 # SUMO copies its configuration into a comment at the top, or with --write-metadata into elements.
 _GEO = re.compile(r'<fcd-output\.geo\s+value="(true|1|yes|on|x)"', re.IGNORECASE)
 _VEHICLE_LINES = re.compile(r"(?<=\n)(?: *<vehicle .*/>\n){2,}")
-_PLAIN = bytes(range(32, 127)).translate(None, b"<>&'")
-_NAMES = ("id", "type", "x", "y", "z", "angle", "speed")
 _LONGEST_READ, _READS_AT_A_TIME = 1 << 10, 1 << 10
 
 
@@ -31,11 +30,11 @@ class FcdParser:
         self.stamps: list[int] = []  # of the whole timesteps
         self.rejects, self.unplaced = Rejects(), 0
         self._samples, self._counters = samples, counters
-        self._texts: dict[str, list[str]] = {name: [] for name in _NAMES}
-        self._runs: dict[int, tuple[int, list[str]]] = {}
+        self._runs: dict[int, tuple[str, int]] = {}  # by line, with their lengths
         self._line = 1
-        self._lines: list[int] = []
-        self._ends: list[int] = []  # where each whole timestep ends in those
+        self._whole: list[Vehicles] = []  # of the timesteps that have ended
+        self._open: list[Vehicles] = []
+        self._ends: list[int] = []  # where each whole timestep ends among those vehicles
         self._open_ns: int | None = None
         self._expat = expat.ParserCreate()
         self._expat.StartElementHandler = self._start_root
@@ -68,26 +67,25 @@ class FcdParser:
     def _parse(self, text: str) -> None:
         """Of vehicles on lines that differ only in their values, expat gets just the first.
 
-        It is four times as quick to split the values of the others at their quotes.
+        It is several times as quick to split the values of the others at their quotes.
         """
 
+        counted_to = 0
+
         def shortened(run: re.Match[str]) -> str:
-            marks = run[0].encode().translate(None, _PLAIN)
-            if marks != b"<>\n" * (count := len(marks) // 3):
-                return run[0]
-            parts = run[0].split('"')
-            width = len(parts) // count
-            between = parts[2 : width + 1 : 2]
-            if between[-1:] != [parts[-1] + parts[0]] or parts[2:-1:2] != (between * count)[:-1]:
-                return run[0]
-            self._runs[self._line + text.count("\n", 0, run.start())] = count, parts[1::2]
-            return run[0][: run[0].index("\n")] + "\n" * count
+            nonlocal counted_to
+            if not is_uniform(lines := run[0]):
+                return lines
+            self._line += text.count("\n", counted_to, run.start())
+            self._runs[self._line] = lines, (count := lines.count("\n"))
+            self._line, counted_to = self._line + count, run.end()
+            return lines[: lines.index("\n")] + "\n" * count
 
         try:
             self._expat.Parse(_VEHICLE_LINES.sub(shortened, text))
         except expat.ExpatError as error:
             raise SourceError(f"it is not well-formed XML: {error}") from None
-        self._line += text.count("\n")
+        self._line += text.count("\n", counted_to)
 
     def _ends_well(self) -> bool:
         try:
@@ -108,7 +106,8 @@ class FcdParser:
         if tag == "vehicle":
             if self._open_ns is None:
                 raise self._error("a vehicle is outside any timestep")
-            self._add(attributes)
+            line = self._expat.CurrentLineNumber
+            self._open.append(Vehicles(line, attributes, *self._runs.pop(line, ("", 1))))
         elif tag == "timestep":
             self._open_ns = self._time(attributes.get("time", ""))
         elif tag in ("person", "container"):
@@ -116,19 +115,12 @@ class FcdParser:
         elif tag == "fcd-output.geo":
             self._comment(f'<{tag} value="{attributes.get("value")}"')
 
-    def _add(self, attributes: dict[str, str]) -> None:
-        line = self._expat.CurrentLineNumber
-        count, values = self._runs.pop(line, (1, list(attributes.values())))
-        width = len(values) // count
-        places = dict(zip(attributes, range(width), strict=False))
-        for name, texts in self._texts.items():
-            texts += values[places[name] :: width] if name in places else [""] * count
-        self._lines += range(line, line + count)
-
     def _end(self, tag: str) -> None:
         if tag == "timestep" and self._open_ns is not None:
             self.stamps.append(self._open_ns)
-            self._ends.append(len(self._lines))
+            self._ends.append(sum(self._ends[-1:]) + sum(one.length for one in self._open))
+            self._whole += self._open
+            self._open = []
             self._open_ns = None
 
     def _time(self, text: str) -> int:
@@ -150,23 +142,20 @@ class FcdParser:
 
     def _block(self) -> Block:
         """Take the whole timesteps. A vehicle with an unusable number keeps its last pose."""
-        count, samples = self._ends[-1], self._samples
-        texts, lines = {name: own[:count] for name, own in self._texts.items()}, self._lines[:count]
-        self._texts = {name: own[count:] for name, own in self._texts.items()}
-        del self._lines[:count]
+        count, samples, columns = self._ends[-1], self._samples, VehicleColumns(self._whole)
         stamps = np.repeat(self.stamps[-len(self._ends) :], np.diff([0, *self._ends]))
-        self._ends = []
+        self._whole, self._ends = [], []
         bad = np.zeros(count, bool)
         x, y, z, angle, speed = (
-            self._numbers(texts[name], lines, name, bad) for name in _NAMES[2:]
+            columns.numbers(name, self.rejects, bad) for name in ("x", "y", "z", "angle", "speed")
         )
         x[bad] = y[bad] = math.nan
         self.unplaced += int(bad.sum())
         return {
             "stamp": stamps,
             "line": samples.count + np.arange(count),
-            "vehicle": samples.ids.numbers(texts["id"]),
-            "type": samples.types.numbers(texts["type"]),
+            "vehicle": samples.ids.numbers(columns.texts("id")),
+            "type": samples.types.numbers(columns.texts("type")),
             "x": x,
             "y": y,
             "z": z,
@@ -174,25 +163,3 @@ class FcdParser:
             "speed": speed,
             "rate": np.zeros(count),
         }
-
-    def _numbers(self, texts: list[str], lines: list[int], name: str, bad: Column) -> Column:
-        if name not in "xy" and not any(texts):
-            return np.full(len(texts), math.nan)
-        try:
-            values = np.fromiter(map(float, texts), np.float64, len(texts))
-        except ValueError:
-            values = np.array(list(map(_number, texts)))
-        for row in np.flatnonzero(~np.isfinite(values) & ~bad).tolist():
-            if texts[row]:
-                self.rejects.add(lines[row], f"the {name} {texts[row]!r} is no number")
-            elif name in "xy":
-                self.rejects.add(lines[row], f"the vehicle has no {name!r}")
-            bad[row] = name in "xy" or bool(texts[row])
-        return np.where(np.isfinite(values), values, math.nan)
-
-
-def _number(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        return math.nan
