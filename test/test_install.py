@@ -33,7 +33,8 @@ def environment(*, omnetpp=True):
         ours = prefix() and Path(folder).is_relative_to(prefix())
         return not ours and (omnetpp or not Path(folder, "opp_run").exists())
 
-    return {
+    # Building INET's modules again would take minutes.
+    return {"INET_ROOT": ""} | {
         name: os.pathsep.join(filter(kept, value.split(os.pathsep)))
         for name, value in os.environ.items()
         if name.endswith("PATH")

@@ -48,8 +48,7 @@ class Links(Extra):
             self._sums[window] += [np.bincount(ways[own], one, len(DIRECTIONS)) for one in weights]
 
     def tables(self) -> dict[str, Columns]:
-        end = max([-(-self._end_ns // _WINDOW_NS), *(window + 1 for window in self._sums)])
-        windows = np.arange(self._after_ns // _WINDOW_NS, end)
+        windows = np.arange(self._after_ns // _WINDOW_NS, -(-self._end_ns // _WINDOW_NS))
         sums = np.reshape([self._sums[one] for one in windows.tolist()], (-1, 3, len(DIRECTIONS)))
         links = {"time_s": (windows + 1) * _WINDOW_NS / 1e9}
         for way, (counts, sizes, latencies) in zip(DIRECTIONS, sums.T, strict=True):

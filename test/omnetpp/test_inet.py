@@ -1,5 +1,6 @@
 """`--radio inet`, and INET hosts in a user's own network."""
 
+import json
 import re
 
 import numpy as np
@@ -98,6 +99,26 @@ def test_hosts_come_and_go_in_mid_frame_and_our_counts_are_inets(inet, tmp_path,
     assert counts["delivered"] > 100
     for ours, theirs in (("sent", "packetSent"), ("delivered", "packetReceived")):
         assert counts[ours] == sum(scalars(tmp_path / "out", rf"app\[0\] {theirs}:count"))
+
+
+@pytest.mark.parametrize("mode", ["ocb", "aodv", "ap"])
+def test_a_debug_build_gives_the_same_with_its_assertions(inet, debug_inet_prefix, tmp_path, mode):
+    scenario = churn(tmp_path, cars=16) | {"fixed": [SERVER] * (mode == "ap"), "duration_s": 3}
+    fixed = scenario["fixed"] + ACCESS_POINTS * (mode == "ap")
+    keys = {"radio": inet | {"mode": mode}, "fixed": fixed}
+    release = study.run(scenario | keys, tmp_path / "out").summary["packets"]
+    command = [debug_inet_prefix / "lib/ers_bridge/run_inet", "-u", "Cmdenv", "-c", "Scenario"]
+    command += ["-f", tmp_path / "out/omnetpp/omnetpp.ini", "--**.manager.bridgePort={port}"]
+    debug = study.run(scenario | {"radio": {"model": "external", "command": command}})
+    assert debug.summary["packets"] == release
+
+
+def test_doctor_and_a_run_say_what_is_missing(inet, processes, tmp_path):
+    assert re.search(r"INET +4\.\d.*radio inet +ready\n", processes.cli("doctor"), re.S)
+    (tmp_path / "pair.yaml").write_text(json.dumps(PAIR))
+    bare = {"HOME": str(tmp_path), "INET_ROOT": ""}
+    command = "run", "pair.yaml", "--radio", "inet", "-o", "out"
+    assert "inet cannot run. INET is missing" in processes.cli(*command, env=bare, status=1)
 
 
 def test_real_traffic_gives_the_same_twice_and_udp_counts_the_same(inet, tmp_path):

@@ -147,6 +147,22 @@ def test_a_network_that_cannot_be_is_refused(keys, message):
         study.run({"fixed": [WEST], "duration_s": 1, "radio": {"model": "simu5g"}} | keys)
 
 
+def test_what_it_cannot_do_is_said(simu5g, monkeypatch):
+    keys = {"radio": simu5g, "fixed": [WEST, SERVER, *standing(a=9, b=20)]}
+    found = exchange({}, [send(MS, "a", power_dbm=3)], **keys)
+    assert "ignores a packet's own priority and power" in found.results.summary["warnings"][0]
+    monkeypatch.setattr("ers_bridge.simulators._radio.MOST_UES", 1)
+    with pytest.raises(BridgeError, match="at most 1 UEs"):
+        exchange({}, [], **keys)
+
+
+def test_a_sweep_compares_the_directions(simu5g, tmp_path):
+    scenario = {"radio": simu5g, "fixed": [WEST, SERVER, *standing(a=9)], "duration_s": 1}
+    swept = study.sweep(scenario | {"sweep": {"radio.server_delay_s": [0, 0.02]}}, tmp_path)
+    assert np.diff(swept.runs["downlink_latency_mean_s"]) == pytest.approx([0.02], abs=0.001)
+    assert "mean uplink latency" in (tmp_path / "report.html").read_text("utf-8")
+
+
 def test_the_example_drives_a_car_through_a_handover(simu5g, processes, tmp_path):
     shutil.copytree(ROOT / "examples/remote_driving", tmp_path, dirs_exist_ok=True)
     bridge = processes.start(
