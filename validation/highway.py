@@ -126,7 +126,7 @@ def draw(curves: dict[Setting, tuple[Curve, Curve]], path: Path) -> None:
         axes.plot(theirs.distances_m, theirs.pdr, "o", color="#d55e00", ms=4, label="published")
         axes.plot(ours.distances_m, ours.pdr, color="#0072b2", label="ers_bridge")
         axes.set(xlabel="distance (m)", ylabel="delivery ratio", ylim=(-0.03, 1.03))
-        axes.set_title(str(setting), fontsize=9)
+        axes.set_title(str(setting), fontsize=8)
     figure.axes[0].legend()
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": "ers_bridge"}):
         figure.savefig(path, metadata={"Date": None})

@@ -119,7 +119,7 @@ class Comparison:
         # The wide intervals of few seeds must not flatten the means.
         means = np.concatenate([line.y for line in self.lines])
         least, most = np.nanmin(means), np.nanmax(means)
-        room = (most - least or abs(most) or 1) * (2 if self.has_bars else 0.5)
+        room = (max(most - least, abs(most) / 2) or 1) * (2 if self.has_bars else 0.5)
         bottom, top = axes.get_ylim()
         bottom, top = max(bottom, least - room), min(top, most + room)
         if least >= 0 and self.table != "differences":
