@@ -74,6 +74,9 @@ class Gate:
         self.interval_ns = self._control.pause_ns(self._airtime_ns)
         if (passed_ns := now() - self._passed_ns) < self._pause_ns:
             self._pause_ns = self._control.reopening_ns(self._airtime_ns, passed_ns, self._pause_ns)
+            # The gate stretches what is left of each pause, which keeps the stations spread out.
+            # If the services waited for a whole new pause, the stations would bunch up.
+            self.interval_ns = self._pause_ns
             self._open()
 
     def _open(self) -> None:

@@ -32,10 +32,18 @@ def test_the_adaptive_algorithm_converges_on_an_ideal_channel(count):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("count", [100, 300, 1000])
-def test_the_radio_settles_where_the_equations_say(count):
-    busy_ratio = study.run(crowd(count, "adaptive", 15)).summary["busy_ratio"]
-    assert busy_ratio == approx(count * BETA * TARGET / (ALPHA + count * BETA), abs=0.03)
+@pytest.mark.parametrize(
+    ("count", "security_bytes", "duration_s"), [(100, 345, 15), (300, 345, 20), (1000, 100, 30)]
+)
+def test_the_radio_settles_where_the_equations_say(count, security_bytes, duration_s):
+    """100 stations need long frames to fill the channel, and 1,000 short ones to fit into it."""
+    keys = crowd(count, "adaptive", duration_s)
+    keys["its"]["security_bytes"] = security_bytes
+    settled = study.run(keys).busy["busy_ratio"][-30:]
+    assert len(settled) == 30
+    assert np.mean(settled) == approx(count * BETA * TARGET / (ALPHA + count * BETA), abs=0.02)
+    # Stations that bunch up make the ratio swing from one window to the next.
+    assert np.std(settled) < 0.07
 
 
 def test_the_reactive_table_is_climbed_a_state_at_a_time():
