@@ -136,6 +136,33 @@ def test_it_says_when_it_falls_behind(ros, processes, tmp_path):
     assert "s behind the ROS clock" in bridge.output
 
 
+def test_it_waits_for_data(ros, processes, tmp_path):
+    (tmp_path / "it.yaml").write_text("fixed: [{id: rsu, x: 9, y: 0}]\nduration_s: 0.5")
+    bridge = processes.node(scenario="it.yaml", wait_for_data=True, results="out")
+    bridge.expect("waiting: no snapshot yet")
+    ros.publisher(qos=KEPT).publish(poses({"a": 0}))
+    bridge.finish()
+    packets = summary_in(tmp_path / "out")["packets"]
+    assert packets["sent"] == packets["delivered"] == 10
+
+
+def test_max_lag_ends_it_in_follow(ros, processes):
+    bridge = processes.node(radio="ideal", time_mode="follow", use_sim_time=True, max_lag=2.5)
+    clock, now = ros.clock(), itertools.count(100, 5)
+
+    def has_ended():
+        clock(next(now))
+        return bridge.poll() is not None
+
+    wait_for(has_ended)
+    assert "raise max_lag (2.5 s)" in bridge.finish(1)
+
+
+def test_lockstep_timeout_ends_it_in_lockstep(processes):
+    bridge = processes.node(radio="ideal", time_mode="lockstep", lockstep_timeout=0.5)
+    assert "lockstep_timeout (0.5 s)" in bridge.finish(1)
+
+
 @pytest.mark.parametrize(
     ("parameters", "message"),
     [

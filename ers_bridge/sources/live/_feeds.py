@@ -27,7 +27,8 @@ class LiveFeed:
         self._queue = queue
         self._view = View(slots)
         self._clock = slots.clock
-        self._settings = run.settings
+        # The node's parameters. A scenario's run has settings of its own, which lack them.
+        self._settings = slots.settings
         self._name = run.name
         self._counters = Counters(run.name)
         self._holds_packets = run.packets
