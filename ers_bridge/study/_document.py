@@ -8,7 +8,7 @@ import math
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -98,7 +98,9 @@ def plain(value: Any) -> Document:
     if not isinstance(value, Mapping):
         raise ScenarioError("a scenario must be a mapping of keys, such as `sources:`")
     document: Document = plain_value("", {key: one for key, one in value.items() if key != "sweep"})
-    # A swept value gets its type when it is set.
+    # A swept value gets its type when it is set, so here it is only counted.
+    with _budget() as budget:
+        _count(value.get("sweep"), budget)
     return document | ({} if value.get("sweep") is None else {"sweep": value["sweep"]})
 
 
@@ -110,10 +112,24 @@ def plain_value(key: str, value: Any) -> Any:
         schema = schema.get("properties", {}).get(part, others)
     if key and not isinstance(value, (Mapping, list, tuple)) and schema.get("type") != "string":
         schema = {"type": "number"} if schema.get("type") == "number" else {}
+    with _budget() as budget:
+        return _typed(value, schema, key and f"{key}.", budget)
+
+
+@contextmanager
+def _budget() -> Iterator[Iterator[int]]:
+    """Limit a walk through a scenario, which YAML's aliases can make endless."""
     try:
-        return _typed(value, schema, key and f"{key}.", iter(range(_MOST_VALUES)))
+        yield iter(range(_MOST_VALUES))
     except (RecursionError, StopIteration):
         raise ScenarioError("the scenario contains itself, or has too many values") from None
+
+
+def _count(value: Any, budget: Iterator[int]) -> None:
+    next(budget)
+    if isinstance(value, (Mapping, list, tuple)):
+        for one in value.values() if isinstance(value, Mapping) else value:
+            _count(one, budget)
 
 
 def _typed(value: Any, schema: Mapping[str, Any], path: str, budget: Iterator[int]) -> Any:
