@@ -138,8 +138,11 @@ def test_staleness_is_judged_on_the_ros_clock(ros, processes):
     clock, publisher = ros.clock(), ros.publisher()
     clock(100)
     with BaseClient(bridge.port) as client:
-        send = lambda: publisher.publish(poses({"a": 1}, 100))  # noqa: E731
-        step_until(client, lambda response: response["age"] == 0, meanwhile=send)
+        # The first message's age shows that the node has the clock. No message is sent twice,
+        # since a copy that arrived later would end the silence.
+        for stamp_s in (99.5, 100):
+            publisher.publish(poses({"a": 1}, stamp_s))
+            step_until(client, lambda response: response["age"] == 100 - stamp_s)  # noqa: B023
         clock(101.5)
         assert places(step_until(client, lambda response: response["age"] == 1.5, 9000))
         clock(102.5)
