@@ -121,9 +121,10 @@ def long_sumo(path, steps):
 
 
 def long_csv(path, steps):
+    """The smaller file is already long enough to fill the blocks that PyArrow reads ahead."""
     with path.open("w") as file:
         file.write("time,id,x,y\n")
-        file.writelines(f"{k / 10},{n},{k},{n}\n" for k in range(steps) for n in range(300))
+        file.writelines(f"{k / 10},{n},{k},{n}\n" for k in range(steps) for n in range(1000))
 
 
 PEAK = """
@@ -143,7 +144,7 @@ def test_memory_is_flat_at_ten_times_the_size(tmp_path, processes, make):
         count, kilobytes = processes.run(sys.executable, "-c", PEAK, steps).split()[-2:]
         assert int(count) == steps
         peaks.append(int(kilobytes))
-    assert peaks[1] - peaks[0] < 20_000  # its blocks are full only at the larger size
+    assert peaks[1] - peaks[0] < 20_000
 
 
 @pytest.mark.parametrize("spelling", ["{:.9f}", "{:.6f}"])
