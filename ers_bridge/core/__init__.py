@@ -25,7 +25,7 @@ from ._errors import (
     log as log,
     require_package as require_package,
 )
-from ._gc import tune_gc as tune_gc
+from ._gc import retune_gc as retune_gc, tune_gc as tune_gc
 from ._json import dump_json as dump_json, load_json as load_json
 from ._names import matches as matches
 from ._outputs import (

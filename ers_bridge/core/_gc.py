@@ -3,6 +3,9 @@
 import gc
 import sys
 
+# The number of collections when the threshold was last set. None unless the process is ours.
+_fitted_at: int | None = None
+
 
 def tune_gc() -> None:
     """Make garbage collection rare enough that a step's short-lived events do not trigger it.
@@ -10,12 +13,21 @@ def tune_gc() -> None:
     By default they outlive many, count as old, and so set off passes over all vehicles: a third of
     the time at 10,000. The older generations follow closely, to free the vehicles that have left.
     """
-    _fit_threshold("stop", {})
-    if _fit_threshold not in gc.callbacks:
-        gc.callbacks.append(_fit_threshold)
-
-
-def _fit_threshold(phase: str, _: object) -> None:
+    global _fitted_at
+    _fitted_at = _collections()
     # Python's default threshold would collect more often, and for longer, as the fleet grows.
-    if phase == "stop":
-        gc.set_threshold(max(50_000, sys.getallocatedblocks() // 16), 1, 1)
+    gc.set_threshold(max(50_000, sys.getallocatedblocks() // 16), 1, 1)
+
+
+def retune_gc() -> None:
+    """Follow the heap's size after a collection, if tune_gc() was called.
+
+    Runs call this at each step. It cannot be one of `gc.callbacks`: a Ctrl-C that comes during a
+    collection would be raised inside it, and Python discards such exceptions.
+    """
+    if _fitted_at is not None and _fitted_at != _collections():
+        tune_gc()
+
+
+def _collections() -> int:
+    return sum(generation["collections"] for generation in gc.get_stats())

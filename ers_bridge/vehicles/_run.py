@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core import BridgeError, Counters, Rows, Settings, Snapshot, dump_json
+from ..core import BridgeError, Counters, Rows, Settings, Snapshot, dump_json, retune_gc
 from ..radio import Outbox, RadioReport, Reception, Traffic, Transmission, identifying
 from ._ending import CLIENT_LEFT, COMPLETE, INTERRUPTED, Ending
 from ._feed import Feed, StepInput
@@ -161,6 +161,7 @@ class Run:
         self._hash_step(step)
         for observer in self.observers:
             observer.on_step(step)
+        retune_gc()
         return step
 
     def _close(
