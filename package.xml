@@ -31,7 +31,9 @@
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pymap3d</exec_depend>
   <exec_depend>python3-pynmea2</exec_depend>
+  <exec_depend>python3-pyproj</exec_depend>
   <exec_depend>python3-ruamel.yaml</exec_depend>
+  <exec_depend>python3-shapely</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import importlib
-from collections.abc import Sequence
 
 import numpy as np
 
-from ..core import BridgeError, Floats
+from ..channel import Buildings
+from ..core import BridgeError
 from ._defaults import SendDefaults
 from ._path_loss import floor_dbm, path_loss
 from ._seam import AIRED, ARRIVAL, BUSY_WINDOW_NS, LOSS, UNSENT, Outcomes, Turn, busy_rows
@@ -31,9 +31,7 @@ def why_not_compiled() -> str:
 
 
 class CompiledRadio:
-    def __init__(
-        self, settings: RadioSettings, timestep: float, buildings: Sequence[Floats]
-    ) -> None:
+    def __init__(self, settings: RadioSettings, timestep: float, buildings: Buildings) -> None:
         if reason := why_not_compiled():
             raise BridgeError(
                 "radio", f"the radio {settings.model} cannot run: {reason}, or use --radio ideal"
@@ -47,7 +45,7 @@ class CompiledRadio:
             shadowing_db=settings.shadowing_db,
             nakagami_m=settings.nakagami_m or 0,
             floor_dbm=floor_dbm(settings),
-            buildings=[outline.tolist() for outline in buildings],
+            buildings=buildings.plain(),
             wall_db=settings.wall_db,
             metre_db=settings.building_db_per_m,
         )

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..channel import Buildings
 from ..core import BridgeError, Floats, Settings, log
 from ..protocol import RemoteRadio
 from ..radio import KEEP_NS, Outcomes, RadioSettings, Reception, SendDefaults, Turn, path_loss
@@ -29,7 +30,7 @@ _LIVE_REACH_M = np.array([20_000, 20_000, 1000])
 
 
 class Surroundings(NamedTuple):
-    buildings: Sequence[Floats]
+    buildings: Buildings
     bounds: Callable[[], Floats | None]  # the extremes of the vehicles' x, y and z, if known
     base_stations: Mapping[str, Place]  # by id
 
@@ -141,7 +142,7 @@ class SimulatedRadio(Observer):
     def _start_omnetpp(self, install: Install, folder: Path) -> SimulatorProcess:
         settings, files = self._settings, dict[str, str]()
         if settings.model == "veins":
-            lines, files = veins_files(settings, self._area(), self._around.buildings)
+            lines, files = veins_files(settings, self._area(), self._around.buildings.outlines)
         else:
             lines_of = inet_lines if settings.model == "inet" else simu5g_lines
             lines = lines_of(settings, list(self._around.base_stations.values()))

@@ -15,7 +15,7 @@ from ._prepared import Prepared
 
 class Doubts(Observer):
     def __init__(self, prepared: Prepared) -> None:
-        self._buildings = prepared.buildings
+        self._buildings = prepared.buildings.outlines
         scenario = prepared.scenario
         patterns = {
             ("always_equipped", "id"): scenario.keys.always_equipped,

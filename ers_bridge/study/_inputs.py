@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..bags import bag_at
-from ..core import Floats, Settings
+from ..channel import Buildings
+from ..core import Settings
 from ..sources.formats import open_source, read_buildings
 from ..sources.timeline import Source
 
@@ -19,7 +20,7 @@ class Inputs:
     def source(self, path: str, settings: Settings) -> Source:
         return open_source(path, settings)
 
-    def buildings(self, path: str, origin: str) -> list[Floats]:
+    def buildings(self, path: str, origin: str) -> Buildings:
         return read_buildings(Path(path), origin)
 
     def module_folders(self, folders: Sequence[str]) -> Sequence[str]:

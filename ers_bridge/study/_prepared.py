@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import platform
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -12,8 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from ..core import PACKAGE_VERSION, Floats, Settings, log
-from ..its import CpmService, ItsKeys, Service, require_codecs
+from ..channel import Buildings
+from ..core import PACKAGE_VERSION, Settings
+from ..its import Service
 from ..radio import CompiledRadio, IdealRadio, Radio
 from ..recording import Replay, file_observers, open_replay
 from ..simulators import SIMULATED, SimulatedRadio, Surroundings
@@ -23,6 +24,7 @@ from ._inputs import Inputs
 from ._live import LiveSources
 from ._roles import UserModules, load_role
 from ._scenario import Scenario, is_scenario, load_scenario
+from ._site import site_of
 from ._sources import Sources
 
 
@@ -40,14 +42,16 @@ class Prepared:
         self._modules, self._live, self._inputs = modules, live, inputs or Inputs()
         roles = {name: load_role(name, one, modules) for name, one in scenario.behaviours.items()}
         self.sources = live or Sources(scenario, self._inputs)
-        self.buildings: list[Floats] = []
+        self.buildings = Buildings()
         if scenario.radio.buildings:
             self.buildings = self._inputs.buildings(scenario.radio.buildings, self.sources.origin)
         fixed = frozenset(unit.id for unit in scenario.fixed)
         keys = scenario.keys
         if not live:
             keys = replace(keys, duration_s=self.sources.duration_ns / 1e9)
-        site = self._site(scenario, [role.kind for role in roles.values()])
+        kinds = [role.kind for role in roles.values()]
+        self.speaks_etsi = bool(live) or any(issubclass(kind, Service) for kind in kinds)
+        site = site_of(scenario, self.sources, self.buildings, kinds, speaks_etsi=self.speaks_etsi)
         bases = frozenset(unit.id for unit in scenario.base_stations)
         self.fleet = Fleet(
             list(roles.values()), keys.equipped, keys.always_equipped, fixed, site, bases
@@ -85,26 +89,6 @@ class Prepared:
             "numpy": np.__version__,
         }
         return ours | (self.radio.versions if isinstance(self.radio, SimulatedRadio) else {})
-
-    def _site(self, scenario: Scenario, kinds: Sequence[type]) -> dict[str, Any]:
-        its, keys = scenario.its, scenario.keys
-        senses = any(issubclass(kind, CpmService) for kind in kinds)
-        self.speaks_etsi = bool(self._live) or any(issubclass(kind, Service) for kind in kinds)
-        if its != ItsKeys() and not self.speaks_etsi:
-            log.warning("the keys under `its` have no effect: no behaviour is from ers_bridge.its")
-        if keys.pcap or keys.pcap_heard_by:
-            require_codecs(its.asn1 if senses else None)
-            if not self.sources.origin:
-                log.warning("no origin is given, so the messages put the world's zero at 0°, 0°")
-        return {
-            "origin": self.sources.origin,
-            "start_ns": its.start_ns(self.sources.stamp_ns),
-            "dcc": its.dcc,
-            "security_bytes": its.security_bytes,
-            "asn1": its.asn1,
-            "rate_mbps": scenario.radio.rate_mbps,
-            "buildings": [outline.tolist() for outline in self.buildings if senses],
-        }
 
     def _open_radio(self, folder: Path | None) -> Radio:
         radio, settings = self.scenario.radio, self.scenario.settings

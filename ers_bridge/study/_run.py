@@ -140,7 +140,7 @@ def run_scenario(
         part.rename(folder.path / "metrics.csv")
         for name, table in own.items():
             folder.write(f"{name}.csv", csv_text(table).encode())
-        map_data = found.map.data(prepared.buildings, prepared.fleet.fixed)
+        map_data = found.map.data(prepared.buildings.outlines, prepared.fleet.fixed)
         page = scenario_page(document, summary, tables, records.over_time(), map_data)
         folder.write("report.html", render_page(page))
         text = json.dumps(summary, indent=2, ensure_ascii=False)

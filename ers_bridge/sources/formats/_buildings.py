@@ -8,12 +8,13 @@ from xml.etree import ElementTree
 
 import numpy as np
 
+from ...channel import Buildings
 from ...core import Floats, SourceError
 from ..poses import EnuFrame
 from ..tables import open_text
 
 
-def read_buildings(path: Path, origin: str) -> list[Floats]:
+def read_buildings(path: Path, origin: str) -> Buildings:
     """Return the corners of each polygon that has no type, or "building" in its type.
 
     `origin` is the world's zero on the earth, for polygons in degrees; it is empty if unknown.
@@ -33,7 +34,7 @@ def read_buildings(path: Path, origin: str) -> list[Floats]:
     if not outlines:
         found = f"; its polygons have the types {', '.join(sorted(other_types)[:10])}"
         raise SourceError(f'{path} has no <poly type="building">{found * bool(other_types)}')
-    return outlines
+    return Buildings(outlines)
 
 
 def _outline(element: ElementTree.Element, path: Path, origin: str) -> Floats:

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ...core import BridgeError, Floats, Settings, log, writing
+from ...channel import Buildings
+from ...core import BridgeError, Settings, log, writing
 from ...sources.timeline import Source, load_reading, save_reading
 from .._inputs import Inputs, sha256
 from .._run import collected_warnings
@@ -28,7 +29,7 @@ class SharedInputs(Inputs):
     def source(self, path: str, settings: Settings) -> Source:
         return self._once(super().source, path, settings)
 
-    def buildings(self, path: str, origin: str) -> list[Floats]:
+    def buildings(self, path: str, origin: str) -> Buildings:
         return self._once(super().buildings, path, origin)
 
     def copy_modules(self, folders: Sequence[str], files: Iterable[Path]) -> None:
