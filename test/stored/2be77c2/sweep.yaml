@@ -1,0 +1,2 @@
+sources: [trace.csv]
+sweep: {radio.power_dbm: [10, 23]}
