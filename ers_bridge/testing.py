@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -36,6 +35,7 @@ def verify_replay(request: pytest.FixtureRequest) -> Callable[..., str]:
         timestep: float | None = None,
         seed: int | None = None,
         behaviours: Sequence[str] = (),
+        allow_incomplete: bool = False,
         **options: Any,
     ) -> str:
         folder = Path(request.node.fspath).parent
@@ -43,11 +43,9 @@ def verify_replay(request: pytest.FixtureRequest) -> Callable[..., str]:
             given = options | {"timestep": timestep, "seed": seed, "behaviours": behaviours}
             update = request.config.getoption("--update-golden")
             with replay_of(folder / source, given) as replay:
-                if ending := replay.setup.early_end:
-                    warnings.warn(f"{source}: {ending}", stacklevel=2)
-                return verify(
-                    replay, folder / golden if golden else None, update=update
-                ).fingerprint
+                path = folder / golden if golden else None
+                run = verify(replay, path, update=update, allow_incomplete=allow_incomplete)
+                return run.fingerprint
         except BridgeError as error:
             failure = str(error)
         pytest.fail(failure, pytrace=False)

@@ -61,13 +61,7 @@ def open_replay(path: Path, given: Mapping[str, Any]) -> Replay:
 
 
 def _repeat(recording: Recording, settings: Settings) -> Replay:
-    # A file from someone else must not choose which code runs here.
-    if not settings.behaviours and not set(recording.behaviours) <= set(_SHIPPED):
-        raise SourceError(
-            f"{recording.path} was recorded with the behaviours {recording.behaviours}. A file does"
-            " not load code by itself: name each with --behaviour"
-        )
-    settings = replace(settings, behaviours=settings.behaviours or recording.behaviours)
+    settings = replace(settings, behaviours=_behaviours(recording, settings.behaviours))
 
     def open_feed(run: Run) -> Feed:
         for name, now, then in (
@@ -88,6 +82,22 @@ def _repeat(recording: Recording, settings: Settings) -> Replay:
     fleet = replace(fleet, site=recording.site or fleet.site)
     setup = Setup(open_feed, settings, file_observers(settings), recording.early_end, fleet)
     return Replay(setup, recording.duration_ns, recording)
+
+
+def _behaviours(recording: Recording, given: Sequence[str]) -> Sequence[str]:
+    """A file from someone else must not choose which code runs, so the user names their own."""
+    own = [name for name in recording.behaviours if name not in _SHIPPED]
+    if set(given) == set(own):
+        return recording.behaviours
+    if len(given) == len(own) and not set(given) & set(_SHIPPED):
+        renamed = iter(given)
+        return [name if name in _SHIPPED else next(renamed) for name in recording.behaviours]
+    if not given:
+        raise SourceError(
+            f"{recording.path} was recorded with the behaviours {own}. A file does not load code"
+            " by itself: name each with --behaviour"
+        )
+    return given
 
 
 def _fleet(recording: Recording, behaviours: Sequence[str]) -> Fleet:

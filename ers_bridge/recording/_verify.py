@@ -14,8 +14,15 @@ from ._replay import Replay
 from ._running import CHANGED, Mismatch, place_in, running
 
 
-def verify(replay: Replay, golden: Path | None, *, update: bool = False) -> Run:
+def verify(
+    replay: Replay, golden: Path | None, *, update: bool = False, allow_incomplete: bool = False
+) -> Run:
     """Return the finished run, or raise Mismatch. With `update`, write the golden file instead."""
+    if (ending := replay.setup.early_end) and not allow_incomplete:
+        raise Mismatch(
+            f"{ending}. To check the {replay.duration_ns / 1e9:g} s that were recorded, give"
+            " --allow-incomplete, or in pytest allow_incomplete=True"
+        )
     if golden is None:
         return _against_record(replay)
     with running(replay, "verify", _golden.Digests) as (run, steps):

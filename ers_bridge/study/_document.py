@@ -106,14 +106,24 @@ def plain(value: Any) -> Document:
 
 def plain_value(key: str, value: Any) -> Any:
     """Return a copy of the value of a dotted key, as plain() would have it."""
-    schema: Any = SCHEMA
-    for part in key.split(".") if key else ():
-        others = schema.get("items") or schema.get("additionalProperties") or {}
-        schema = schema.get("properties", {}).get(part, others)
+    _, schema = _follow(key)
     if key and not isinstance(value, (Mapping, list, tuple)) and schema.get("type") != "string":
         schema = {"type": "number"} if schema.get("type") == "number" else {}
     with _budget() as budget:
         return _typed(value, schema, key and f"{key}.", budget)
+
+
+def _follow(key: str) -> tuple[list[str], Any]:
+    """Return the parts of a dotted key, and the schema of its value."""
+    schema: Any = SCHEMA
+    parts = key.split(".") if key else []
+    for number, part in enumerate(parts):
+        others = schema.get("items") or schema.get("additionalProperties") or {}
+        if schema.get("type") == "object" and others and others.get("type") != "object":
+            # The keys of such a mapping are ids or types, which may have dots in them.
+            return [*parts[:number], ".".join(parts[number:])], others
+        schema = schema.get("properties", {}).get(part, others)
+    return parts, schema
 
 
 @contextmanager
@@ -192,7 +202,7 @@ class ClassName(str):
 
 def set_key(document: Document, key: str, value: Any) -> None:
     """Set a dotted path, such as radio.power_dbm or sources.0.path."""
-    parts, place = key.split("."), document
+    parts, place = _follow(key)[0], document
     for number, part in enumerate(parts):
         index: Any = part
         if isinstance(place, list):
@@ -204,9 +214,6 @@ def set_key(document: Document, key: str, value: Any) -> None:
             index = int(part)
         elif not isinstance(place, dict):
             raise ScenarioError(f"cannot set {key}: {'.'.join(parts[:number])} has no keys")
-        elif parts[number - 1].startswith("power_by_"):  # an id may have dots in it
-            place[".".join(parts[number:])] = value
-            return
         else:
             place.setdefault(part, {})
         if number == len(parts) - 1:

@@ -8,9 +8,42 @@ from typing import Any
 import numpy as np
 
 from ..core import Floats, log, matches
+from ..ers import seconds
+from ..its import DenmService
 from ..radio import packet_warnings
-from ..vehicles import Observer, Step
+from ..vehicles import HazardWarning, Observer, Role, Step
 from ._prepared import Prepared
+
+
+class _Trigger:
+    """Follows the vehicles that are to raise a behaviour's warning at its `at_s`."""
+
+    def __init__(self, name: str, number: int, role: Role) -> None:
+        self.key, self._number = f"behaviours.{name}.with", number
+        origins = role.arguments["origins"]
+        self.origins: list[str] = [origins] if isinstance(origins, str) else list(origins)
+        self.at_s: float = role.arguments.get("at_s", 1)
+        self.raisers: set[str] = set()
+
+    def on_step(self, step: Step) -> None:
+        if step.time_ns <= seconds(self.at_s):
+            self.raisers.difference_update(step.despawned)
+            self.raisers.update(
+                vehicle.id
+                for vehicle in step.spawned
+                if self._number in vehicle.roles and matches(vehicle.id, self.origins)
+            )
+
+    def warn(self, duration_s: float) -> None:
+        if self.at_s > duration_s:
+            log.warning("%s.at_s is %g, but the run ends at %g s", self.key, self.at_s, duration_s)
+            return
+        for pattern in self.origins:
+            if not any(matches(name, [pattern]) for name in self.raisers):
+                log.warning(
+                    "%s.origins has %r, but no such vehicle runs that behaviour at %g s",
+                    *(self.key, pattern, self.at_s),
+                )
 
 
 class Doubts(Observer):
@@ -19,6 +52,7 @@ class Doubts(Observer):
         scenario = prepared.scenario
         patterns = {
             ("always_equipped", "id"): scenario.keys.always_equipped,
+            ("pcap_heard_by", "id"): scenario.keys.pcap_heard_by,
             ("radio.power_by_id", "id"): list(scenario.radio.power_by_id),
             ("radio.power_by_type", "type"): list(scenario.radio.power_by_type),
         }
@@ -26,19 +60,31 @@ class Doubts(Observer):
             patterns[f"behaviours.{name}.ids", "id"] = entry.get("ids", ())
             patterns[f"behaviours.{name}.types", "type"] = entry.get("types", ())
         self._unmatched = [(*where, one) for where, some in patterns.items() for one in some]
+        roles = zip(scenario.behaviours, prepared.fleet.roles, strict=True)
+        self._triggers = [
+            _Trigger(name, number, role)
+            for number, (name, role) in enumerate(roles)
+            if issubclass(role.kind, (HazardWarning, DenmService)) and role.arguments.get("origins")
+        ]
 
     def on_step(self, step: Step) -> None:
-        if step.spawned:
+        for trigger in self._triggers:
+            trigger.on_step(step)
+        if equipped := [vehicle for vehicle in step.spawned if vehicle.equipped]:
             self._unmatched = [
                 (key, field, pattern)
                 for key, field, pattern in self._unmatched
-                if not any(matches(getattr(one, field), [pattern]) for one in step.spawned)
+                if not any(matches(getattr(vehicle, field), [pattern]) for vehicle in equipped)
             ]
 
     def warn(self, summary: Mapping[str, Any], bounds: Floats) -> None:
         """`bounds` are the least and the greatest x and y of the vehicles."""
         for key, field, pattern in self._unmatched:
-            log.warning("%s has %r, but it matches the %s of no vehicle", key, pattern, field)
+            log.warning(
+                "%s has %r, but it matches the %s of no vehicle with a radio", key, pattern, field
+            )
+        for trigger in self._triggers:
+            trigger.warn(summary["duration_s"])
         for warning in packet_warnings(summary["packets"]):
             log.warning("%s", warning)
         if not summary["vehicles"]:

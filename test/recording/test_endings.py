@@ -38,7 +38,8 @@ def said_by_all(processes, *flags):
     replay = processes.replay("run", *flags)
     replay.expect("listening")
     warnings = MeasuredRecording(processes.folder / "run").warnings
-    return processes.cli("verify", "run", *flags), replay.output, warnings[0]
+    assert "matches" in processes.cli("verify", "run", "--allow-incomplete", *flags)
+    return processes.cli("verify", "run", *flags, status=1), replay.output, warnings[0]
 
 
 @pytest.mark.slow

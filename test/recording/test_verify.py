@@ -138,3 +138,12 @@ def test_the_pytest_fixture_updates_passes_and_fails(processes, tmp_path):
     assert "1 passed" in processes.run(*pytest_command, **quiet)
     (folder / "test_drive.py").write_text(test.replace("duration=0.1", "start_offset=0.1"))
     assert "vehicle 'a' has another pose" in processes.run(*pytest_command, status=1, **quiet)
+
+
+@pytest.mark.slow
+def test_only_the_users_own_behaviours_are_named(processes):
+    folder = STORED / "2be77c2"
+    options = {"cwd": folder, "env": {"PYTHONDONTWRITEBYTECODE": "1"}}
+    output = processes.cli("verify", "results/recording", "--behaviour", "echo_app:Echo", **options)
+    assert "matches its record" in output
+    assert "['echo_app:Echo']" in processes.cli("verify", "results/recording", status=1, **options)

@@ -118,7 +118,7 @@ def test_behaviours_go_by_type_or_id_with_their_own_keywords(scenario):
     ]
     assert sorted(values) == [("007", 2), ("no", 1), ("no", 2)]
     assert (
-        "behaviours.some.ids has 'ghost', but it matches the id of no vehicle"
+        "behaviours.some.ids has 'ghost', but it matches the id of no vehicle with a radio"
         in results.summary["warnings"]
     )
 
