@@ -28,6 +28,7 @@ from ._seam import (
     Turn,
 )
 from ._stations import Stations
+from ._ticks import TickSpread
 
 
 class ExactInterface(Outbox):
@@ -36,6 +37,7 @@ class ExactInterface(Outbox):
     def __init__(self, timing: Timing, timestep: float, **common: Any) -> None:
         super().__init__(**common)
         self.timing = timing
+        self.ticks = TickSpread(self._seed, self._timestep_ns, timing.edge_spread_ns)
         # A bag's packet is known up to a step before it is made.
         until_air_ns = self._timestep_ns + timing.stack_delay_ns + timing.edge_spread_ns
         self.stations = Stations(self._seed, until_air_ns + timing.keep_ns)
@@ -77,13 +79,19 @@ class ExactInterface(Outbox):
         if not self._queue:
             return []
         numbers, bit_of = self.stations.numbers, self.stations.bit_of
+        queue = self._take_queue(
+            lambda sender: None if sender in numbers else absence(sender) or "no_radio"
+        )
+        given = [packet for packet, from_behaviour in queue if not from_behaviour]
+        instants = [
+            max(packet.made_ns + self.timing.stack_delay_ns, now_ns - 1) for packet in given
+        ]
+        spreads = iter(self.ticks.spreads(given, instants))
         transmissions, rows = [], []
-        for packet, from_behaviour in self._queue:
+        for packet, from_behaviour in queue:
             made_ns, sender, receiver, channel, payload, priority, power_dbm = packet
-            if sender not in numbers:
-                self._refuse(absence(sender) or "no_radio", sender)
-                continue
-            air_ns = self._air_ns(packet, from_behaviour, now_ns)
+            spread_ns = 0 if from_behaviour else next(spreads)
+            air_ns = self._air_ns(packet, from_behaviour, now_ns, spread_ns)
             transmissions.append(packet.timed(self._next_id, air_ns, from_behaviour))
             rows.append(
                 (
@@ -95,7 +103,6 @@ class ExactInterface(Outbox):
                 )
             )
             self._next_id += 1
-        self._queue, self._queued_bytes = [], 0
         sends = np.array(rows, SEND)
         outside = [not sent.from_behaviour for sent in transmissions]
         self._table.add(sends, heard=False, outside=outside, state=0)
@@ -175,7 +182,9 @@ class ExactInterface(Outbox):
         """Keep a turn's outcomes for the next traffic()."""
         if len(busy := outcomes.busy):
             # Where there is no delay, several turns can end with one window.
-            busy, self._window_ns = busy[: len(busy) * (time_ns > self._window_ns)], time_ns
+            if time_ns <= self._window_ns:
+                busy = busy[:0]
+            self._window_ns = time_ns
             outcomes = outcomes._replace(busy=self.stations.note_busy(busy))
         if len(outcomes.radios):
             self.stations.note_radios(outcomes.radios)
@@ -203,12 +212,18 @@ class ExactInterface(Outbox):
         self._refused += Counter(run_ended=len(self._queue) + self._unsettled)
         self._queue, self._unsettled = [], 0
 
-    def _air_ns(self, packet: Packet, from_behaviour: bool, now_ns: int) -> int:
+    def _air_ns(self, packet: Packet, from_behaviour: bool, now_ns: int, spread_ns: int) -> int:
         made_ns = packet.made_ns
         air_ns = made_ns + self.timing.stack_delay_ns
         step_ns = round(round(made_ns / 1e9 / self._timestep) * self._timestep * 1e9)
-        if abs(made_ns - step_ns) <= self._edge_ns(made_ns):
+        if spread_ns:
+            # A packet that comes late needs its offset too, or all such would meet at `now_ns`.
+            air_ns = max(air_ns, now_ns - 1)
+        on_edge = abs(made_ns - step_ns) <= self._edge_ns(made_ns)
+        if on_edge and spread_ns <= self.timing.edge_spread_ns:
             air_ns += self._offset(packet.sender, self.timing.edge_spread_ns)
+        elif spread_ns:
+            air_ns += self.ticks.offset(packet.sender, spread_ns)
         air_ns = self.recorded_air_ns.pop(self._next_id, air_ns)
         # A packet must not overtake an earlier one that the offset has delayed. A bag's packets
         # are handed over ahead of their time, so they keep an order of their own.

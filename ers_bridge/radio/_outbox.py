@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import math
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from ..core import Counters, draw
 from ._packets import Packet, overflow
 from ._refusals import USUAL_REFUSALS
+from ._ticks import TickSpread
 
 
 @dataclass
@@ -34,6 +36,8 @@ class _Delays:
 
 class Outbox:
     """One run's packets. Each one offered ends up as sent, or as refused with a reason."""
+
+    ticks: TickSpread
 
     def __init__(
         self, *, seed: int, timestep_ns: int, slack_ns: int, connected: bool, counters: Counters
@@ -87,6 +91,17 @@ class Outbox:
         self._refused[reason] += 1
         if reason not in USUAL_REFUSALS:
             self._counters.add(reason, f"a packet from {sender[:40]!r} is refused")
+
+    def _take_queue(self, refusal: Callable[[str], str | None]) -> list[tuple[Packet, bool]]:
+        """Empty the queue, and return the packets whose sender has no reason to be refused."""
+        queue, self._queue, self._queued_bytes = self._queue, [], 0
+        taken = []
+        for entry in queue:
+            if reason := refusal(entry[0].sender):
+                self._refuse(reason, entry[0].sender)
+            else:
+                taken.append(entry)
+        return taken
 
     def _edge_ns(self, now_ns: int) -> int:
         """Return how near to a step a packet is on its edge.

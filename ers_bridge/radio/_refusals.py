@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 REFUSALS = {
-    "no_simulator": "no client has taken the feature `packets`; set the manager's packets = true",
+    "no_simulator": "the client simulates no radio; for one, set the manager's packets = true",
     "no_radio": "the sender has no radio for the bridge's packets",
     "outside_playground": "the sender was outside Veins' playground",
     "unknown_sender": "no vehicle had the sender's id",
@@ -23,17 +23,18 @@ USUAL_REFUSALS = ("departed_sender", "run_ended")
 def packet_warnings(counts: Mapping[str, Any]) -> list[str]:
     """Return what a reader of a run's packet counts must know before using its results."""
     offered, sent = counts["offered"], counts["sent"]
+    # Where some were sent there is a radio, and `no_simulator` is from before it started.
+    expected = (*USUAL_REFUSALS, "no_simulator") if sent else ()
     causes = "; ".join(
         f"{count:,} as {reason} ({REFUSALS.get(reason, 'a reason of a later release')})"
         for reason, count in sorted(counts["refused"].items())
-        if reason not in USUAL_REFUSALS or not sent
+        if reason not in expected
     )
     found = []
-    if causes:
-        found.append(
-            f"{'Some' if sent else 'None'} of the {offered:,} packets offered were"
-            f"{' not' * bool(sent)} sent. Refused: {causes}."
-        )
+    if causes and sent:
+        found.append(f"Some of the {offered:,} packets offered were not sent. Refused: {causes}.")
+    elif causes:
+        found.append(f"None of the {offered:,} packets offered were sent. Refused: {causes}.")
     if expired := counts["expired"]:
         found.append(f"{expired:,} receptions came too late to be recorded, and count as losses.")
     return found

@@ -8,6 +8,7 @@ from typing import Any
 from ..core import BridgeError
 from ._outbox import Outbox
 from ._packets import MAX_QUEUED_BYTES, MAX_QUEUED_PACKETS, RadioReport, Reception, Transmission
+from ._ticks import TickSpread
 
 _MAX_KEPT_PACKETS = 4 * MAX_QUEUED_PACKETS
 _MAX_KEPT_BYTES = 4 * MAX_QUEUED_BYTES
@@ -19,6 +20,7 @@ class SteppedInterface(Outbox):
 
     def __init__(self, **common: Any) -> None:
         super().__init__(**common)
+        self.ticks = TickSpread(self._seed, self._timestep_ns, self._timestep_ns)
         self._last_air_ns: dict[str, int] = {}  # by sender, while that time is still to come
         self._kept: dict[int, Transmission] = {}
         self._kept_bytes = 0
@@ -31,18 +33,24 @@ class SteppedInterface(Outbox):
         """Empty the queue at the end of a step. `absence` tells why a sender cannot send."""
         step, near = self._timestep_ns, self._edge_ns(now_ns)
         last_air_ns = {name: ns for name, ns in self._last_air_ns.items() if ns > now_ns}
-        queue, timed = self._queue, []
-        for place in sorted(range(len(queue)), key=[one.made_ns for one, _ in queue].__getitem__):
-            packet = queue[place][0]
-            if reason := absence(packet.sender):
-                self._refuse(reason, packet.sender)
-                continue
+        queue, timed = self._take_queue(absence), []
+        # A recording gives the packets back in another order, which must make no difference.
+        given = [packet for packet, from_behaviour in queue if not from_behaviour]
+        given.sort(key=lambda packet: (packet.made_ns, packet.sender))
+        stamps = [packet.made_ns for packet in given]
+        spreads = dict(zip(stamps, self.ticks.spreads(given, stamps), strict=True))
+        for place in sorted(range(len(queue)), key=lambda place: queue[place][0].made_ns):
+            packet, from_behaviour = queue[place]
             air_ns = packet.made_ns + step
-            if (
+            spread_ns = 0 if from_behaviour else spreads[packet.made_ns]
+            on_edge = (
                 now_ns - packet.made_ns <= near
                 or (last_ns - packet.made_ns + near) % step <= 2 * near
-            ):
+            )
+            if on_edge and spread_ns <= step:
                 air_ns += self._offset(packet.sender, step)
+            elif spread_ns:
+                air_ns += self.ticks.offset(packet.sender, spread_ns)
             if air_ns < now_ns:
                 # It reached the bridge too late. Delay it by whole steps, so that packets keep
                 # their spacing.
@@ -53,7 +61,7 @@ class SteppedInterface(Outbox):
                 self.held_back += 1
             last_air_ns[packet.sender] = air_ns
             timed.append((air_ns, place))
-        self._queue, self._queued_bytes, self._last_air_ns = [], 0, last_air_ns
+        self._last_air_ns = last_air_ns
 
         transmissions = []
         for number, (air_ns, place) in enumerate(sorted(timed), self._next_id):

@@ -32,6 +32,7 @@ class LiveFeed:
         self._name = run.name
         self._counters = Counters(run.name)
         self._holds_packets = run.packets
+        self._ticks = run.radio.ticks
         self._first_ns: int | None = None
         if run.packets:
             queue.hold(run.radio)
@@ -83,6 +84,9 @@ class LiveFeed:
         """Take the packets made by `ros_ns`, which is the simulated time `time_ns`."""
         if not self._holds_packets or ros_ns is None:
             return []
+        # In lockstep our clock moves by steps, and the nodes' clock may tick more finely.
+        if self._settings.time_mode != "lockstep":
+            self._ticks.tick_ns = self._clock.tick_ns
         return [
             one._replace(made_ns=max(0, time_ns - round(max(0, ros_ns - one.made_ns) * pace)))
             for one in self._queue.take(ros_ns)
