@@ -71,7 +71,7 @@ class Session:
             "type": "INIT",
             "timestep": self._setup.settings.timestep,
             "protocol": PROTOCOL,
-            "features": FEATURES,
+            "features": [name for name in FEATURES if name != "exact" or self._setup.offers_exact],
         }
         self._send(json_frame(init | {"auth": "token"} if self._token else init))
 

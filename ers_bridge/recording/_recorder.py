@@ -93,6 +93,7 @@ class Recorder(Observer):
                 "finished": given.finished,
                 "radios": step.report.radios,
                 "unsent": list(step.report.unsent),
+                "tick_ns": self._run.radio.ticks.tick_ns,
                 "fingerprint": self._run.fingerprint,
             }
             if self._is_exact:

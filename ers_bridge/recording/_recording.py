@@ -51,6 +51,7 @@ class RecordedStep:
     radios: dict[str, bool]
     fingerprint: str  # of the run up to and including this step
     between: list[Transmission]  # with exact timing: from outside, since the step before
+    tick_ns: int | None  # of the clock that the packets from outside share; see TickSpread
     traffic: Traffic | None = None  # with exact timing: since the step before
 
     @property
@@ -207,6 +208,7 @@ class RecordedFeed:
         if self._last is None:
             return StepInput(None)
         given = self._last.given
+        self._run.radio.ticks.tick_ns = self._last.tick_ns
         return replace(
             given,
             age_ns=None if given.age_ns is None else given.age_ns + time_ns - self._last.time_ns,
@@ -239,7 +241,9 @@ def _step(
     unsent = [(number, reason) for number, reason in entry["unsent"]]
     radios = entry.get("radios", {})
     return RecordedStep(
-        entry["time_ns"], given, sent, heard, unsent, radios, entry["fingerprint"], outside[:count]
+        *(entry["time_ns"], given, sent, heard, unsent, radios, entry["fingerprint"]),
+        between=outside[:count],
+        tick_ns=entry.get("tick_ns", 0),  # a release that does not record it spread nothing
     )
 
 

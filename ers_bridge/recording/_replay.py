@@ -81,6 +81,7 @@ def _repeat(recording: Recording, settings: Settings) -> Replay:
     fleet = _fleet(recording, settings.behaviours) if recording.exact else Fleet.of(settings)
     fleet = replace(fleet, site=recording.site or fleet.site)
     setup = Setup(open_feed, settings, file_observers(settings), recording.early_end, fleet)
+    setup = replace(setup, offers_exact=bool(recording.exact) or not recording.packets)
     return Replay(setup, recording.duration_ns, recording)
 
 

@@ -63,6 +63,7 @@ class Setup:
     observers: Sequence[Callable[[Run], Observer]] = ()
     early_end: Ending | None = None  # if the source is the recording of a run that ended early
     fleet: Fleet | None = None  # if not every vehicle runs each of the settings' behaviours
+    offers_exact: bool = True  # False for a recording with step timing, which would not repeat
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "fleet", self.fleet or Fleet.of(self.settings))
