@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import cmath
 import math
 from dataclasses import dataclass
 
@@ -33,6 +34,7 @@ class _Track:
     number: int
     first_ns: int
     pose: Pose
+    station_type: int
     told: Pose | None = None
     told_ns: int = 0
 
@@ -78,14 +80,14 @@ class CpmService(Service):
             pose = Pose._make(row.tolist())
             if not (track := before.get(vehicle)):
                 self._count = (self._count + 1) % 2**16
-                track = _Track(self._count, now(), pose)
+                track = _Track(self._count, now(), pose, self._station.stations.type_of(vehicle))
             track.pose, self._tracks[vehicle] = pose, track
 
     def _due(self) -> list[Vehicle]:
         """6.1.2.3. Pedestrians and cyclists go by time, and all others by the rules of a CAM."""
         time_ns, vulnerable, due = now(), [], []
         for vehicle, track in self._tracks.items():
-            if self._scene.type_of(vehicle) in (PEDESTRIAN, CYCLIST):
+            if track.station_type in (PEDESTRIAN, CYCLIST):
                 vulnerable.append(vehicle)
             elif (
                 not track.told
@@ -99,11 +101,13 @@ class CpmService(Service):
 
     def _send(self, due: list[Vehicle], *, has_sensor: bool) -> None:
         station, pose, sensor = self._station, self.pose, None
-        if has_sensor:
-            half = self._view_rad / 2
-            edges = (_angle(pose.yaw - half), _angle(pose.yaw + half)) if half < math.pi else (0, 0)
-            sensor, self._sensor_ns = Sensor(round(10 * self._range_m), *edges), now()
         latitude, longitude, altitude, heading = station.fix
+        # A CPM's axes are the earth's east and north, which a map's x and y are only near to.
+        _, _, turn = station.stations.earth.locate(latitude, longitude, altitude)
+        if has_sensor:
+            yaw, half = pose.yaw - turn, self._view_rad / 2
+            edges = (_angle(yaw - half), _angle(yaw + half)) if half < math.pi else (0, 0)
+            sensor, self._sensor_ns = Sensor(round(10 * self._range_m), *edges), now()
         size = self._objects_in_one
         parts = [due[at : at + size] for at in range(0, len(due) or 1, size)]
         for number, part in enumerate(parts, 1):
@@ -112,25 +116,26 @@ class CpmService(Service):
                 None if station.type == ROADSIDE_UNIT else heading,
                 sensor if number == 1 else None,
                 min(len(self._tracks), _MOST_OBJECTS) * bool(part),
-                tuple(self._told(vehicle, pose) for vehicle in part),
+                tuple(self._told(vehicle, pose, turn) for vehicle in part),
                 (number, len(parts)) if len(parts) > 1 else None,
             )
             station.send(cpm, (Cpm, number), subjects=tuple(vehicle.id for vehicle in part))
 
-    def _told(self, vehicle: Vehicle, own: Pose) -> PerceivedObject:
+    def _told(self, vehicle: Vehicle, own: Pose, turn: float) -> PerceivedObject:
         track = self._tracks[vehicle]
         track.told, track.told_ns = (pose := track.pose), now()
+        offset = complex(pose.x - own.x, pose.y - own.y) * cmath.rect(1, -turn)
         return PerceivedObject(
             track.number,
-            round(100 * (pose.x - own.x)),
-            round(100 * (pose.y - own.y)),
+            round(100 * offset.real),
+            round(100 * offset.imag),
             speed_of(pose.speed_mps),
-            _angle(pose.yaw + math.pi * (pose.speed_mps < 0)),
-            _angle(pose.yaw),
+            _angle(pose.yaw - turn + (math.pi if pose.speed_mps < 0 else 0)),
+            _angle(pose.yaw - turn),
             tenths(vehicle.size[0], NO_DIMENSION),
             tenths(vehicle.size[1], NO_DIMENSION),
             min((now() - track.first_ns) // 10**6, _OLDEST_MS),
-            self._scene.type_of(vehicle),
+            track.station_type,
         )
 
 

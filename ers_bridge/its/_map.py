@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import cmath
 import math
 from typing import NamedTuple
 
@@ -34,8 +35,8 @@ class LocalDynamicMap(Service):
         self._objects: dict[tuple[int, int], tuple[int, Cpm, PerceivedObject]] = {}
         # With exact timing, CAMs and CPMs are no events: it catches up when it is read.
         self._recall_from: int | None = None
-        radio, own = self._vehicle.world.radio, (type(self).on_cam, type(self).on_cpm)
-        is_plain = own == (LocalDynamicMap.on_cam, LocalDynamicMap.on_cpm)
+        radio, hooks = self._vehicle.world.radio, ("on_cam", "on_cpm", "on_packet")
+        is_plain = all(getattr(type(self), n) is getattr(LocalDynamicMap, n) for n in hooks)
         if isinstance(radio, ExactInterface) and is_plain:
             self._recall_from = radio.remember_arrivals(self._lifetime_ns)
             self.listen(DENM_CHANNEL)
@@ -46,9 +47,9 @@ class LocalDynamicMap(Service):
         self._catch_up()
         found = {}
         for number, (heard_ns, cam) in self._cams.items():
-            x, y = (math.nan,) * 2 if cam.latitude == NO_LATITUDE else self.place_of(cam)
+            x, y, turn = self._locate(cam)
             speed = _metres_a_second(cam.speed) * (-1 if cam.drive_direction == 1 else 1)
-            yaw = math.remainder(math.pi / 2 - _radians(cam.heading), math.tau)
+            yaw = math.remainder(math.pi / 2 - _radians(cam.heading) + turn, math.tau)
             found[number] = Known(x, y, yaw, speed, heard_ns, cam)
         return found
 
@@ -58,9 +59,11 @@ class LocalDynamicMap(Service):
         self._catch_up()
         found = {}
         for name, (heard_ns, cpm, one) in self._objects.items():
-            (x, y), yaw = self.place_of(cpm), math.remainder(_radians(one.yaw), math.tau)
-            place = x + one.east / 100, y + one.north / 100
-            found[name] = Known(*place, yaw, _metres_a_second(one.speed), heard_ns, one)
+            x, y, turn = self._locate(cpm)
+            offset = complex(one.east / 100, one.north / 100) * cmath.rect(1, turn)
+            yaw = math.remainder(_radians(one.yaw) + turn, math.tau)
+            speed = _metres_a_second(one.speed)
+            found[name] = Known(x + offset.real, y + offset.imag, yaw, speed, heard_ns, one)
         return found
 
     def on_cam(self, cam: Cam, reception: Reception) -> None:
@@ -72,6 +75,11 @@ class LocalDynamicMap(Service):
 
     def on_denm(self, denm: Denm, reception: Reception) -> None:
         """With this hook, it listens and fills `events`."""
+
+    def _locate(self, message: Cam | Cpm) -> tuple[float, float, float]:
+        if message.latitude == NO_LATITUDE:
+            return math.nan, math.nan, 0.0
+        return self._station.stations.locate(message)
 
     def _catch_up(self) -> None:
         radio, oldest_ns = self._vehicle.world.radio, now() - self._lifetime_ns

@@ -24,11 +24,10 @@ class _Faults(Counters):
 class Service(Behaviour):
     """Subclass this, and write the hooks for the messages that you want. Others cost nothing."""
 
-    _reads_values = True
-
     def __init_subclass__(cls) -> None:
         wanted = (c for n, c in _HOOKS.items() if getattr(cls, n) is not getattr(Service, n))
-        cls._channels = frozenset(wanted)
+        # With an on_packet() of its own, it hears every channel, as any behaviour does.
+        cls._channels = frozenset(wanted) if cls.on_packet is Service.on_packet else None
 
     def on_cam(self, cam: Cam, reception: Reception) -> None:
         """A CAM has arrived."""
@@ -50,13 +49,13 @@ class Service(Behaviour):
 
     def place_of(self, message: Cam | Denm | Cpm) -> tuple[float, float]:
         """Return the x and y of a message's position."""
-        return self._station.site.place_of(message.latitude, message.longitude)
+        return self._station.stations.locate(message)[:2]
 
     def on_packet(self, reception: Reception) -> None:
         if reception.channel not in _HOOKS.values():
             return
         try:
-            frame = frame_of(reception.payload, self._station.site.asn1)
+            frame = frame_of(reception.carried, self._station.site.asn1)
             if not frame or frame.message is None:
                 raise ValueError("it has no message that is known; a CPM's bytes need its.asn1")
         except ValueError as error:
@@ -81,9 +80,10 @@ class Service(Behaviour):
         return self._denms
 
     def _is_inside(self, frame: Frame) -> bool:
-        if not (area := frame.area):
+        if not (frame.area and frame.message):
             return True
-        return math.dist(self._station.site.place_of(*area[:2]), self.pose[:2]) <= area.radius_m
+        x, y, _ = self._station.stations.earth.locate(*frame.area[:2], frame.message.altitude)
+        return math.dist((x, y), self.pose[:2]) <= frame.area.radius_m
 
     def _on_frame(self, frame: Frame, reception: Reception) -> None:
         message = frame.message

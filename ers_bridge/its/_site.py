@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 import bisect
-import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timezone
-from typing import Any
 
-import numpy as np
-
-from ..core import BridgeError, Floats, SettingsTable, setting
-from ._messages import NO_ALTITUDE
+from ..core import BridgeError, SettingsTable, setting
+from ._station_types import STATION_TYPES
 
 _ITS_EPOCH_S = 1_072_915_200  # the start of 2004
 _LEAP_SECONDS = (1_136_073_600, 1_230_768_000, 1_341_100_800, 1_435_708_800, 1_483_228_800)
 _DEFAULT_START_NS = 1_767_225_600 * 10**9  # the start of 2026
+_TYPES = {"type": "object", "additionalProperties": {"type": "string", "enum": [*STATION_TYPES]}}
 
 
 @dataclass(frozen=True)
@@ -29,6 +26,12 @@ class ItsKeys(SettingsTable):
         "", "The date and time of simulated time 0; if none, the first source's, or else 2026."
     )
     asn1: str = setting("", "A folder with ETSI's ASN.1 modules, for the bytes of CPMs.")
+    station_type_by_type: Mapping[str, str] = setting(
+        {}, "Station types by a vehicle's type or a pattern, such as {shuttle*: bus}.", shape=_TYPES
+    )
+    station_type_by_id: Mapping[str, str] = setting(
+        {}, "The same by id or pattern. It comes first.", shape=_TYPES
+    )
 
     def start_ns(self, stamp_ns: int) -> int:
         """`stamp_ns` is the first source's first stamp, which may be no date."""
@@ -64,40 +67,12 @@ class Site:
     asn1: str = ""
     rate_mbps: float = 6.0
     buildings: Sequence[Sequence[Sequence[float]]] = ()
-
-    @functools.cached_property
-    def _origin(self) -> tuple[float, ...]:
-        return tuple(map(float, self.origin.split(","))) if self.origin else (0.0, 0.0)
+    version: int = 1  # recordings of version 1 have only the fields above, and keep its results
+    projection: str = ""
+    in_degrees: bool = True  # whether positions may come from latitudes and longitudes
+    # Patterns with their station types. JSON would not keep the order of a mapping.
+    types_by_type: Sequence[Sequence[str]] = ()
+    types_by_id: Sequence[Sequence[str]] = ()
 
     def time_ms(self, time_ns: int) -> int:
         return its_time_ms(self.start_ns + time_ns)
-
-    def fixes(self, poses: Floats) -> list[list[int]]:
-        """Return each pose's latitude, longitude, altitude and heading, in the messages' units."""
-        import pymap3d
-
-        origin = (*self._origin, 0.0)[:3]
-        with np.errstate(all="ignore"):
-            found: Any = pymap3d.enu2geodetic(*poses.T[:3], *origin)
-            latitude, longitude, altitude = (np.reshape(one, -1) for one in found)
-            # Away from the origin, north is no longer along the world's y.
-            turn = ((longitude - origin[1] + 180) % 360 - 180) * np.sin(np.radians(latitude))
-            heading = np.rint(10 * (90 - np.degrees(poses[:, 3]) + turn)) % 3600
-            altitude = np.clip(100 * altitude, -100_000, NO_ALTITUDE - 1)
-            if len(self._origin) < 3:
-                altitude[:] = NO_ALTITUDE
-            table = np.column_stack([latitude * 1e7, longitude * 1e7, altitude, heading])
-            rows: list[list[int]] = np.rint(np.nan_to_num(table)).astype(np.int64).tolist()
-        return rows
-
-    def place_of(self, latitude: int, longitude: int) -> tuple[float, float]:
-        """Return the world's x and y."""
-        return _place(latitude, longitude, (*self._origin, 0.0)[:3])
-
-
-@functools.lru_cache(4096)
-def _place(latitude: int, longitude: int, origin: tuple[float, ...]) -> tuple[float, float]:
-    import pymap3d
-
-    east, north, _ = pymap3d.geodetic2enu(latitude / 1e7, longitude / 1e7, origin[2], *origin)
-    return float(east), float(north)

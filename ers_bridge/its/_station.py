@@ -4,37 +4,22 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
-from ..core import draw
+import numpy as np
+
+from ..core import draw, matches
 from ..ers import now
 from ..vehicles import Vehicle, World
+from ._earth import Earth
 from ._gate import Gate
 from ._geonet import Frame, Source
-from ._messages import NO_SPEED, ROADSIDE_UNIT, Message
+from ._messages import NO_SPEED, Message
 from ._path import PathHistory
 from ._site import Site
+from ._station_types import STATION_TYPES, station_type as station_type
 from ._uper import PORTS
-
-# The words in a vehicle's type that give its station type. The first that fits counts.
-_TYPES = {
-    "rsu|roadside": ROADSIDE_UNIT,
-    "pedestrian|person|walker|pedtype": 1,
-    "motor": 4,
-    "moped|scooter": 3,
-    "bicycle|bike|cyclist": 2,
-    "bus|coach": 6,
-    "tram": 11,
-    "trailer": 9,
-    "truck|lorry": 8,
-    "van|delivery": 7,
-    "emergency|police|ambulance": 10,
-    "car|passenger|taxi|vehtype": 5,
-}
-
-
-def station_type(vehicle_type: str) -> int:
-    return next((n for words, n in _TYPES.items() if re.search(words, vehicle_type, re.I)), 0)
 
 
 def speed_of(speed_mps: float) -> int:
@@ -51,6 +36,23 @@ class Stations:
         self._fixes: list[list[int]] = []
         self._version = -1
 
+    @cached_property
+    def earth(self) -> Earth:
+        places = self._world.poses[self._world.handles, :2]
+        return Earth(self.site, np.median(places, axis=0).tolist() if len(places) else (0, 0))
+
+    def type_of(self, vehicle: Vehicle) -> int:
+        site = self.site
+        for text, rules in ((vehicle.id, site.types_by_id), (vehicle.type, site.types_by_type)):
+            for pattern, name in rules:
+                if matches(text, [pattern]):
+                    return STATION_TYPES[name]
+        return station_type(vehicle.type, site.version)
+
+    def locate(self, message: Message) -> tuple[float, float, float]:
+        """Return its x and y, and the angle that turns its east into the world's x."""
+        return self.earth.locate(message.latitude, message.longitude, message.altitude)
+
     def number(self, vehicle_id: str) -> int:
         """An id that is a station id already stays as it is."""
         if vehicle_id not in self._numbers:
@@ -62,28 +64,27 @@ class Stations:
             self._taken.add(self._numbers.setdefault(vehicle_id, number))
         return self._numbers[vehicle_id]
 
-    def fix(self, handle: int) -> list[int]:
-        if self._version != self._world.pose_version:
-            self._version, self._fixes = (
-                self._world.pose_version,
-                self.site.fixes(self._world.poses),
-            )
-        return self._fixes[handle]
+    def fix(self, vehicle: Vehicle) -> list[int]:
+        world = self._world
+        if self._version != world.pose_version:
+            self._version, self._fixes = world.pose_version, self.earth.fixes(world.poses)
+        self.earth.check(vehicle.id, *world.poses[vehicle.handle, :2].tolist())
+        return self._fixes[vehicle.handle]
 
 
 class Station:
     def __init__(self, vehicle: Vehicle) -> None:
         self._vehicle = vehicle
-        self._all = vehicle.world.part(Stations)
-        self.site = self._all.site
-        self.id, self.type = self._all.number(vehicle.id), station_type(vehicle.type)
+        self.stations = vehicle.world.part(Stations)
+        self.site = self.stations.site
+        self.id, self.type = self.stations.number(vehicle.id), self.stations.type_of(vehicle)
         self.gate, self.path = Gate(vehicle, self.site), PathHistory()
         self._sequence_number = 0
 
     @property
     def fix(self) -> list[int]:
         """Its latitude, longitude, altitude and heading."""
-        return self._all.fix(self._vehicle.handle)
+        return self.stations.fix(self._vehicle)
 
     @property
     def fix_time_ms(self) -> int:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple, cast
 
 from ..ers import Immutable
 
@@ -95,6 +95,41 @@ class Reception(NamedTuple):
     air_ns: int
     arrived_ns: int
     rssi_dbm: float  # NaN when the radio model gives none
+
+    @property
+    def carried(self) -> Payload:
+        """The payload as it was sent, which may be Deferred."""
+        return cast(Payload, tuple.__getitem__(self, 4))
+
+    def for_behaviour(self) -> Reception:
+        """Return a reception whose payload reads as bytes, which are made only then."""
+        return self if isinstance(self.carried, bytes) else _DeferredReception._make(self)
+
+
+class _DeferredReception(Reception):
+    __slots__ = ()
+
+    @property
+    def payload(self) -> bytes:
+        return bytes(self.carried)
+
+    def __iter__(self) -> Iterator[Any]:
+        return (getattr(self, name) for name in self._fields)
+
+    def __getitem__(self, index: Any) -> Any:
+        names = self._fields[index]
+        if isinstance(names, str):
+            return getattr(self, names)
+        return tuple(getattr(self, name) for name in names)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, tuple) and tuple(self) == tuple(other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash(tuple(self))
 
 
 class RadioReport(NamedTuple):

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..core import Columns, Snapshot, rounded
-from ..its import DENM_CHANNEL, Denm, Site, frame_of
+from ..its import DENM_CHANNEL, Denm, Stations, frame_of
 from ..radio import Traffic, Transmission
 from ..vehicles import Run
 from ._extras import Extra
@@ -29,7 +29,7 @@ class _Event:
 class DenmReach(Extra):
     def __init__(self, run: Run) -> None:
         super().__init__(run)
-        self._site = Site(**run.world.fleet.site)
+        self._stations = run.world.part(Stations)
         self._events: dict[tuple[int, int], _Event] = {}
 
     def take(self, traffic: Traffic, snapshot: Snapshot) -> None:
@@ -83,7 +83,8 @@ class DenmReach(Extra):
                 if denm.is_terminated:
                     return None
                 if denm.action not in self._events:
-                    stations, centre = traffic.stations, self._site.place_of(*frame.area[:2])
+                    stations = traffic.stations
+                    centre = self._stations.earth.locate(*frame.area[:2], denm.altitude)[:2]
                     inside = np.hypot(*(stations["place"][:, :2] - centre).T) <= frame.area.radius_m
                     inside &= snapshot.ids[stations["row"]] != packet.sender.encode()
                     waiting = set(stations["station"][inside].tolist())

@@ -38,6 +38,9 @@ class RunKeys(SettingsTable):
     origin: str = setting(
         "", "The world's zero on earth, as LAT,LON[,ALT]; if none, a source's own."
     )
+    projection: str = setting(
+        "", "The map that x and y are on, such as EPSG:32632, for the positions in ETSI messages."
+    )
     pcap: bool = setting(False, "Write the ETSI messages that were sent to sent.pcap.")
     pcap_heard_by: Sequence[str] = setting(
         [], "Ids or patterns. What each of them heard is written to heard/ID.pcap."

@@ -7,7 +7,8 @@ from typing import Any
 
 from ..channel import Buildings
 from ..core import log
-from ..its import CpmService, ItsKeys, require_codecs
+from ..its import CpmService, ItsKeys, Projection, require_codecs
+from ._document import ScenarioError
 from ._live import LiveSources
 from ._scenario import Scenario
 from ._sources import Sources
@@ -26,11 +27,25 @@ def site_of(
     senses = any(issubclass(kind, CpmService) for kind in behaviours)
     if its != ItsKeys() and not speaks_etsi:
         log.warning("the keys under `its` have no effect: no behaviour is from ers_bridge.its")
+    # A source in degrees has been given an origin by now.
+    in_degrees = any(entry.settings.origin for entry in sources.entries)
+    if keys.projection:
+        Projection(keys.projection)  # refuses what is no projection
+        if in_degrees:
+            raise ScenarioError(
+                "projection is for sources with x and y, but one has latitudes and longitudes,"
+                " which become metres from the origin. Leave the projection out"
+            )
     if keys.pcap or keys.pcap_heard_by:
         require_codecs(its.asn1 if senses else None)
-        if not sources.origin:
-            log.warning("no origin is given, so the messages put the world's zero at 0°, 0°")
+        if not (sources.origin or keys.projection):
+            log.warning("no origin or projection is given, so the messages come from near 0°, 0°")
     return {
+        "version": 2,
+        "projection": keys.projection,
+        "in_degrees": in_degrees or isinstance(sources, LiveSources),
+        "types_by_type": list(its.station_type_by_type.items()),
+        "types_by_id": list(its.station_type_by_id.items()),
         "origin": sources.origin,
         "start_ns": its.start_ns(sources.stamp_ns),
         "dcc": its.dcc,

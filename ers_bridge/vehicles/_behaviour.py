@@ -41,7 +41,6 @@ class Behaviour:
     _vehicle: Vehicle
     _number: int
     _channels: frozenset[str] | None = None  # what it listens to from the start, if not to all
-    _reads_values = False  # it takes a Deferred payload as it is
 
     busy_ratio = _BusyRatio()
 

@@ -131,11 +131,8 @@ class Receive(SyncEvent):
     rssi_dbm: float
 
     def on_target_side(self) -> None:
-        reception = Reception._make(self.__dict__.values())
+        reception = Reception._make(self.__dict__.values()).for_behaviour()
         vehicle = current_submodel().find_component(Vehicle)
         for number, behaviour in vehicle.behaviours.items():
             if number not in vehicle.channels or self.channel in vehicle.channels[number]:
-                if type(self.payload) is bytes or behaviour._reads_values:
-                    behaviour.on_packet(reception)
-                elif type(behaviour).on_packet is not Behaviour.on_packet:
-                    behaviour.on_packet(reception._replace(payload=bytes(self.payload)))
+                behaviour.on_packet(reception)

@@ -1,0 +1,144 @@
+"""Turns the world's metres into the messages' latitudes and longitudes, and back."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..core import YAW, BridgeError, Floats
+from ._messages import NO_ALTITUDE
+from ._site import Site
+
+_LOWEST_CM = -100_000
+# Metres that are this far from the origin are those of a map. Degrees may well lead farther.
+_FARTHEST_M, _FARTHEST_IN_DEGREES_M = 300e3, 2000e3
+_MOST_SCALE_ERROR = 0.02
+_GRID_M = 100e3
+
+
+class TangentPlane:
+    """x, y and z are east, north and up at the origin, as in a source that has altitudes."""
+
+    def __init__(self, origin: Sequence[float]) -> None:
+        self._origin = (*origin, 0.0, 0.0, 0.0)[:3]
+
+    def to_earth(self, x: Any, y: Any, z: Any) -> tuple[Any, Any, Any, Any]:
+        """Return the latitude, longitude and altitude, and the compass heading of the y axis."""
+        import pymap3d
+
+        found: Any = pymap3d.enu2geodetic(x, y, z, *self._origin)
+        latitude, longitude, altitude = found
+        east = (longitude - self._origin[1] + 180) % 360 - 180
+        return latitude, longitude, altitude, east * np.sin(np.radians(latitude))
+
+    def to_world(self, latitude: float, longitude: float, altitude: float | None) -> Any:
+        import pymap3d
+
+        altitude = self._origin[2] if altitude is None else altitude
+        return pymap3d.geodetic2enu(latitude, longitude, altitude, *self._origin)
+
+
+class Projection:
+    """x and y are a map's easting and northing in metres, and z counts from `altitude`."""
+
+    def __init__(self, name: str, altitude: float = 0.0) -> None:
+        import pyproj
+
+        try:
+            crs = pyproj.CRS(name)
+            self._transformer = pyproj.Transformer.from_crs(crs, "EPSG:4326", always_xy=True)
+        except pyproj.exceptions.ProjError as error:
+            raise BridgeError("scenario", f"projection: {error}") from None
+        if not crs.is_projected:
+            raise BridgeError("scenario", f"projection: {name} is no map in metres, as UTM's are")
+        self._unit_m, self._altitude = crs.axis_info[0].unit_conversion_factor, altitude
+        self._ellipsoid = pyproj.Geod(ellps="WGS84")
+
+    def to_earth(self, x: Any, y: Any, z: Any) -> tuple[Any, Any, Any, Any]:
+        longitude, latitude = here = self._degrees(x, y)
+        heading, _, _ = self._ellipsoid.inv(*here, *self._degrees(x, y + 1))
+        return latitude, longitude, z + self._altitude, heading
+
+    def to_world(self, latitude: float, longitude: float, altitude: float | None) -> Any:
+        x, y = self._transformer.transform(longitude, latitude, direction="INVERSE")
+        return x * self._unit_m, y * self._unit_m, 0.0
+
+    def scale(self, x: float, y: float) -> float:
+        """Return the metres on the ground of one on the map. It is NaN off the map."""
+        return float(self._ellipsoid.inv(*self._degrees(x, y), *self._degrees(x, y + 1))[2])
+
+    def _degrees(self, x: Any, y: Any) -> Any:
+        return self._transformer.transform(x / self._unit_m, y / self._unit_m)
+
+
+class Earth:
+    """Where a run's world is. `middle` is the x and y of its first vehicles."""
+
+    def __init__(self, site: Site, middle: Sequence[float]) -> None:
+        self._site = site
+        self._origin = origin = [float(part) for part in site.origin.split(",") if site.origin]
+        self._farthest_m = math.inf
+        self._map: TangentPlane | Projection
+        if site.version == 1:
+            self._map = TangentPlane(origin)
+        elif site.projection:
+            self._map = Projection(site.projection, *origin[2:])
+            if not abs(self._map.scale(*middle) - 1) <= _MOST_SCALE_ERROR:
+                raise BridgeError(
+                    "scenario",
+                    f"projection: at x = {middle[0]:,.0f} and y = {middle[1]:,.0f}, a metre of"
+                    f" {site.projection} is not one on the ground. Check the projection, or"
+                    " convert the source to UTM or to degrees",
+                )
+        elif origin:
+            self._farthest_m = _FARTHEST_IN_DEGREES_M if site.in_degrees else _FARTHEST_M
+            if site.in_degrees and len(origin) == 3:
+                self._map = TangentPlane(origin)
+            else:
+                # This is the same plane, for what stays on the ground however far it drives.
+                centre = f"+lat_0={origin[0]} +lon_0={origin[1]}"
+                self._map = Projection(f"+proj=ortho {centre} +datum=WGS84", *origin[2:])
+        else:
+            # On Mercator's map north is always along y, and near the equator lengths are true.
+            x, y = (round(metres / _GRID_M) * _GRID_M for metres in middle)
+            self._map = Projection(f"+proj=merc +x_0={x} +y_0={y} +datum=WGS84")
+        self.locate = functools.lru_cache(4096)(self._locate)
+
+    def fixes(self, poses: Floats) -> list[list[int]]:
+        """Return each pose's latitude, longitude, altitude and heading, in the messages' units."""
+        with np.errstate(all="ignore"):
+            found = self._map.to_earth(*poses.T[:3])
+            latitude, longitude, altitude, turn = (np.reshape(column, -1) for column in found)
+            heading = np.rint(10 * (90 - np.degrees(poses[:, YAW]) + turn)) % 3600
+            altitude = np.clip(100 * altitude, _LOWEST_CM, NO_ALTITUDE - 1)
+            if len(self._origin) < 3:
+                altitude[:] = NO_ALTITUDE
+            table = np.column_stack([latitude * 1e7, longitude * 1e7, altitude, heading])
+            rows: list[list[int]] = np.rint(np.nan_to_num(table)).astype(np.int64).tolist()
+        return rows
+
+    def check(self, vehicle_id: str, x: float, y: float) -> None:
+        """Refuse a position that cannot be meant as metres from the origin."""
+        if (metres := math.hypot(x, y)) > self._farthest_m:
+            latitude, longitude = self._origin[:2]
+            zone = int((longitude + 180) % 360 // 6) + 1
+            code = (32600 if latitude >= 0 else 32700) + zone
+            raise BridgeError(
+                "scenario",
+                f"vehicle {vehicle_id!r} is {metres / 1000:,.0f} km from the origin, which is where"
+                " x and y are 0, so its messages would come from the wrong place. If x and y are"
+                f" a map's, name it in the scenario: `projection: EPSG:{code}` is UTM at this"
+                " origin. Otherwise move the origin, or leave it out",
+            )
+
+    def _locate(self, latitude: int, longitude: int, altitude: int) -> tuple[float, float, float]:
+        """Return a message's x and y, and the angle that turns its east into the world's x."""
+        is_known = _LOWEST_CM < altitude < NO_ALTITUDE - 1 and self._site.version > 1
+        altitude_m = altitude / 100 if is_known else None
+        x, y, z = self._map.to_world(latitude / 1e7, longitude / 1e7, altitude_m)
+        turn = self._map.to_earth(x, y, z)[3] if self._site.version > 1 else 0.0
+        return float(x), float(y), math.radians(turn)
