@@ -32,8 +32,9 @@ file(GLOB modules CONFIGURE_DEPENDS ers_bridge/[a-z]*.py ers_bridge/py.typed)
 install(FILES ${modules} DESTINATION ${python_dir}/${PROJECT_NAME})
 find_package(Python3 REQUIRED COMPONENTS Interpreter Development.Module)
 find_path(PYBIND11_HEADERS pybind11/pybind11.h REQUIRED)  # from pybind11-dev
-file(GLOB native_sources CONFIGURE_DEPENDS src/*.cc)
+file(GLOB_RECURSE native_sources CONFIGURE_DEPENDS src/*.cc)
 Python3_add_library(_native MODULE WITH_SOABI ${native_sources})
+target_include_directories(_native PRIVATE src)
 target_include_directories(_native SYSTEM PRIVATE ${PYBIND11_HEADERS})
 target_compile_features(_native PRIVATE cxx_std_17)
 # setup.py has the same flags, and explains them.

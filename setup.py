@@ -11,11 +11,13 @@ SHARED = {"ers_bridge.share.msg": "msg", "ers_bridge.share.omnetpp": "omnetpp"}
 # With no fused multiply-add, a seed gives the same bits on every processor. The two flags after it
 # change no result, and let the compiler use vector instructions.
 FLAGS = ["-O3", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
-# It is optional: with no compiler, all but the radios 80211p and ltev2x still works.
+# It is optional: with no compiler, all still works but the radios 80211p and ltev2x, and sensors
+# among buildings.
 NATIVE = Pybind11Extension(
     "ers_bridge._native",
-    sorted(glob("src/*.cc")),
-    depends=sorted(glob("src/*.h")),
+    sorted(glob("src/**/*.cc", recursive=True)),
+    depends=sorted(glob("src/**/*.h", recursive=True)),
+    include_dirs=["src"],
     cxx_std=17,
     extra_compile_args=FLAGS,
     optional=True,

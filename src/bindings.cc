@@ -1,10 +1,12 @@
-// The module ers_bridge._native. Columns cross as bytes, so it works with every version of NumPy.
+// The module ers_bridge._native. Tables cross as bytes, so it works with every version of NumPy.
+// Parameter sets cross as Python objects, whose attributes are read by name.
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
-#include "ieee80211p.h"
-#include "ltev2x.h"
+#include "channel/channel.h"
 #include "scan.h"
+#include "sidelink/sidelink.h"
+#include "wifi/wifi.h"
 
 namespace py = pybind11;
 using namespace ers_bridge;
@@ -40,6 +42,106 @@ py::object columns(std::string_view message, std::size_t first, std::size_t coun
     return py::make_tuple(layout->end, block, layout->idWidth, layout->typeWidth);
 }
 
+template <typename Value>
+void read(py::handle object, const char* name, Value& value)
+{
+    value = object.attr(name).cast<Value>();
+}
+
+void read(py::handle object, const char* name, LossLine& line)
+{
+    read(object.attr(name), "intercept_db", line.interceptDb);
+    read(object.attr(name), "slope_db", line.slopeDb);
+}
+
+void read(py::handle object, const char* name, ErrorCurve& curve)
+{
+    read(object.attr(name), "first_db", curve.firstDb);
+    read(object.attr(name), "step_db", curve.stepDb);
+    read(object.attr(name), "rates", curve.rates);
+}
+
+PathLoss pathLossOf(py::handle object)
+{
+    PathLoss loss;
+    read(object, "near", loss.near);
+    read(object, "far", loss.far);
+    read(object, "breakpoint_m", loss.breakpointM);
+    read(object, "least", loss.least);
+    read(object, "nearest_m", loss.nearestM);
+    return loss;
+}
+
+Buildings buildingsOf(const py::iterable& objects)
+{
+    std::vector<Building> buildings;
+    for (const py::handle prisms : objects) {
+        Building& building = buildings.emplace_back();
+        for (const py::handle object : prisms) {
+            Prism& prism = building.emplace_back();
+            read(object, "rings", prism.rings);
+            read(object, "is_wall", prism.isWall);
+            prism.bottomM = object.attr("bottom_m").cast<std::optional<double>>().value_or(-INFINITY);
+            prism.topM = object.attr("top_m").cast<std::optional<double>>().value_or(INFINITY);
+            prism.groundZ = object.attr("ground_z").cast<std::optional<double>>().value_or(NAN);
+        }
+    }
+    return Buildings(std::move(buildings));
+}
+
+WifiParameters wifiParametersOf(py::handle object)
+{
+    WifiParameters parameters;
+    read(object, "bandwidth_mhz", parameters.bandwidthMhz);
+    read(object, "slot_ns", parameters.slotNs);
+    read(object, "sifs_ns", parameters.sifsNs);
+    read(object, "cca_ns", parameters.ccaNs);
+    read(object, "preamble_ns", parameters.preambleNs);
+    const py::sequence categories = object.attr("categories");
+    for (std::size_t i = 0; i < parameters.categories.size(); ++i) {
+        const py::object category = categories[i];
+        read(category, "aifsn", parameters.categories[i].aifsSlots);
+        read(category, "cw_min", parameters.categories[i].leastWindow);
+        read(category, "cw_max", parameters.categories[i].mostWindow);
+    }
+    read(object, "header_bytes", parameters.headerBytes);
+    read(object, "ack_bytes", parameters.ackBytes);
+    read(object, "largest_payload_bytes", parameters.largestPayloadBytes);
+    read(object, "basic_rates_mbps", parameters.basicRatesMbps);
+    read(object, "most_attempts", parameters.mostAttempts);
+    read(object, "lifetime_ns", parameters.lifetimeNs);
+    read(object, "frame_errors", parameters.frameErrors);
+    return parameters;
+}
+
+SidelinkParameters sidelinkParametersOf(py::handle object)
+{
+    SidelinkParameters parameters;
+    read(object, "slots_per_ms", parameters.slotsPerMs);
+    read(object, "symbols", parameters.symbols);
+    read(object, "guard_symbols", parameters.guardSymbols);
+    read(object, "resource_blocks", parameters.resourceBlocks);
+    read(object, "subchannels", parameters.subchannels);
+    read(object, "control_blocks", parameters.controlBlocks);
+    read(object, "packet_blocks", parameters.packetBlocks);
+    read(object, "packet_bytes", parameters.packetBytes);
+    read(object, "sensing_ms", parameters.sensingMs);
+    read(object, "selection_ms", parameters.selectionMs);
+    read(object, "block_errors", parameters.blockErrors);
+    read(object, "clear_sinr", parameters.clearSinr);
+    read(object, "clear_error_rate", parameters.clearErrorRate);
+    return parameters;
+}
+
+py::bytes wallsBetween(Buildings& buildings, std::string_view viewer, std::string_view targets)
+{
+    const Viewpoint from = rowsOf<Vehicle>(viewer).at(0).antenna();
+    std::vector<char> found;
+    for (const Vehicle& target : rowsOf<Vehicle>(targets))
+        found.push_back(buildings.hasWallBetween(from, target.antenna()));
+    return takeBytes(found);
+}
+
 template <typename Radio>
 py::class_<Radio> bindRadio(py::module_& module, const char* name)
 {
@@ -55,9 +157,9 @@ py::class_<Radio> bindRadio(py::module_& module, const char* name)
         .def("finish", &Radio::finish)
         .def("take",
              [](Radio& radio) {
-                 Outcomes& all = radio.outcomes;
-                 return py::make_tuple(takeBytes(all.aired), takeBytes(all.arrivals), takeBytes(all.losses),
-                                       takeBytes(all.unsent));
+                 Outcomes& outcomes = radio.outcomes;
+                 return py::make_tuple(takeBytes(outcomes.aired), takeBytes(outcomes.arrivals),
+                                       takeBytes(outcomes.losses), takeBytes(outcomes.unsent));
              })
         .def("end_window",
              [](Radio& radio, std::int64_t now) {
@@ -74,27 +176,34 @@ PYBIND11_MODULE(_native, module)
     using namespace py::literals;
     module.def("columns", columns, "Return the offset after the vehicles, their columns, and two widths; or None.");
 
-    py::class_<Propagation>(module, "Propagation")
-        .def(py::init([](LossLine near, LossLine far, float breakpoint, LossLine least, float nearest, float shadowing,
-                         float nakagami, float floor, std::vector<Outline> buildings, double wall, double metre) {
-                 return Propagation({near, far, breakpoint, least, nearest, shadowing, nakagami, floor},
-                                    Buildings(std::move(buildings), wall, metre));
-             }),
-             "near"_a, "far"_a, "breakpoint_m"_a, "least"_a, "nearest_m"_a, "shadowing_db"_a, "nakagami_m"_a,
-             "floor_dbm"_a, "buildings"_a, "wall_db"_a, "metre_db"_a);
+    py::class_<Buildings>(module, "Buildings")
+        .def(py::init(&buildingsOf))
+        .def("walls_between", wallsBetween, "Tell for each target whether a wall is between it and the viewer.");
 
-    bindRadio<Ieee80211p>(module, "Ieee80211p")
-        .def(py::init([](const Propagation& propagation, double rate, float sensing, float noise, std::size_t queue) {
-                 return std::make_unique<Ieee80211p>(Ieee80211pSettings{rate, sensing, noise, queue}, propagation);
+    py::class_<Channel, std::shared_ptr<Channel>>(module, "Channel")
+        .def(py::init([](py::handle pathLoss, float shadowing, float nakagami, float floor,
+                         const py::iterable& buildings, double wall, double metre) {
+                 const ChannelSettings settings{pathLossOf(pathLoss), shadowing, nakagami, floor, wall, metre};
+                 return std::make_shared<Channel>(settings, buildingsOf(buildings));
              }),
-             "propagation"_a, "rate_mbps"_a, "sensing_dbm"_a, "noise_dbm"_a, "queue_packets"_a);
+             "path_loss"_a, "shadowing_db"_a, "nakagami_m"_a, "floor_dbm"_a, "buildings"_a, "wall_db"_a, "metre_db"_a)
+        .def("place", [](Channel& channel, std::string_view placements, std::string_view vehicles) {
+            channel.place(rowsOf<Placement>(placements), rowsOf<Vehicle>(vehicles));
+        });
 
-    bindRadio<LteV2x>(module, "LteV2x")
-        .def(py::init([](const Propagation& propagation, int subchannels, float sensing, float noise, int reservation,
-                         float keep) {
-                 return std::make_unique<LteV2x>(LteV2xSettings{subchannels, sensing, noise, reservation, keep},
-                                                 propagation);
+    bindRadio<Wifi>(module, "Wifi")
+        .def(py::init([](std::shared_ptr<Channel> channel, py::handle parameters, double rate, float sensing,
+                         float noise, std::size_t queue) {
+                 const WifiSettings settings{rate, sensing, noise, queue};
+                 return std::make_unique<Wifi>(wifiParametersOf(parameters), settings, std::move(channel));
              }),
-             "propagation"_a, "subchannels"_a, "sensing_dbm"_a, "noise_dbm"_a, "reservation_ms"_a,
-             "keep_probability"_a);
+             "channel"_a, "parameters"_a, "rate_mbps"_a, "sensing_dbm"_a, "noise_dbm"_a, "queue_packets"_a);
+
+    bindRadio<Sidelink>(module, "Sidelink")
+        .def(py::init([](std::shared_ptr<Channel> channel, py::handle parameters, float sensing, float noise,
+                         int reservation, float keep) {
+                 const SidelinkSettings settings{sensing, noise, reservation, keep};
+                 return std::make_unique<Sidelink>(sidelinkParametersOf(parameters), settings, std::move(channel));
+             }),
+             "channel"_a, "parameters"_a, "sensing_dbm"_a, "noise_dbm"_a, "reservation_ms"_a, "keep_probability"_a);
 }

@@ -8,9 +8,16 @@ namespace ers_bridge {
 
 constexpr std::int32_t everyone = -1;  ///< as a receiver
 
+/// Where a station is. Its key comes from the seed and its id, and keys all its randomness.
+struct Placement {
+    std::uint64_t key;
+    double x, y, z;
+    std::int32_t station, row;
+};
+
 struct SendRow {
     std::int64_t packet, madeNs, airNs;
-    std::uint64_t channel;
+    std::uint64_t topic;  ///< the bit of the packet's `channel`, which is not the radio channel
     std::int32_t sender, receiver, size, priority;
     double powerDbm;
 };

@@ -6,7 +6,8 @@ import math
 
 import numpy as np
 
-from ..core import YAW, Floats, Rows, Table, wrapped
+from ..channel import Buildings, LineOfSight, Vehicles
+from ..core import YAW, Floats, Rows, Snapshot, Table, wrapped
 from ..vehicles import Vehicle, World
 from ._messages import CYCLIST, PEDESTRIAN, ROADSIDE_UNIT
 from ._station import Stations, station_type
@@ -18,15 +19,12 @@ _LONGEST_HALF_M = 15
 
 
 class Scene:
-    """All vehicles of a step as rectangles, and the buildings' walls."""
+    """All vehicles of a step as rectangles, and the buildings."""
 
     def __init__(self, world: World) -> None:
         self._world, self._version = world, -1
-        outlines = [np.array(one) for one in world.part(Stations).site.buildings]
-        walls = [np.column_stack([one, np.roll(one, -1, axis=0)]) for one in outlines]
-        self._walls = np.concatenate([np.zeros((0, 4)), *walls]).view(complex)
-        self._wall_middles = self._walls.mean(axis=1)
-        self._wall_reach = abs(self._walls[:, 0] - self._wall_middles)
+        buildings = Buildings.from_plain(world.part(Stations).site.buildings)
+        self._sight = LineOfSight(buildings) if buildings else None
         self._types: dict[str, int] = {}
 
     def type_of(self, vehicle: Vehicle) -> int:
@@ -40,7 +38,7 @@ class Scene:
         """Return the vehicles whose centre it sees, each with its pose."""
         self._update()
         pose = own.pose()
-        offsets = self._places - (here := complex(*pose[:2]))
+        offsets = self._places - complex(*pose[:2])
         metres = abs(offsets)
         near = np.flatnonzero((metres <= range_m + _LONGEST_HALF_M) & (self._handles != own.handle))
         offsets = offsets[near]
@@ -48,27 +46,35 @@ class Scene:
         targets = np.flatnonzero((metres[near] <= range_m) & (in_view | (view_rad >= math.tau)))
         with np.errstate(all="ignore"):
             hidden = self._behind_vehicles(near, offsets, targets)
-            if len(self._walls):
-                hidden |= self._behind_walls(here, range_m, offsets[targets])
         rows = near[targets[~hidden]]
+        if self._sight:
+            others = self._antennas[self._handles[rows]]
+            rows = rows[~self._sight.is_blocked(self._antennas[own.handle], others)]
         return [(self._vehicles[row], self._poses[row]) for row in rows.tolist()]
 
     def _update(self) -> None:
         world = self._world
-        if self._version != world.pose_version:
-            self._version = world.pose_version
-            self._vehicles = [
-                v for v in world.vehicles.values() if self.type_of(v) != ROADSIDE_UNIT
-            ]
-            self._handles = np.array([one.handle for one in self._vehicles], int)
-            self._poses = world.poses[self._handles]
-            self._places = self._poses[:, 0] + 1j * self._poses[:, 1]
-            self._turns = np.exp(-1j * self._poses[:, YAW])
-            sizes = [
-                one.size[:2] if min(one.size[:2]) > 0 else _SIZES.get(self.type_of(one), _CAR)
-                for one in self._vehicles
-            ]
-            self._halves = np.reshape(sizes, (-1, 2)).T / 2
+        if self._version == world.pose_version:
+            return
+        self._version = world.pose_version
+        everyone = list(world.vehicles.values())
+        self._vehicles = [vehicle for vehicle in everyone if self.type_of(vehicle) != ROADSIDE_UNIT]
+        self._handles = np.array([vehicle.handle for vehicle in self._vehicles], int)
+        self._poses = world.poses[self._handles]
+        self._places = self._poses[:, 0] + 1j * self._poses[:, 1]
+        self._turns = np.exp(-1j * self._poses[:, YAW])
+        self._halves = np.reshape(list(map(self._size_of, self._vehicles)), (-1, 2)).T / 2
+        if self._sight:
+            handles = [vehicle.handle for vehicle in everyone]
+            types = [vehicle.type for vehicle in everyone]
+            snapshot = Snapshot.of(0, "", list(world.vehicles), world.poses[handles], types=types)
+            table = Vehicles(snapshot, world.fleet.fixed).table()
+            self._antennas = np.zeros(len(world.poses), table.dtype)  # by handle
+            self._antennas[handles] = table
+
+    def _size_of(self, vehicle: Vehicle) -> tuple[float, ...]:
+        size = vehicle.size[:2]
+        return size if min(size) > 0 else _SIZES.get(self.type_of(vehicle), _CAR)
 
     def _behind_vehicles(self, near: Rows, offsets: Table, targets: Rows) -> Table:
         """In each rectangle's own frame, find the part of each line of sight that is inside it."""
@@ -76,21 +82,10 @@ class Scene:
         start, way = -offsets * turns, offsets[targets, None] * turns
         enters, leaves = 0.0, 1.0
         for begin, step, half in ((start.real, way.real, length), (start.imag, way.imag, width)):
-            one, other = (-half - begin) / step, (half - begin) / step
-            enters = np.maximum(enters, np.minimum(one, other))
-            leaves = np.minimum(leaves, np.maximum(one, other))
+            first, second = (-half - begin) / step, (half - begin) / step
+            enters = np.maximum(enters, np.minimum(first, second))
+            leaves = np.minimum(leaves, np.maximum(first, second))
         # A rectangle that the sensor is in, as where SUMO's cars overlap, hides nothing.
         crosses: Table = (enters < leaves) & np.greater(enters, 0)
         crosses[np.arange(len(targets)), targets] = False
-        return np.asarray(crosses.any(axis=1))
-
-    def _behind_walls(self, here: complex, range_m: float, sights: Table) -> Table:
-        walls = self._walls[abs(self._wall_middles - here) <= range_m + self._wall_reach] - here
-        start, along, sights = walls[:, 0], walls[:, 1] - walls[:, 0], sights[:, None]
-        across = (sights.conj() * along).imag
-        on_sight, on_wall = (
-            (start.conj() * along).imag / across,
-            (start.conj() * sights).imag / across,
-        )
-        crosses = (on_sight > 0) & (on_sight < 1) & (on_wall >= 0) & (on_wall <= 1)
         return np.asarray(crosses.any(axis=1))

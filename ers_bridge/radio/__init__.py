@@ -1,6 +1,7 @@
 """The seam between a run and the radio that carries its packets, and the built-in radios."""
 
-from ._compiled import CompiledRadio as CompiledRadio, why_not_compiled as why_not_compiled
+from ..channel import why_not_compiled as why_not_compiled
+from ._compiled import CompiledRadio as CompiledRadio
 from ._defaults import SendDefaults as SendDefaults
 from ._exact import ExactInterface as ExactInterface
 from ._ideal import IdealRadio as IdealRadio
@@ -17,7 +18,6 @@ from ._packets import (
     identifying as identifying,
     overflow as overflow,
 )
-from ._path_loss import floor_dbm as floor_dbm, path_loss as path_loss
 from ._refusals import REFUSALS as REFUSALS, packet_warnings as packet_warnings
 from ._rolling_table import RollingTable as RollingTable
 from ._seam import (
@@ -42,3 +42,4 @@ from ._settings import (
 )
 from ._stations import NEIGHBOUR_MEMORY_NS as NEIGHBOUR_MEMORY_NS
 from ._stepped import KEEP_NS as KEEP_NS, SteppedInterface as SteppedInterface
+from ._wifi import IEEE_80211P as IEEE_80211P

@@ -2,32 +2,18 @@
 
 from __future__ import annotations
 
-import importlib
-
 import numpy as np
 
-from ..channel import Buildings
+from ..channel import Buildings, Channel, why_not_compiled
 from ..core import BridgeError
 from ._defaults import SendDefaults
-from ._path_loss import floor_dbm, path_loss
 from ._seam import AIRED, ARRIVAL, BUSY_WINDOW_NS, LOSS, UNSENT, Outcomes, Turn, busy_rows
 from ._settings import RadioSettings
+from ._sidelink import LTE_V2X
+from ._wifi import IEEE_80211P
 
 # In 802.11p a packet waits at most 512 ms, and the queues are swept in each busy window.
 _KEEP_S = 0.8
-
-
-def why_not_compiled() -> str:
-    """Return what to install if this install lacks the compiled module, or else nothing."""
-    try:
-        importlib.import_module("ers_bridge._native")
-    except ImportError as error:
-        return (
-            f"it is compiled, and this install lacks it ({error}). Install a C++17 compiler and"
-            " Python's headers (apt install g++ python3-dev), and then ers_bridge again with"
-            " `pip install --force-reinstall --no-cache-dir .`"
-        )
-    return ""
 
 
 class CompiledRadio:
@@ -40,27 +26,20 @@ class CompiledRadio:
 
         self.timing = settings.timing(timestep, _KEEP_S, tells_losses=True)
         self._defaults = SendDefaults(settings)
-        propagation = _native.Propagation(
-            **path_loss(settings)._asdict(),
-            shadowing_db=settings.shadowing_db,
-            nakagami_m=settings.nakagami_m or 0,
-            floor_dbm=floor_dbm(settings),
-            buildings=buildings.plain(),
-            wall_db=settings.wall_db,
-            metre_db=settings.building_db_per_m,
-        )
+        self._channel = Channel(settings, settings.frequency_ghz, settings.floor_dbm, buildings)
         common = {"sensing_dbm": settings.sensing_dbm, "noise_dbm": settings.noise_dbm}
         if settings.model == "ltev2x":
-            self.native = _native.LteV2x(
-                propagation,
-                subchannels=settings.subchannels,
+            self.native = _native.Sidelink(
+                self._channel.native,
+                LTE_V2X[settings.subchannels],
                 reservation_ms=settings.reservation_ms,
                 keep_probability=settings.keep_probability,
                 **common,
             )
         else:
-            self.native = _native.Ieee80211p(
-                propagation,
+            self.native = _native.Wifi(
+                self._channel.native,
+                IEEE_80211P,
                 rate_mbps=settings.rate_mbps,
                 queue_packets=settings.queue_packets,
                 **common,
@@ -81,9 +60,10 @@ class CompiledRadio:
 
     def _accept(self, turn: Turn) -> None:
         if turn.stations is not None:
+            self._channel.place(turn.stations, turn.vehicles)
             self.native.place(turn.stations.tobytes())
-        for station, channels in turn.listening:
-            self.native.listen(station, channels)
+        for station, topics in turn.listening:
+            self.native.listen(station, topics)
         if len(sends := self._defaults.filled(turn)):
             self.native.send(sends.tobytes())
 

@@ -35,7 +35,7 @@ class IdealRadio:
         self._places = np.zeros((3, 0))  # by station
         self._waiting = NO_SENDS
         self._flying = Outcomes().arrivals
-        self._channels = np.zeros(0, "u8")  # of those arrivals
+        self._topics = np.zeros(0, "u8")  # of those arrivals
         self._warned = False
 
     def run(self, turn: Turn) -> tuple[int, Outcomes]:
@@ -47,7 +47,7 @@ class IdealRadio:
         while True:
             if anyone_listens:
                 listening = self._stations["listening"][self._flying["station"]]
-                for first in (listening & self._channels).nonzero()[0][:1]:
+                for first in (listening & self._topics).nonzero()[0][:1]:
                     until_ns = min(until_ns, int(self._flying["time_ns"][first]) + delay_ns + 1)
             if not len(self._waiting) or (air_ns := int(self._waiting["air_ns"][0])) >= until_ns:
                 break
@@ -55,7 +55,7 @@ class IdealRadio:
             parts.append(self._send(min(until_ns, safe_ns) if anyone_listens else until_ns))
         count = self._flying["time_ns"].searchsorted(until_ns)
         outcomes = Outcomes(arrivals=self._flying[:count])
-        self._flying, self._channels = self._flying[count:], self._channels[count:]
+        self._flying, self._topics = self._flying[count:], self._topics[count:]
         if parts:
             aired, unsent = map(joined_rows, zip(*parts, strict=True))
             outcomes = outcomes._replace(aired=aired, unsent=unsent)
@@ -79,8 +79,8 @@ class IdealRadio:
             self._placements = placements[placements["key"].argsort()]
             self._places = np.zeros((3, count))
             self._places[:, numbers] = placements["place"].T
-        for station, channels in turn.listening:
-            self._stations["listening"][station] = channels
+        for station, topics in turn.listening:
+            self._stations["listening"][station] = topics
         if len(turn.sends):
             waiting = joined_rows([self._waiting, turn.sends])
             keys = self._stations["key"][waiting["sender"]]
@@ -113,7 +113,7 @@ class IdealRadio:
             np.nan,
         )
         self._flying = joined_rows([self._flying, arrivals])
-        self._channels = np.concatenate([self._channels, sends["channel"][packets]])
+        self._topics = np.concatenate([self._topics, sends["channel"][packets]])
         aired = np.empty(len(sends), AIRED)
         aired["packet"], aired["time_ns"] = sends["packet"], sends["air_ns"]
         return aired, _unsent(due.compress(~present), "departed_sender")

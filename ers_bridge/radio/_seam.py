@@ -11,6 +11,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from ..channel import NO_VEHICLES, Vehicles
 from ..core import Table
 
 EVERYONE, NOBODY = -1, -2  # as the receiver of a broadcast, and of a unicast to no station
@@ -23,10 +24,10 @@ UNSENT_REASONS = (
     *("outside_playground", "no_radio"),
 )
 
-# `key` seeds all of a station's randomness, and `row` is its row in the step's snapshot.
+# `key` seeds all of a station's randomness, and `row` is its row in the turn's `vehicles`.
 PLACEMENT = np.dtype([("key", "<u8"), ("place", "<f8", 3), ("station", "<i4"), ("row", "<i4")])
-# The radio takes the packet at `air_ns`. `channel` has one bit set. A priority of -1 and a power
-# of NaN leave the choice to the radio.
+# The radio takes the packet at `air_ns`. `channel` is the packet's topic, as one bit. A priority of
+# -1 and a power of NaN leave the choice to the radio.
 SEND = np.dtype(
     [
         *[(name, "<i8") for name in ("packet", "made_ns", "air_ns")],
@@ -72,7 +73,8 @@ class Turn(NamedTuple):
     sends: Table = NO_SENDS
     stations: Table | None = None  # after a step: exactly these are there, and where
     joined: Sequence[tuple[int, str, str]] = ()  # the number, id and type of each new one
-    listening: Sequence[tuple[int, int]] = ()  # a station, and the channels that it now listens to
+    listening: Sequence[tuple[int, int]] = ()  # a station, and the topics that it now listens to
+    vehicles: Vehicles = NO_VEHICLES  # with `stations`: all of that step, with a radio or not
 
 
 class Radio(Protocol):

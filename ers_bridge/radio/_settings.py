@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from ..core import BridgeError, SettingsTable, setting
+from ..channel import ChannelSettings
+from ..core import BridgeError, Setting, SettingsTable, setting
 from ..ers import seconds
 from ._seam import Timing
 
@@ -15,7 +17,7 @@ POWER_LIMITS_DBM = (-100.0, 60.0)
 _ALL = " ".join(MODELS)
 _WIFI = "80211p veins inet"
 _CHANNEL = f"{_WIFI} ltev2x"
-_BUILDINGS = "80211p veins ltev2x"
+_MODELS_OF_GROUP = {"channel": _CHANNEL, "obstacles": "80211p veins ltev2x"}
 _OMNETPP = "veins inet simu5g"
 _RATES_OF_P, _RATES_OF_G = (3, 4.5, 6, 9, 12, 18, 24, 27), (6, 9, 12, 18, 24, 36, 48, 54)
 _DEFAULTS_OF_G = {"power_dbm": 20.0, "rate_mbps": 24.0, "frequency_ghz": 2.412}
@@ -34,20 +36,12 @@ _POWERS = {
         "maximum": POWER_LIMITS_DBM[1],
     },
 }
-# These keys are honoured only by some of the path-loss models.
-_PATH_LOSSES_OF = {
-    "path_loss_exponent": ("log_distance",),
-    "antenna_height_m": ("winner_b1", "two_ray"),
-    "environment_height_m": ("winner_b1",),
-}
-# And these only by some of INET's modes.
+# These keys are honoured only by some of INET's modes.
 _MODES_OF = {"power_by_type": ("ocb",), "power_by_id": ("ocb",), "server_delay_s": ("ap",)}
 
 
 @dataclass(frozen=True)
-class RadioSettings(SettingsTable):
-    """The defaults are the settings of the papers that docs/validation.md compares with."""
-
+class _CommonKeys(SettingsTable):
     model: str = setting("80211p", "The radio.", _ALL, choices=MODELS)
     stack_delay_s: float = setting(
         0.001, "The time from a packet's making until its radio has it.", _ALL, limits=(0, 60)
@@ -58,6 +52,11 @@ class RadioSettings(SettingsTable):
         _ALL,
         limits=(0, 3600),
     )
+
+
+@dataclass(frozen=True)
+class RadioSettings(ChannelSettings, _CommonKeys):
+    """The defaults are the settings of the papers that docs/validation.md compares with."""
 
     range_m: float = setting(
         500.0, "A broadcast is for all within this distance.", "ideal simu5g", limits=(0, 1e9)
@@ -89,30 +88,6 @@ class RadioSettings(SettingsTable):
     noise_dbm: float = setting(-95.0, "The noise in 10 MHz.", _CHANNEL, limits=(-120, 0))
     frequency_ghz: float = setting(
         5.89, "The carrier frequency.", f"{_CHANNEL} simu5g", limits=(0.1, 100)
-    )
-    path_loss: str = setting(
-        "winner_b1",
-        "The path-loss model.",
-        _CHANNEL,
-        choices=("winner_b1", "free_space", "log_distance", "two_ray"),
-    )
-    path_loss_exponent: float = setting(2.7, "Of log_distance.", _CHANNEL, limits=(1, 10))
-    antenna_height_m: float = setting(
-        1.5, "Of winner_b1 and two_ray, for all stations.", _CHANNEL, limits=(0.01, 1000)
-    )
-    environment_height_m: float = setting(
-        0.5, "Of winner_b1: it is taken off the antennas' height.", _CHANNEL, limits=(0, 1000)
-    )
-    shadowing_db: float = setting(
-        3.0, "The standard deviation of log-normal shadowing.", _CHANNEL, limits=(0, 20)
-    )
-    nakagami_m: float | None = setting(
-        None, "The shape of Nakagami fading; 1 is Rayleigh's.", _CHANNEL, limits=(0.5, 1000)
-    )
-    buildings: str = setting("", "A SUMO .poly.xml file of buildings.", _BUILDINGS)
-    wall_db: float = setting(9.0, "The loss for each wall.", _BUILDINGS, limits=(0, 1000))
-    building_db_per_m: float = setting(
-        0.4, "The loss for each metre inside a building.", _BUILDINGS, limits=(0, 1000)
     )
 
     subchannels: int = setting(4, "How many share the 10 MHz.", "ltev2x", choices=(2, 4))
@@ -149,6 +124,14 @@ class RadioSettings(SettingsTable):
     libraries: Sequence[str] = setting([], "Libraries with modules of your own.", _OMNETPP)
     command: Sequence[str] = setting([], "Your simulator's program and its arguments.", "external")
 
+    @classmethod
+    @functools.cache
+    def rows(cls) -> dict[str, Setting]:
+        return {
+            name: replace(row, where=_MODELS_OF_GROUP.get(row.where, row.where))
+            for name, row in super().rows().items()
+        }
+
     def __post_init__(self) -> None:
         variant = self.mode if self.model == "inet" else self.model
         for name, default in _DEFAULTS_OF.get(variant, {}).items():
@@ -172,18 +155,24 @@ class RadioSettings(SettingsTable):
             return "gnb"
         return "ap" if (self.model, self.mode) == ("inet", "ap") else None
 
+    @property
+    def floor_dbm(self) -> float:
+        """The mean power below which a signal is left out.
+
+        It is too weak to matter as interference, and is hardly ever sensed.
+        """
+        # A packet on the sidelink takes a fifth of the band, and so meets a fifth of the noise.
+        noise_dbm = self.noise_dbm - 7 if self.model == "ltev2x" else self.noise_dbm
+        return min(noise_dbm - 10, self.sensing_dbm - self.headroom_db)
+
     def why_unused(self, key: str) -> str | None:
         """Return why this radio cannot honour a key, or None if it does."""
         models = self.rows()[key].where.split()
         if self.model not in models:
             return f"the radio {self.model} cannot honour it; it is for {' and '.join(models)}"
-        if self.path_loss not in (losses := _PATH_LOSSES_OF.get(key, (self.path_loss,))):
-            return f"the path loss {self.path_loss} does not use it; {' and '.join(losses)} would"
         if self.model == "inet" and self.mode not in (modes := _MODES_OF.get(key, (self.mode,))):
             return f"the mode {self.mode} cannot honour it; it is for {' and '.join(modes)}"
-        if key in ("wall_db", "building_db_per_m") and not self.buildings:
-            return "it has no effect without radio.buildings"
-        return None
+        return super().why_unused(key)
 
     def timing(self, timestep: float, keep_s: float, *, tells_losses: bool) -> Timing:
         spread_s = timestep if self.edge_spread_s is None else self.edge_spread_s

@@ -13,7 +13,7 @@ from ._seam import BUSY_WINDOW_NS, PLACEMENT
 # The metrics forget a neighbour that has been silent for this long.
 NEIGHBOUR_MEMORY_NS = 10_000_000_000
 
-_CHANNEL_BITS = 64
+_TOPIC_BITS = 64
 _STATION = np.dtype(
     [("key", "u8"), ("joined_ns", "i8"), ("listening", "u8"), ("busy", "f4"), ("deaf", "?")]
 )
@@ -30,14 +30,14 @@ class Stations:
         self.names: dict[int, str] = {}
         self._table = np.zeros(0, _STATION)
         self._free: deque[tuple[int, int]] = deque()
-        self._channel_bits: dict[str, int] = {}
+        self._topic_bits: dict[str, int] = {}
         self.listeners = 0
         # What the radio has yet to be told.
         self.joined: list[tuple[int, str, str]] = []
         self.retuned: list[tuple[int, int]] = []
 
     def __len__(self) -> int:
-        """The numbers that have been given out."""
+        """Count the numbers that have been given out."""
         return len(self.numbers) + len(self._free)
 
     @property
@@ -68,21 +68,24 @@ class Stations:
         placements["key"], placements["place"] = self._table["key"][numbers[rows]], poses[rows, :3]
         return placements
 
-    def bit_of(self, channel: str) -> int:
-        """Channels past the 63rd share the last bit. That costs turns, and changes no result."""
-        bits = self._channel_bits
-        if channel not in bits and len(bits) < _CHANNEL_BITS - 1:
-            bits[channel] = 1 << len(bits)
-        return bits.get(channel, 1 << (_CHANNEL_BITS - 1))
+    def bit_of(self, topic: str) -> int:
+        """Topics past the 63rd share the last bit. That costs turns, and changes no result."""
+        bits = self._topic_bits
+        if topic not in bits and len(bits) < _TOPIC_BITS - 1:
+            bits[topic] = 1 << len(bits)
+        return bits.get(topic, 1 << (_TOPIC_BITS - 1))
 
-    def listen(self, vehicle_id: str, channels: Collection[str] | None) -> None:
-        """None stands for all channels."""
-        mask = 2**_CHANNEL_BITS - 1
-        if channels is not None:
-            mask = sum({self.bit_of(channel) for channel in sorted(channels)})
+    def listen(self, vehicle_id: str, topics: Collection[str] | None) -> None:
+        """None stands for all topics."""
+        mask = 2**_TOPIC_BITS - 1
+        if topics is not None:
+            mask = sum({self.bit_of(topic) for topic in sorted(topics)})
         number = self.numbers[vehicle_id]
         if mask != (before := int(self.listening[number])):
-            self.listeners += bool(mask) - bool(before)
+            if not before:
+                self.listeners += 1
+            elif not mask:
+                self.listeners -= 1
             self.listening[number] = mask
             self.retuned.append((number, mask))
 

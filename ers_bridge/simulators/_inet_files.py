@@ -5,17 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from ..radio import RadioSettings
-from ._ini import Lines, Place, channel_lines, place_lines, reach_m
-
-# AIFSN, CWmin and CWmax outside a BSS, from AC_BK to AC_VO: IEEE 802.11-2016, table 9-138.
-_EDCA_OF_OCB = ((9, 15, 1023), (6, 15, 1023), (3, 7, 15), (2, 3, 7))
+from ..radio import IEEE_80211P, RadioSettings
+from ._ini import Lines, Place, busy_dbm, channel_lines, place_lines, reach_m
 
 
 def inet_lines(settings: RadioSettings, access_points: Sequence[Place]) -> Lines:
     noise_dbm = settings.noise_dbm + 10 * math.log10(2 if settings.is_wifi else 1)
-    # INET adds the noise to the signals before it compares them with this threshold.
-    busy_dbm = 10 * math.log10(10 ** (settings.sensing_dbm / 10) + 10 ** (noise_dbm / 10))
+    energy_dbm = busy_dbm(settings.sensing_dbm, noise_dbm)
     rate = f"{round(settings.rate_mbps * 1e6)}bps"
     lines: Lines = {
         "network": "ers_bridge.inet.Scenario",
@@ -38,7 +34,7 @@ def inet_lines(settings: RadioSettings, access_points: Sequence[Place]) -> Lines
         "**.wlan[*].radio.receiver.bandwidth": "20MHz",
         "**.wlan[*].radio.transmitter.power": f"{10 ** (settings.power_dbm / 10)!r}mW",
         "**.wlan[*].radio.receiver.sensitivity": f"{settings.sensing_dbm!r}dBm",
-        "**.wlan[*].radio.receiver.energyDetection": f"{busy_dbm!r}dBm",
+        "**.wlan[*].radio.receiver.energyDetection": f"{energy_dbm!r}dBm",
     }
     if settings.mode == "aodv":
         lines["*.manager.vehicleModuleType"] = '"inet.node.aodv.AodvRouter"'
@@ -51,7 +47,7 @@ def inet_lines(settings: RadioSettings, access_points: Sequence[Place]) -> Lines
     else:
         lines["**.wlan[*].radio.bandName"] = '"5.9 GHz"'
         lines["**.wlan[*].radio.channelNumber"] = 3
-        for category, values in enumerate(_EDCA_OF_OCB):
+        for category, values in enumerate(IEEE_80211P.categories):
             for name, value in zip(("aifsn", "cwMin", "cwMax"), values, strict=True):
                 lines[f"**.edcaf[{category}].{name}"] = value
     return lines

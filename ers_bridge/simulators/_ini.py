@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 
-from ..radio import RadioSettings, Timing, floor_dbm, path_loss
+from ..channel import path_loss
+from ..radio import RadioSettings, Timing
 
 Lines = dict[str, object]
 Place = tuple[float, float, float]
@@ -42,15 +44,21 @@ def highest_power_dbm(settings: RadioSettings) -> float:
     return max([settings.power_dbm, *powers])
 
 
+def busy_dbm(sensing_dbm: float, noise_dbm: float) -> float:
+    """Veins and INET add the noise to the signals before they compare them with this threshold."""
+    return 10 * math.log10(10 ** (sensing_dbm / 10) + 10 ** (noise_dbm / 10))
+
+
 def reach_m(settings: RadioSettings) -> float:
     """Return the distance beyond which no signal matters."""
-    reach = path_loss(settings).range_m(highest_power_dbm(settings) - floor_dbm(settings))
+    loss = path_loss(settings, settings.frequency_ghz)
+    reach = loss.range_m(highest_power_dbm(settings) - settings.floor_dbm)
     return max(1.0, min(reach, _LONGEST_RANGE_M))
 
 
 def channel_lines(settings: RadioSettings, module: str) -> Lines:
     """Give a module the parameters of omnetpp/modules/Channel.h."""
-    loss = path_loss(settings)
+    loss = path_loss(settings, settings.frequency_ghz)
     values = {
         "breakpoint": loss.breakpoint_m,
         "nearest": loss.nearest_m,

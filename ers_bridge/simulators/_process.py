@@ -71,14 +71,15 @@ class SimulatorProcess:
     def kill(self) -> None:
         self._process.kill()
         self._process.wait()
-        for one in filter(None, (self._listener, self._connection)):
-            one.close()
+        self._listener.close()
+        if self._connection:
+            self._connection.close()
 
     def _failure(self) -> BridgeError:
         # After an error, OMNeT++ lists the objects that the modules did not get to delete.
         text = re.sub(r"(?m)^undisposed object.*\n", "", self._log.read_text(errors="replace"))
         _, mark, message = text.rpartition("<!>")
-        shown = (message if mark else text[-1000:]).split("\n\n")[0 if mark else -1].strip()
+        shown = (message.split("\n\n")[0] if mark else text[-1000:].split("\n\n")[-1]).strip()
         status = self._process.returncode
         how = f"was ended by signal {-status}" if status and status < 0 else "has failed"
         return BridgeError("radio", f"{self._name} {how}: {shown[:2000]}\nIts log is {self._log}")

@@ -13,10 +13,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..channel import Buildings
+from ..channel import Buildings, path_loss
 from ..core import BridgeError, Floats, Settings, log
 from ..protocol import RemoteRadio
-from ..radio import KEEP_NS, Outcomes, RadioSettings, Reception, SendDefaults, Turn, path_loss
+from ..radio import KEEP_NS, Outcomes, RadioSettings, Reception, SendDefaults, Turn
 from ..vehicles import COMPLETE, Observer, Run, Step
 from ._inet_files import inet_lines
 from ._ini import Place, highest_power_dbm, ini_text
@@ -24,6 +24,7 @@ from ._install import FRAMEWORKS, Install
 from ._process import SimulatorProcess
 from ._simu5g_files import MOST_UES, simu5g_lines
 from ._veins_files import veins_files
+from ._veins_obstacles import VeinsObstacles
 
 # Where the vehicles will go is not known in a live run. The playground reaches this far from them.
 _LIVE_REACH_M = np.array([20_000, 20_000, 1000])
@@ -54,7 +55,9 @@ class SimulatedRadio(Observer):
             raise BridgeError("radio", f"radio.command: there is no program {program}")
         self._settings, self._run_settings, self._around = settings, run_settings, surroundings
         self._folder = results and results / ("omnetpp" if self._install else "simulator")
-        path_loss(settings)  # refuses heights that do not fit, before the results' folder is made
+        # This refuses heights that do not fit, before the results' folder is made.
+        path_loss(settings, settings.frequency_ghz)
+        self._obstacles = VeinsObstacles(settings, surroundings.buildings)
         self._defaults = SendDefaults(settings)
         self._highest_dbm = highest_power_dbm(settings)
         self._has_warned = False
@@ -75,12 +78,14 @@ class SimulatedRadio(Observer):
         self._step = step
 
     def run(self, turn: Turn) -> tuple[int, Outcomes]:
+        self._obstacles.check(turn)
         process, remote = self._started()
         step, self._step = self._step, None
         with process.explained():
             return remote.run(step, self._filled(turn))
 
     def finish(self, turn: Turn) -> Outcomes:
+        self._obstacles.check(turn)
         process, remote = self._started()
         with process.explained():
             return remote.finish(self._step, self._filled(turn))
@@ -142,7 +147,7 @@ class SimulatedRadio(Observer):
     def _start_omnetpp(self, install: Install, folder: Path) -> SimulatorProcess:
         settings, files = self._settings, dict[str, str]()
         if settings.model == "veins":
-            lines, files = veins_files(settings, self._area(), self._around.buildings.outlines)
+            lines, files = veins_files(settings, self._area(), self._obstacles)
         else:
             lines_of = inet_lines if settings.model == "inet" else simu5g_lines
             lines = lines_of(settings, list(self._around.base_stations.values()))

@@ -39,6 +39,7 @@ def simu5g_lines(settings: RadioSettings, gnbs: Sequence[Place]) -> Lines:
     # Each base station has its X2 links in the order of the others' indices.
     for own in range(len(gnbs)):
         for link, other in enumerate(n for n in range(len(gnbs)) if n != own):
-            address = f'"gnb[{other}]%x2ppp{own - (own > other)}"'
+            link_back = own - 1 if own > other else own
+            address = f'"gnb[{other}]%x2ppp{link_back}"'
             lines[f"*.gnb[{own}].x2App[{link}].client.connectAddress"] = address
     return lines

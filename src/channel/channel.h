@@ -4,29 +4,26 @@
 #include <cstdint>
 #include <vector>
 
-#include "buildings.h"
+#include "channel/buildings.h"
+#include "channel/path_loss.h"
+#include "rows.h"
 
 namespace ers_bridge {
 
-/// A loss in dB of `intercept + slope * log10(metres)`.
-using LossLine = std::array<float, 2>;
-
-/// Every path-loss model that we have is made of such lines. ers_bridge/radio/_path_loss.py has them.
-struct PropagationSettings {
-    LossLine near{}, far{};  ///< before and after the breakpoint
-    float breakpointM = 0;
-    LossLine least{};  ///< the loss is never below this
-    float nearestM = 1;  ///< shorter distances count as this
+struct ChannelSettings {
+    PathLoss pathLoss;
     float shadowingDb = 0;  ///< the standard deviation of log-normal shadowing
     float nakagamiM = 0;  ///< 0 for no fading
     float floorDbm = 0;  ///< a signal is left out if its mean is weaker
+    double wallDb = 0, metreDb = 0;  ///< the loss for each wall, and for each metre indoors
 };
 
-/// Where a station is. Its key comes from the seed and its id, and keys all its randomness.
-struct Placement {
-    std::uint64_t key;
-    double x, y, z;
-    std::int32_t station, row;
+/// A vehicle, with a radio or not. ers_bridge/channel/_vehicles.py has the same layout, and explains it.
+struct Vehicle {
+    double x, y, groundZ, antennaHeightM;
+    float yaw, length, width, height;
+
+    Viewpoint antenna() const { return {{x, y}, groundZ, antennaHeightM}; }
 };
 
 struct Signal {
@@ -35,11 +32,12 @@ struct Signal {
 };
 
 /// Works out who gets how much of a frame. It looks only at the stations that can be in range.
-class Propagation {
+class Channel {
 public:
-    Propagation(const PropagationSettings& settings, Buildings buildings);
+    Channel(const ChannelSettings& settings, Buildings buildings);
 
-    void place(std::vector<Placement> placements);
+    /// A placement's `row` is its row in `vehicles`. A station that has none there is at its z, over a ground of 0.
+    void place(std::vector<Placement> placements, std::vector<Vehicle> vehicles);
 
     /// Fills `signals` with the other stations in range. `frameKey` keys the shadowing and the fading.
     void spread(const Placement& sender, float powerDbm, std::uint64_t frameKey, std::vector<Signal>& signals);
@@ -52,11 +50,15 @@ private:
     };
 
     double rangeOf(float powerDbm);
-    float faded(float milliwatts, const Placement& sender, std::size_t row, std::uint64_t frameKey);
+    Viewpoint antennaOf(const Placement& placement) const;
+    float behindBuildings(float milliwatts, const Viewpoint& from, const Viewpoint& to);
 
-    PropagationSettings settings_;
+    ChannelSettings settings_;
     Buildings buildings_;
+    std::vector<Vehicle> vehicles_;
     std::vector<Strip> strips_;
+    // The stations, in the order of the strips.
+    std::vector<Viewpoint> antennas_;
     std::vector<double> x_, y_, z_;
     std::vector<std::uint32_t> keys_, stations_;
     std::vector<float> milliwatts_;

@@ -1,6 +1,17 @@
-#include "edca.h"
+#include "wifi/edca.h"
 
 namespace ers_bridge {
+
+void Edca::start(const WifiParameters& parameters, std::uint64_t key)
+{
+    slotNs_ = parameters.slotNs;
+    sifsNs_ = parameters.sifsNs;
+    random_ = RandomStream(key);
+    for (std::size_t category = 0; category < queues_.size(); ++category) {
+        static_cast<AccessCategory&>(queues_[category]) = parameters.categories[category];
+        queues_[category].window = queues_[category].leastWindow;
+    }
+}
 
 Edca::Queue& Edca::queueFor(int userPriority)
 {
@@ -51,7 +62,7 @@ Edca::Queue* Edca::access(std::int64_t now)
 
 std::int64_t Edca::dueAt(const Queue& queue) const
 {
-    return idleSince_ + sifsNs + (queue.aifsSlots + queue.backoff) * slotNs;
+    return idleSince_ + sifsNs_ + (queue.aifsSlots + queue.backoff) * slotNs_;
 }
 
 std::int64_t Edca::earliestAccess(std::int64_t now) const
@@ -69,8 +80,8 @@ void Edca::settle()
     active_ = false;
     for (Queue& queue : queues_) {
         if (queue.drawn) {
-            const std::int64_t counted = pausedAt_ - idleSince_ - sifsNs - queue.aifsSlots * slotNs;
-            queue.backoff -= static_cast<int>(std::clamp<std::int64_t>(counted / slotNs, 0, queue.backoff));
+            const std::int64_t counted = pausedAt_ - idleSince_ - sifsNs_ - queue.aifsSlots * slotNs_;
+            queue.backoff -= static_cast<int>(std::clamp<std::int64_t>(counted / slotNs_, 0, queue.backoff));
             queue.drawn = queue.backoff > 0 || !queue.entries.empty();
         }
         else if (!queue.entries.empty()) {

@@ -6,15 +6,13 @@
 
 #include "maths.h"
 #include "rows.h"
+#include "wifi/parameters.h"
 
 namespace ers_bridge {
 
-// The times of a 10 MHz channel, in nanoseconds: IEEE 802.11-2016, Table 17-21.
-constexpr std::int64_t slotNs = 13'000, sifsNs = 32'000;
-constexpr std::int64_t ccaNs = 8'000;  ///< a station needs this long to notice a frame
 constexpr std::int64_t never = INT64_MAX;
 
-/// One station's contention for the medium: IEEE 802.11-2016, 10.22.2, with the parameters of Table 9-138.
+/// One station's contention for the medium: IEEE 802.11-2016, 10.22.2.
 /// Back-off is not counted down slot by slot. It is worked out when the medium has become busy.
 class Edca {
 public:
@@ -25,18 +23,19 @@ public:
         LossCause cause = LossCause::TooWeak;  ///< of the last attempt
     };
 
-    struct Queue {
-        int aifsSlots, leastWindow, mostWindow;
-        int window = leastWindow;
+    struct Queue : AccessCategory {
+        int window = 0;
         int backoff = 0;
         bool drawn = false;  ///< a back-off is under way, even if it is of 0 slots
         std::deque<Entry> entries = {};
     };
 
+    /// Readies a new station. `key` seeds its back-offs.
+    void start(const WifiParameters& parameters, std::uint64_t key);
+
     /// From AC_BK to AC_VO.
     std::array<Queue, 4>& queues() { return queues_; }
     Queue& queueFor(int userPriority);
-    void seed(std::uint64_t key) { random_ = RandomStream(key); }
 
     void push(Queue& queue, const SendRow& packet, std::int64_t now);
 
@@ -72,8 +71,9 @@ private:
 
     bool active_ = false;  // a queue has a packet or a back-off
     std::int64_t idleSince_ = -1'000'000'000, pausedAt_ = never;
+    std::int64_t slotNs_ = 0, sifsNs_ = 0;
     RandomStream random_;
-    std::array<Queue, 4> queues_ = {{{9, 15, 1023}, {6, 15, 1023}, {3, 7, 15}, {2, 3, 7}}};
+    std::array<Queue, 4> queues_{};
 };
 
 }  // namespace ers_bridge

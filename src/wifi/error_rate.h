@@ -2,24 +2,22 @@
 
 #include <array>
 
+#include "error_curve.h"
 #include "maths.h"
 
 namespace ers_bridge {
 
-/// The frame error rate of Sepulcre et al. (IEEE TVT 2022), with straight lines between their points.
+/// A curve of frame errors against Eb/N0, as a table that needs no logarithm.
 ///
 /// It is kept as a risk, -log2(1 - rate). The chances that the parts of a frame survive multiply, so their
 /// risks add up, each weighted by its share of the frame.
 class ErrorRate {
 public:
-    ErrorRate()
+    explicit ErrorRate(const ErrorCurve& curve)
     {
-        constexpr float rates[] = {1, 0.4f, 0.015f, 0.004f, 0.003f, 0.002f, 0.001f, 0.001f};  // at 5, 10, ... dB
         for (std::int32_t cell = 0; cell < cells; ++cell) {
             const float middle = bitsAs<float>(((firstCell + cell) << cellBits) + (1 << (cellBits - 1)));
-            const float place = std::clamp(toDecibels(middle) / 5 - 1, 0.f, 6.f);
-            const int below = static_cast<int>(place);
-            const float rate = rates[below] + (place - static_cast<float>(below)) * (rates[below + 1] - rates[below]);
+            const float rate = curve.at(toDecibels(middle));
             risks_[cell] = rate < 1 ? -logarithm2(1 - rate) : 1e9f;
         }
     }

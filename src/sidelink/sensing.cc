@@ -1,5 +1,6 @@
-#include "sensing.h"
+#include "sidelink/sensing.h"
 
+#include <stdexcept>
 #include <tuple>
 
 namespace ers_bridge {
@@ -9,10 +10,25 @@ constexpr float unreservedDbm = -1000, unmonitoredDbm = 200;
 
 }  // namespace
 
-Sensing::Cell* Sensing::open(std::int64_t subframe, std::size_t stations)
+Sensing::Sensing(const SidelinkParameters& parameters, float thresholdDbm)
+    : subchannels_(parameters.subchannels),
+      slotsPerMs_(parameters.slotsPerMs),
+      sensedSlots_(parameters.sensingMs * slotsPerMs_),
+      longestWindow_(parameters.selectionMs * slotsPerMs_),
+      thresholdDbm_(thresholdDbm)
 {
-    Row& row = rows_[subframe % rows_.size()];
-    row.subframe = subframe;
+    if (longestWindow_ < 1 || longestWindow_ > mostWindowSlots)
+        throw std::invalid_argument("the selection window has no slot, or too many");
+    int size = 1;
+    while (size <= sensedSlots_)
+        size *= 2;
+    rows_.resize(size);
+}
+
+Sensing::Cell* Sensing::open(std::int64_t slot, std::size_t stations)
+{
+    Row& row = rows_[rowOf(slot)];
+    row.slot = slot;
     row.cells.assign(stations * subchannels_, Cell());
     return row.cells.data();
 }
@@ -22,27 +38,29 @@ std::vector<Sensing::Candidate> Sensing::candidates(const Request& request, Rand
     struct Sum {
         float rssi = 0, reservedDbm = unreservedDbm;
     };
-    std::array<std::array<Sum, mostSubchannels>, longestWindow> sums;
+    std::vector<Sum> sums(longestWindow_ * subchannels_);
     const std::int64_t start = request.now + 1;
     // The standard averages over every 100 ms, or over each of the station's own intervals if those are shorter.
-    const int step = std::min(request.interval, longestWindow);
-    const auto placeOf = [&](std::int64_t subframe) { return ((subframe - start) % step + step) % step; };
+    const int step = std::min(request.interval, longestWindow_);
+    const auto placeOf = [&](std::int64_t slot) { return ((slot - start) % step + step) % step; };
 
-    for (auto past = std::max(request.since, request.now - sensedSubframes); past < request.now; ++past) {
-        const Row& row = rows_[past % rows_.size()];
-        if (row.subframe != past || row.cells.size() <= request.station * subchannels_)
+    for (auto past = std::max(request.since, request.now - sensedSlots_); past < request.now; ++past) {
+        const Row& row = rows_[rowOf(past)];
+        if (row.slot != past || row.cells.size() <= request.station * subchannels_)
             continue;
+        const std::int64_t place = placeOf(past);
         for (int subchannel = 0; subchannel < subchannels_; ++subchannel) {
             const Cell cell = row.cells[request.station * subchannels_ + subchannel];
-            Sum& sum = sums[placeOf(past)][subchannel];
+            Sum& sum = sums[place * subchannels_ + subchannel];
             sum.rssi += bitsAs<float>(std::uint32_t{cell.rssi} << 16);
             if (cell.reservedTens == deaf) {
                 sum.reservedDbm = unmonitoredDbm;
             }
-            else if (const int interval = 10 * cell.reservedTens; interval > 0 && past + interval >= request.now) {
+            else if (const int interval = 10 * slotsPerMs_ * cell.reservedTens;
+                     interval > 0 && past + interval >= request.now) {
                 // A short interval is taken to repeat for 100 ms. Our own repeats meet it wherever the places agree.
-                for (int repeat = 1; repeat <= std::max(1, longestWindow / interval); ++repeat) {
-                    float& dbm = sums[placeOf(past + repeat * interval)][subchannel].reservedDbm;
+                for (int repeat = 1; repeat <= std::max(1, longestWindow_ / interval); ++repeat) {
+                    float& dbm = sums[placeOf(past + repeat * interval) * subchannels_ + subchannel].reservedDbm;
                     dbm = std::max<float>(dbm, cell.reservedDbm);
                 }
             }
@@ -52,13 +70,13 @@ std::vector<Sensing::Candidate> Sensing::candidates(const Request& request, Rand
     std::vector<Candidate> found;
     for (int offset = 0; offset < request.window; ++offset)
         for (int first = 0; first + request.subchannels <= subchannels_ && !request.booked[offset]; ++first) {
-            Candidate one{{start + offset, first, request.subchannels}, unreservedDbm, 0, random.next()};
+            Candidate candidate{{start + offset, first, request.subchannels}, unreservedDbm, 0, random.next()};
             for (int subchannel = first; subchannel < first + request.subchannels; ++subchannel) {
-                const Sum& sum = sums[offset % step][subchannel];
-                one.reservedDbm = std::max(one.reservedDbm, sum.reservedDbm);
-                one.rssi += sum.rssi;
+                const Sum& sum = sums[offset % step * subchannels_ + subchannel];
+                candidate.reservedDbm = std::max(candidate.reservedDbm, sum.reservedDbm);
+                candidate.rssi += sum.rssi;
             }
-            found.push_back(one);
+            found.push_back(candidate);
         }
     return found;
 }
@@ -71,7 +89,8 @@ std::optional<Resource> Sensing::select(const Request& request, RandomStream& ra
     const std::ptrdiff_t fifth = (all.size() + 4) / 5;
     auto end = all.begin();
     for (float limit = thresholdDbm_; end - all.begin() < fifth; limit += 3)
-        end = std::partition(end, all.end(), [&](const Candidate& one) { return one.reservedDbm <= limit; });
+        end =
+            std::partition(end, all.end(), [&](const Candidate& candidate) { return candidate.reservedDbm <= limit; });
     // The lots break ties, so the order does not depend on the library's algorithms.
     const auto chosen = all.begin() + random.next() % fifth;
     std::nth_element(all.begin(), chosen, end, [](const Candidate& a, const Candidate& b) {

@@ -1,32 +1,29 @@
 #pragma once
 
+#include <memory>
 #include <queue>
 #include <tuple>
+#include <utility>
 
-#include "edca.h"
-#include "error_rate.h"
-#include "propagation.h"
+#include "channel/channel.h"
 #include "rows.h"
+#include "wifi/edca.h"
+#include "wifi/error_rate.h"
+#include "wifi/parameters.h"
 
 namespace ers_bridge {
 
-struct Ieee80211pSettings {
-    double rateMbps = 6;
-    float sensingDbm = 0, noiseDbm = 0;
-    std::size_t queuePackets = 0;  ///< for each access category
-};
-
-/// Stations that share one 802.11p channel, simulated frame by frame. docs/radios.md describes the model.
+/// Stations that share one channel by IEEE 802.11, simulated frame by frame. docs/radios.md describes the model.
 /// All times are nanoseconds.
-class Ieee80211p {
+class Wifi {
 public:
-    Ieee80211p(const Ieee80211pSettings& settings, Propagation propagation);
+    Wifi(const WifiParameters& parameters, const WifiSettings& settings, std::shared_ptr<Channel> channel);
 
     /// From now on, exactly these stations are there. A frame that is on air still ends as it would have.
     void place(const std::vector<Placement>& placements);
 
-    /// `channels` has a bit for each channel whose receptions end a turn.
-    void listen(std::size_t station, std::uint64_t channels) { stations_.at(station).listening = channels; }
+    /// `topics` has a bit for each topic whose receptions end a turn.
+    void listen(std::size_t station, std::uint64_t topics) { stations_.at(station).listening = topics; }
 
     /// Hands the packet to its sender's queue at its `airNs`, after all else that happens at that time.
     void send(const SendRow& packet);
@@ -101,10 +98,34 @@ private:
         RandomStream frameKeys;
     };
 
-    void schedule(std::int64_t time, Kind kind, const Station& station, const SendRow& packet = {});
+    void schedule(std::int64_t time, Kind kind, const Station& station, const SendRow& packet = {})
+    {
+        events_.push({time, kind, station.key, station.number, packet});
+    }
+
+    /// Schedules the station's next access, if that has changed.
+    void contend(Station& station)
+    {
+        const std::int64_t time = station.sending ? never : station.edca.nextAccess(now_);
+        if (std::exchange(station.accessAt, time) != time && time != never)
+            schedule(time, Kind::Access, station);
+    }
+
+    std::int64_t dataNs(const SendRow& packet) const
+    {
+        return parameters_.airtimeNs(packet.size + parameters_.headerBytes, settings_.rateMbps);
+    }
+
+    // mac.cc: a packet's way through its sender's queue.
     void handOver(Station& station, const SendRow& packet);
-    void contend(Station& station);
     void access(Station& station);
+    void endExchange(Station& station);
+    void giveUp(const Edca::Entry& entry, Refusal reason);
+    static bool awaitsAck(Station& station, const Edca::Queue& queue);
+    void dropOld(Station& station, std::int64_t now);
+    void withdraw(Station& station, Refusal reason);
+
+    // phy.cc: a frame on air, and who senses and receives it.
     void startFrame(Station& sender, const SendRow& packet, bool isAck);
     LossCause startReceiving(Station& station, std::int32_t frame, float milliwatts);
     void stopReceiving(Station& station, LossCause cause);
@@ -112,19 +133,15 @@ private:
     void endFrame(std::int32_t number);
     LossCause decode(const Frame& frame, const Listener& listener) const;
     void deliver(const Frame& frame, const Listener& listener);
-    void endExchange(Station& station);
-    void giveUp(const Edca::Entry& entry, Refusal reason);
-    static bool awaitsAck(Station& station, const Edca::Queue& queue);
-    void dropOld(Station& station, std::int64_t now);
-    void withdraw(Station& station, Refusal reason);
     void senseBusy(Station& station);
     void senseIdle(Station& station);
 
-    Ieee80211pSettings settings_;
-    Propagation propagation_;
+    WifiParameters parameters_;
+    WifiSettings settings_;
+    std::shared_ptr<Channel> channel_;
     ErrorRate errorRate_;
     double ackRateMbps_;
-    std::int64_t ackNs_;
+    std::int64_t ackNs_, slowestAckNs_;
     float sensingMw_, noiseMw_;
     std::int64_t now_ = 0, until_ = 0, delay_ = 0;
     bool finished_ = false;

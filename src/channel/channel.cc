@@ -1,4 +1,4 @@
-#include "propagation.h"
+#include "channel/channel.h"
 
 #include <tuple>
 
@@ -16,16 +16,8 @@ namespace {
 
 constexpr double stripWidthM = 200, longestRangeM = 1e6;
 
-inline float lossDb(const PropagationSettings& s, float squaredMetres)
-{
-    const float squared = std::max(squaredMetres, s.nearestM * s.nearestM);
-    const float decades = toDecibels(squared) * 0.05f;
-    const float near = s.near[0] + s.near[1] * decades, far = s.far[0] + s.far[1] * decades;
-    return std::max(squared < s.breakpointM * s.breakpointM ? near : far, s.least[0] + s.least[1] * decades);
-}
-
 /// Path loss and shadowing for a run of stations, with 0 for those out of range. It has no branch, so it vectorizes.
-ALSO_FOR_AVX2 void receivedPowers(const PropagationSettings settings, const Placement sender, float powerDbm,
+ALSO_FOR_AVX2 void receivedPowers(const ChannelSettings settings, const Placement sender, float powerDbm,
                                   std::uint64_t frameKey, const double* x, const double* y, const double* z,
                                   const std::uint32_t* keys, std::size_t count, float* __restrict milliwatts)
 {
@@ -33,7 +25,7 @@ ALSO_FOR_AVX2 void receivedPowers(const PropagationSettings settings, const Plac
     for (std::size_t i = 0; i < count; ++i) {
         const auto east = static_cast<float>(x[i] - sender.x), north = static_cast<float>(y[i] - sender.y);
         const auto up = static_cast<float>(z[i] - sender.z);
-        const float mean = powerDbm - lossDb(settings, std::min(east * east + north * north + up * up, 1e30f));
+        const float mean = powerDbm - settings.pathLoss.lossDb(std::min(east * east + north * north + up * up, 1e30f));
         const float shadow = settings.shadowingDb * normalOf(mix32(keys[i] ^ first), mix32(keys[i] + second));
         const float power = fromDecibels(mean + shadow);
         milliwatts[i] = mean >= settings.floorDbm ? power : 0;
@@ -42,45 +34,57 @@ ALSO_FOR_AVX2 void receivedPowers(const PropagationSettings settings, const Plac
 
 }  // namespace
 
-Propagation::Propagation(const PropagationSettings& settings, Buildings buildings)
+Channel::Channel(const ChannelSettings& settings, Buildings buildings)
     : settings_(settings), buildings_(std::move(buildings))
 {
 }
 
-void Propagation::place(std::vector<Placement> placements)
+void Channel::place(std::vector<Placement> placements, std::vector<Vehicle> vehicles)
 {
-    const auto stripOf = [](const Placement& one) { return std::floor(one.y / stripWidthM); };
+    vehicles_ = std::move(vehicles);
+    const auto stripOf = [](const Placement& placement) { return std::floor(placement.y / stripWidthM); };
     std::sort(placements.begin(), placements.end(), [&](const Placement& a, const Placement& b) {
         return std::tuple(stripOf(a), a.x, a.key) < std::tuple(stripOf(b), b.x, b.key);
     });
     const std::size_t count = placements.size();
     for (auto* column : {&x_, &y_, &z_})
         column->resize(count);
+    antennas_.resize(count);
     keys_.resize(count);
     stations_.resize(count);
     milliwatts_.resize(count);
     strips_.clear();
     for (std::size_t row = 0; row < count; ++row) {
-        const Placement& one = placements[row];
-        if (row == 0 || stripOf(one) != stripOf(placements[row - 1]))
-            strips_.push_back({one.y, one.y, row, row});
+        const Placement& placement = placements[row];
+        if (row == 0 || stripOf(placement) != stripOf(placements[row - 1]))
+            strips_.push_back({placement.y, placement.y, row, row});
         Strip& strip = strips_.back();
-        strip = {std::min(strip.south, one.y), std::max(strip.north, one.y), strip.begin, row + 1};
-        std::tie(x_[row], y_[row], z_[row]) = std::tie(one.x, one.y, one.z);
-        keys_[row] = static_cast<std::uint32_t>(one.key);
-        stations_[row] = static_cast<std::uint32_t>(one.station);
+        strip = {std::min(strip.south, placement.y), std::max(strip.north, placement.y), strip.begin, row + 1};
+        std::tie(x_[row], y_[row], z_[row]) = std::tie(placement.x, placement.y, placement.z);
+        antennas_[row] = antennaOf(placement);
+        keys_[row] = static_cast<std::uint32_t>(placement.key);
+        stations_[row] = static_cast<std::uint32_t>(placement.station);
     }
 }
 
+Viewpoint Channel::antennaOf(const Placement& placement) const
+{
+    const auto row = static_cast<std::size_t>(placement.row);
+    return row < vehicles_.size() ? vehicles_[row].antenna() : Viewpoint{{placement.x, placement.y}, 0, placement.z};
+}
+
 /// The distance at which the mean power falls below the floor, found by bisection.
-double Propagation::rangeOf(float powerDbm)
+double Channel::rangeOf(float powerDbm)
 {
     if (powerDbm != lastPowerDbm_) {
         double low = 0, high = longestRangeM;
         while (high - low > 0.5) {
             const double middle = (low + high) / 2;
-            const float mean = powerDbm - lossDb(settings_, static_cast<float>(middle * middle));
-            (mean >= settings_.floorDbm ? low : high) = middle;
+            const float mean = powerDbm - settings_.pathLoss.lossDb(static_cast<float>(middle * middle));
+            if (mean >= settings_.floorDbm)
+                low = middle;
+            else
+                high = middle;
         }
         lastPowerDbm_ = powerDbm;
         lastRange_ = high;
@@ -88,13 +92,14 @@ double Propagation::rangeOf(float powerDbm)
     return lastRange_;
 }
 
-void Propagation::spread(const Placement& sender, float powerDbm, std::uint64_t frameKey, std::vector<Signal>& signals)
+void Channel::spread(const Placement& sender, float powerDbm, std::uint64_t frameKey, std::vector<Signal>& signals)
 {
     signals.clear();
     const double range = rangeOf(powerDbm);
-    const bool fades = settings_.nakagamiM > 0 || !buildings_.empty();
-    auto strip = std::partition_point(strips_.begin(), strips_.end(),
-                                      [&](const Strip& one) { return one.north < sender.y - range; });
+    const bool fades = settings_.nakagamiM > 0, hasBuildings = !buildings_.empty();
+    const Viewpoint antenna = antennaOf(sender);
+    const auto isTooFarSouth = [&](const Strip& strip) { return strip.north < sender.y - range; };
+    auto strip = std::partition_point(strips_.begin(), strips_.end(), isTooFarSouth);
     for (; strip != strips_.end() && strip->south <= sender.y + range; ++strip) {
         const double across = std::max({0.0, strip->south - sender.y, sender.y - strip->north});
         const double along = std::sqrt(std::max(0.0, range * range - across * across));
@@ -105,27 +110,32 @@ void Propagation::spread(const Placement& sender, float powerDbm, std::uint64_t 
         const std::size_t count = std::min((end - begin + 7) / 8 * 8, x_.size() - begin);
         receivedPowers(settings_, sender, powerDbm, frameKey, x + begin, y_.data() + begin, z_.data() + begin,
                        keys_.data() + begin, count, milliwatts_.data() + begin);
+        // Who is reached is too random for the processor to predict, so the list is made with no branch.
         std::size_t filled = signals.size();
         signals.resize(filled + end - begin);
         for (std::size_t row = begin; row < end; ++row) {
-            const float power = milliwatts_[row];
+            float power = milliwatts_[row];
             const bool reaches = (power > 0) & (stations_[row] != static_cast<std::uint32_t>(sender.station));
-            signals[filled] = {stations_[row], fades && reaches ? faded(power, sender, row, frameKey) : power};
+            if (fades && reaches)  // Nakagami fading gives the power a gamma distribution
+                power *= RandomStream(~frameKey + keys_[row]).gamma(settings_.nakagamiM);
+            if (hasBuildings && reaches)
+                power = behindBuildings(power, antenna, antennas_[row]);
+            signals[filled] = {stations_[row], power};
             filled += reaches;
         }
         signals.resize(filled);
     }
 }
 
-/// Applies Nakagami fading, whose power has a gamma distribution, and then the buildings.
-float Propagation::faded(float milliwatts, const Placement& sender, std::size_t row, std::uint64_t frameKey)
+/// The model of Sommer, Eckhoff, German and Dressler (WONS 2011). A signal that falls below the floor becomes 0.
+float Channel::behindBuildings(float milliwatts, const Viewpoint& from, const Viewpoint& to)
 {
-    if (settings_.nakagamiM > 0)
-        milliwatts *= RandomStream(~frameKey + keys_[row]).gamma(settings_.nakagamiM);
-    if (buildings_.empty())
-        return milliwatts;
     const double margin = toDecibels(std::max(milliwatts, 1e-30f)) - settings_.floorDbm;
-    const double loss = buildings_.lossDb({sender.x, sender.y}, {x_[row], y_[row]}, margin);
+    double loss = 0;
+    buildings_.trace(from, to, [&](const Obstruction& obstruction) {
+        loss += settings_.wallDb * obstruction.walls + settings_.metreDb * obstruction.metres;
+        return loss <= margin;
+    });
     return loss > 0 && loss > margin ? 0 : milliwatts * fromDecibels(static_cast<float>(-loss));
 }
 

@@ -1,0 +1,105 @@
+"""The path-loss models. To add one, write its function and name it in PATH_LOSSES.
+
+Such a function takes the frequency, and by their names the keys of ChannelSettings that it uses.
+"""
+
+from __future__ import annotations
+
+import inspect
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
+
+from ..core import BridgeError
+
+if TYPE_CHECKING:
+    from ._settings import ChannelSettings
+
+_LIGHT_MPS = 299_792_458.0
+
+
+class Line(NamedTuple):
+    """A loss that is a straight line over the logarithm of the distance."""
+
+    intercept_db: float  # at 1 m
+    slope_db: float  # for each decade
+
+    def range_m(self, loss_db: float) -> float:
+        return math.pow(10, (loss_db - self.intercept_db) / self.slope_db)
+
+
+class PathLoss(NamedTuple):
+    """A dual-slope model. src/channel/path_loss.h and omnetpp/modules/Channel.h evaluate it."""
+
+    near: Line
+    far: Line
+    breakpoint_m: float
+    least: Line  # the loss is never below this
+    nearest_m: float = 1.0  # shorter distances count as this
+
+    @classmethod
+    def single_slope(cls, line: Line) -> PathLoss:
+        return cls(near=line, far=line, breakpoint_m=0.0, least=line)
+
+    def range_m(self, loss_db: float) -> float:
+        """Return the distance at which the loss is this."""
+        metres = self.far.range_m(loss_db)
+        if metres <= self.breakpoint_m:
+            metres = min(self.near.range_m(loss_db), self.breakpoint_m)
+        return min(metres, self.least.range_m(loss_db))
+
+
+def winner_b1(
+    frequency_ghz: float, antenna_height_m: float, environment_height_m: float
+) -> PathLoss:
+    """WINNER+ B1 in line of sight, as Sepulcre et al. (IEEE TVT, 2022) use it."""
+    if (height := antenna_height_m - environment_height_m) <= 0:
+        raise BridgeError(
+            "scenario", "radio.antenna_height_m must be more than radio.environment_height_m"
+        )
+    far_db = 7.56 - 34.6 * math.log10(height) + 2.7 * math.log10(frequency_ghz)
+    return PathLoss(
+        near=Line(intercept_db=27 + 20 * math.log10(frequency_ghz), slope_db=22.7),
+        far=Line(intercept_db=far_db, slope_db=40.0),
+        breakpoint_m=4 * height**2 / _wavelength_m(frequency_ghz),
+        least=Line(intercept_db=46.4 + 20 * math.log10(frequency_ghz / 5), slope_db=20.0),
+        nearest_m=3.0,
+    )
+
+
+def free_space(frequency_ghz: float) -> PathLoss:
+    """Friis (Proc. IRE, 1946), with isotropic antennas."""
+    return log_distance(frequency_ghz, path_loss_exponent=2.0)
+
+
+def log_distance(frequency_ghz: float, path_loss_exponent: float) -> PathLoss:
+    """Rappaport, Wireless Communications, with free space up to the reference distance of 1 m."""
+    reference_db = 20 * math.log10(4 * math.pi / _wavelength_m(frequency_ghz))
+    return PathLoss.single_slope(Line(intercept_db=reference_db, slope_db=10 * path_loss_exponent))
+
+
+def two_ray(frequency_ghz: float, antenna_height_m: float) -> PathLoss:
+    """Rappaport's ground reflection, from the distance at which it meets free space."""
+    return free_space(frequency_ghz)._replace(
+        far=Line(intercept_db=-40 * math.log10(antenna_height_m), slope_db=40.0),
+        breakpoint_m=4 * math.pi * antenna_height_m**2 / _wavelength_m(frequency_ghz),
+    )
+
+
+PATH_LOSSES: dict[str, Callable[..., PathLoss]] = {
+    model.__name__: model for model in (winner_b1, free_space, log_distance, two_ray)
+}
+
+
+def keys_of(name: str) -> list[str]:
+    """Return the keys that a model uses."""
+    return list(inspect.signature(PATH_LOSSES[name]).parameters)[1:]
+
+
+def path_loss(settings: ChannelSettings, frequency_ghz: float) -> PathLoss:
+    keys = {key: getattr(settings, key) for key in keys_of(settings.path_loss)}
+    return PATH_LOSSES[settings.path_loss](frequency_ghz, **keys)
+
+
+def _wavelength_m(frequency_ghz: float) -> float:
+    return _LIGHT_MPS / (frequency_ghz * 1e9)

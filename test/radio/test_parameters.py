@@ -1,0 +1,35 @@
+"""Another parameter set changes the radio, with no other code."""
+
+import pytest
+
+from ers_bridge.radio import IEEE_80211P, _compiled
+from ers_bridge.radio._sidelink import LTE_V2X
+from support.scenarios import MS, US, exchange, send
+
+NEAR = {"a": 0, "b": 20}
+
+
+def test_wifi_takes_its_times_and_its_header_from_the_set(monkeypatch):
+    fixed_backoff = IEEE_80211P.categories[1]._replace(aifsn=3, cw_min=0)
+    wide = IEEE_80211P._replace(
+        slot_ns=9 * US,
+        sifs_ns=16 * US,
+        preamble_ns=20 * US,
+        header_bytes=50,
+        categories=[fixed_backoff] * 4,
+    )
+    monkeypatch.setattr(_compiled, "IEEE_80211P", wide)
+    first, second = exchange(NEAR, [send(MS, "a", 100)] * 2).heard
+    assert first.arrived_ns == MS + (20 + 200) * US
+    assert second.arrived_ns - first.arrived_ns == (16 + 3 * 9 + 20 + 200) * US
+
+
+@pytest.mark.parametrize("slots_per_ms", [2, 4])
+def test_the_sidelink_takes_its_slots_and_subchannels_from_the_set(monkeypatch, slots_per_ms):
+    layout = LTE_V2X[4]._replace(slots_per_ms=slots_per_ms, subchannels=10, resource_blocks=100)
+    monkeypatch.setitem(LTE_V2X, 4, layout)
+    plan = [send((1 + 100 * n) * MS, "a", 1500) for n in range(5)]
+    times = [got.arrived_ns for got in exchange(NEAR, plan, radio={"model": "ltev2x"}).heard]
+    slot_ns = MS // slots_per_ms
+    assert times == [times[0] + 100 * n * MS for n in range(5)]
+    assert times[0] % slot_ns == slot_ns * 13 // 14
