@@ -10,7 +10,7 @@ from ..channel import Buildings, LineOfSight, Vehicles
 from ..core import YAW, Floats, Rows, Snapshot, Table, wrapped
 from ..vehicles import Vehicle, World
 from ._messages import CYCLIST, PEDESTRIAN, ROADSIDE_UNIT
-from ._station import Stations, station_type
+from ._station import Stations
 
 # The length and the width of what has no size.
 _SIZES = {PEDESTRIAN: (0.5, 0.5), CYCLIST: (1.8, 0.6), ROADSIDE_UNIT: (0.0, 0.0)}
@@ -25,12 +25,7 @@ class Scene:
         self._world, self._version = world, -1
         buildings = Buildings.from_plain(world.part(Stations).site.buildings)
         self._sight = LineOfSight(buildings) if buildings else None
-        self._types: dict[str, int] = {}
-
-    def type_of(self, vehicle: Vehicle) -> int:
-        if vehicle.type not in self._types:
-            self._types[vehicle.type] = station_type(vehicle.type)
-        return self._types[vehicle.type]
+        self._type_of = world.part(Stations).type_of
 
     def seen_by(
         self, own: Vehicle, range_m: float, view_rad: float
@@ -58,7 +53,9 @@ class Scene:
             return
         self._version = world.pose_version
         everyone = list(world.vehicles.values())
-        self._vehicles = [vehicle for vehicle in everyone if self.type_of(vehicle) != ROADSIDE_UNIT]
+        self._vehicles = [
+            vehicle for vehicle in everyone if self._type_of(vehicle) != ROADSIDE_UNIT
+        ]
         self._handles = np.array([vehicle.handle for vehicle in self._vehicles], int)
         self._poses = world.poses[self._handles]
         self._places = self._poses[:, 0] + 1j * self._poses[:, 1]
@@ -74,7 +71,7 @@ class Scene:
 
     def _size_of(self, vehicle: Vehicle) -> tuple[float, ...]:
         size = vehicle.size[:2]
-        return size if min(size) > 0 else _SIZES.get(self.type_of(vehicle), _CAR)
+        return size if min(size) > 0 else _SIZES.get(self._type_of(vehicle), _CAR)
 
     def _behind_vehicles(self, near: Rows, offsets: Table, targets: Rows) -> Table:
         """In each rectangle's own frame, find the part of each line of sight that is inside it."""
