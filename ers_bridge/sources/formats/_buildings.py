@@ -29,39 +29,44 @@ class _Polygon(NamedTuple):
     is_geo: bool
 
 
-def read_buildings(path: Path, origin: str, in_degrees: bool = True) -> Buildings:
+def read_buildings(
+    path: Path, origin: str, in_degrees: bool = True, projection: str = ""
+) -> Buildings:
     """Return the buildings in the world's coordinates.
 
-    `origin` is the world's zero on the earth, or empty if that is unknown. `in_degrees` tells
-    whether the vehicles were placed around it, and are not in the metres of their source.
+    `origin` is the world's zero on the earth, and `projection` the map that the world is on; each
+    may be empty. `in_degrees` tells whether the vehicles were placed around the origin, and are
+    not in the metres of their source.
     """
     counters = Counters(str(path))
     polygons, location = _parse(path, counters)
     points = np.concatenate([polygon.points for polygon in polygons])
     sizes = [len(polygon.points) for polygon in polygons]
     geo = np.repeat([polygon.is_geo for polygon in polygons], sizes)
-    has_projection = location.get("projParameter", "!") != "!"
     if not geo.any() and all(np.ptp(polygon.points[:, :2], 0).max() < 0.05 for polygon in polygons):
         raise SourceError(f'{path}: its shapes are tiny. If they are in degrees, give each geo="1"')
-    if origin and in_degrees and not geo.all():
-        if has_projection:
-            points[~geo] = _projected(points[~geo], location, path, inverse=True)
-            geo[:] = True
-        else:
-            log.warning(
-                "%s has no <location> with a projection, so its shapes are taken as metres east"
-                " and north of %s. If they are a net's, copy that line from the .net.xml",
-                *(path, origin),
-            )
-    if geo.any() and origin:
-        points[geo] = _around(EnuFrame(origin), points[geo])
-    elif geo.any() and has_projection:
-        points[geo] = _projected(points[geo], location, path, inverse=False)
-    elif geo.any():
-        raise SourceError(
-            f"{path} is in degrees, but no source is. Copy the <location> line of the vehicles'"
-            " .net.xml into it, or give the scenario's `origin`"
+    is_located, is_around_origin = location.get("projParameter", "!") != "!", origin and in_degrees
+    if is_located and (projection or is_around_origin):
+        points[~geo] = _projected(points[~geo], location, f"{path}: its <location>", inverse=True)
+        geo[:] = True
+    elif is_around_origin and not projection and not geo.all():
+        log.warning(
+            "%s has no <location> with a projection, so its shapes are taken as metres east and"
+            " north of %s. If they are a net's, copy that line from the .net.xml",
+            *(path, origin),
         )
+    if geo.any():
+        if projection:
+            points[geo] = _projected(points[geo], {"projParameter": projection}, "projection")
+        elif origin:
+            points[geo] = _around(EnuFrame(origin), points[geo])
+        elif is_located:
+            points[geo] = _projected(points[geo], location, f"{path}: its <location>")
+        else:
+            raise SourceError(
+                f"{path} is in degrees, but no source is. Copy the <location> line of the vehicles'"
+                " .net.xml into it, or give the scenario's `origin` or `projection`"
+            )
     shapes = np.split(points, np.cumsum(sizes)[:-1])
     footprints = [
         _footprint(polygon.tags, shape, counters)
@@ -125,19 +130,21 @@ def _polygon(tags: Mapping[str, str], counters: Counters) -> _Polygon | None:
     return None
 
 
-def _projected(points: Floats, location: Mapping[str, str], path: Path, *, inverse: bool) -> Floats:
+def _projected(
+    points: Floats, location: Mapping[str, str], name: str, *, inverse: bool = False
+) -> Floats:
     """Turn degrees into a net's metres, or with `inverse` the other way round."""
     import pyproj
 
     try:
         offset = np.array(location.get("netOffset", "0,0").split(",")[:2], float).reshape(2)
-        project = pyproj.Proj(location["projParameter"])
+        project = pyproj.Proj(location["projParameter"], preserve_units=False)
         if inverse:
             x, y = project(*(points[:, :2] - offset).T, inverse=True, errcheck=True)
         else:
             x, y = np.array(project(*points[:, :2].T, errcheck=True)) + offset[:, None]
     except (ValueError, pyproj.exceptions.ProjError) as error:
-        raise SourceError(f"{path}: its <location> cannot be used: {error}") from None
+        raise SourceError(f"{name} cannot be used: {error}") from None
     return np.column_stack([x, y, points[:, 2]])
 
 
