@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import os
 import re
+import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -65,7 +65,7 @@ def writing(what: str, path: str | Path) -> Iterator[None]:
 def replacing(what: str, path: Path) -> Iterator[BinaryIO]:
     """Yield a file that takes the place of `path` once it is whole. A failure keeps the old one."""
     target = path.resolve()
-    draft = target.with_name(f".ers-bridge-{os.getpid()}.part")
+    draft = target.with_name(f".ers-bridge-{uuid.uuid4().hex}.part")
     with writing(what, path):
         target.parent.mkdir(parents=True, exist_ok=True)
         try:

@@ -2,85 +2,108 @@
 
 from __future__ import annotations
 
-import fcntl
-import os
 import shutil
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ..core import BridgeError, replacing, writing
+from ..core import BridgeError, writing
+from ._figure_files import remove_figures
+from ._manifest import Manifest, locked
+from ._older import older_run
 
 SCENARIO_HEAD = b"# Written by ers-bridge run: every setting as it was used.\n"
 TABLES = ("delivery", "age", "latency", "busy")
 
 _MARK = "INCOMPLETE"
-# The summary is written last and removed first, so a folder that has one is complete.
-_NAMES = (
-    *("summary.json", "report.html", "metrics.csv", "metrics.csv.part", "recording", "omnetpp"),
-    *("events.jsonl", "scenario.yaml", *(f"{name}.csv" for name in TABLES)),
-    *("awareness.csv", "denm.csv", "sent.pcap", "heard"),
-    *("links.csv", "cells.csv", "simulator"),
+_ALWAYS = (
+    *("scenario.yaml", "summary.json", "report.html", "metrics.csv", _MARK),
+    *(f"{name}.csv" for name in TABLES),
 )
+# What a failed run leaves is of no use, unless it has one of these.
+_VALUABLE = {"summary.json", "recording", "events.jsonl"}
 
 
 class ResultsFolder:
-    """Inside `with`, the file INCOMPLETE marks the folder, and its lock keeps other runs out."""
+    """A run writes into `stage`. Its files take the place of the earlier run's once it is whole."""
 
     def __init__(self, path: Path, *, force: bool) -> None:
         self.path, self._force = path, force
-        with writing("results folder", path):
-            self._check()
+        self.stage = path / ".unfinished-run"
+        self._checked(_ALWAYS)
 
-    def __enter__(self) -> ResultsFolder:
-        with writing("results folder", self.path):
-            self.path.mkdir(parents=True, exist_ok=True)
-            self._check()
-            self._mark = (self.path / _MARK).open("a", encoding="utf-8", errors="replace")
+    @contextmanager
+    def staging(self, names: Iterable[str], inputs: Iterable[str]) -> Iterator[None]:
+        """`names` are the files and folders that this run writes, beside those of every run."""
+        names = [*_ALWAYS, *names]
+        with locked(self.path), writing("results in", self.path):
+            manifest = self._checked(names)
+            self._check_inputs_survive(manifest, inputs)
+            shutil.rmtree(self.stage, ignore_errors=True)
+            self.stage.mkdir()
+            if not (has_results := _has_results(manifest)):
+                note = f"This run is going on, or was killed. Its files are in {self.stage.name}.\n"
+                manifest.write({_MARK: note.encode()})
             try:
-                fcntl.flock(self._mark, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                self._mark.close()
-                raise BridgeError("output", f"another run is writing to {self.path}") from None
-            self._note("This run is still going on, or it was killed.")
-            for path in self._taken():
-                if path.is_dir() and not path.is_symlink():
-                    shutil.rmtree(path)
-                else:
-                    path.unlink()
-        return self
-
-    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
-        with suppress(OSError), self._mark:
-            if error is None:
-                (self.path / _MARK).unlink()
-            else:
-                (self.path / "summary.json").unlink(missing_ok=True)
-                self._note(f"This run did not finish: {str(error) or 'it was stopped'}")
+                yield
+            except BaseException as error:
+                with suppress(OSError, BridgeError):
+                    self._give_up(error, has_results)
+                raise
+            try:
+                self._publish()
+            except BridgeError as error:
+                raise BridgeError("output", f"{error}. The results are in {self.stage}") from None
 
     def write(self, name: str, content: bytes) -> None:
-        with replacing("result", self.path / name) as file:
-            file.write(content)
+        (self.stage / name).write_bytes(content)
 
-    def _taken(self) -> list[Path]:
-        return [self.path / name for name in _NAMES if os.path.lexists(self.path / name)]
+    def _publish(self) -> None:
+        self._manifest().replace(self.stage)
+        shutil.rmtree(self.stage)
+        remove_figures(self.path)
 
-    def _check(self) -> None:
+    def _give_up(self, error: BaseException, has_results: bool) -> None:
+        (self.stage / "summary.json").unlink(missing_ok=True)
+        if not has_results:
+            if isinstance(error, BridgeError):  # it may name a simulator's log
+                error.message = error.message.replace(f"/{self.stage.name}/", "/")
+            note = f"This run did not finish: {str(error) or 'it was stopped'}\n"
+            self.write(_MARK, note.encode(errors="replace"))
+            self._publish()
+        elif _names_in(self.stage) <= {"scenario.yaml", "metrics.csv.part"}:
+            shutil.rmtree(self.stage)
+
+    def _manifest(self) -> Manifest:
+        manifest = Manifest(self.path, "run")
+        if not manifest.listed:
+            manifest.older = older_run(self.path)
+        return manifest
+
+    def _checked(self, names: Iterable[str]) -> Manifest:
         if self.path.exists() and not self.path.is_dir():
             raise BridgeError("output", f"{self.path} is a file; the results need a folder")
-        if not (taken := [path.name for path in self._taken()]):
-            return
-        scenario = self.path / "scenario.yaml"
-        if not (scenario.is_file() and scenario.read_bytes().startswith(SCENARIO_HEAD)):
-            raise BridgeError(
-                "output", f"{self.path / taken[0]} is no result of a run; choose another folder"
-            )
-        # What a failed run leaves is of no use, unless it has a recording or an event log.
-        failed = (self.path / _MARK).exists() and not {"recording", "events.jsonl"} & set(taken)
-        if not (self._force or failed):
-            raise BridgeError(
-                "output", f"{self.path} holds another run; choose another folder, or give --force"
-            )
+        with writing("results folder", self.path):
+            manifest = self._manifest()
+            manifest.check(names)
+            if not self._force and (_has_results(manifest) or _names_in(self.stage) & _VALUABLE):
+                raise BridgeError(
+                    "output",
+                    f"{self.path} holds another run; choose another folder, or give --force",
+                )
+        return manifest
 
-    def _note(self, text: str) -> None:
-        self._mark.truncate(0)
-        print(text, file=self._mark, flush=True)
+    def _check_inputs_survive(self, manifest: Manifest, inputs: Iterable[str]) -> None:
+        going = {self.path.resolve() / name for name in manifest.ours | manifest.older}
+        for path in (Path(name).resolve() for name in inputs):
+            if path in going or path.is_relative_to(self.stage.resolve()):
+                raise BridgeError("output", f"the run would replace its own source {path}")
+
+
+def _has_results(manifest: Manifest) -> bool:
+    names = {name.partition("/")[0] for name in manifest.ours | manifest.older}
+    return bool(names & _VALUABLE or (names and _MARK not in names))
+
+
+def _names_in(folder: Path) -> set[str]:
+    return {path.name for path in folder.glob("*")}

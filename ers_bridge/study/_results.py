@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import hashlib
 import io
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core import Columns
+from ..core import BridgeError, Columns
 from ..report import summary_lines
 
 
@@ -22,7 +23,7 @@ class Results:
 
     summary: Mapping[str, Any]
     folder: Path | None
-    _records: str  # metrics.csv, if there is no folder
+    _records: str  # metrics.csv, or with a folder its SHA-256
     tables: Mapping[str, Columns]
 
     def __getattr__(self, name: str) -> Columns:
@@ -36,7 +37,12 @@ class Results:
 
     @cached_property
     def metrics(self) -> Columns:
-        text = (self.folder / "metrics.csv").read_bytes().decode() if self.folder else self._records
+        text = self._records
+        if self.folder:
+            content = (self.folder / "metrics.csv").read_bytes()
+            if hashlib.sha256(content).hexdigest() != self._records:
+                raise BridgeError("output", f"{self.folder}/metrics.csv is no longer this run's")
+            text = content.decode()
         names, *rows = csv.reader(io.StringIO(text, newline=""))
         columns = {name: [row[number] for row in rows] for number, name in enumerate(names)}
         return {

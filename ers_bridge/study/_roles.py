@@ -8,10 +8,13 @@ import sys
 from collections.abc import Mapping, Sequence
 from importlib.machinery import PathFinder
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args, get_origin, get_type_hints
 
 from ..vehicles import Behaviour, Role, load_behaviour
-from ._document import ClassName, ScenarioError, nearest
+from ._document import ClassName, ScenarioError, check, nearest
+from ._named_files import with_absolute_paths
+
+_JSON_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string"}
 
 
 class UserModules:
@@ -96,9 +99,43 @@ def load_role(name: str, entry: Mapping[str, Any], modules: UserModules) -> Role
                 takes = f"; it takes {', '.join(keywords) or 'none'}"
                 hint = nearest(key, keywords, where) or takes
                 raise ScenarioError(f"{where}{key} is no keyword of {kind.__name__}{hint}")
+    if shipped := shipped_constructor(kind):
+        given = _checked(name, given, get_type_hints(shipped.__init__))
+    elif modules.folders:  # the first is the scenario's own
+        given = with_absolute_paths(given, Path(modules.folders[0]))
     for key, default in keywords.items():
         if default is inspect.Parameter.empty and key not in given:
             raise ScenarioError(f"{where}{key} is missing, and {kind.__name__} needs it")
         if type(default) in (bool, int, float, str):
             given.setdefault(key, default)
     return Role(kind, given, entry.get("types", ()), entry.get("ids", ()))
+
+
+def shipped_constructor(kind: type[Behaviour]) -> type[Behaviour] | None:
+    """Return the shipped behaviour whose constructor this class has, or inherits."""
+    owner = next(base for base in kind.__mro__ if "__init__" in vars(base))
+    return owner if owner.__module__.startswith("ers_bridge.") else None
+
+
+def _checked(name: str, given: Mapping[str, Any], hints: Mapping[str, Any]) -> dict[str, Any]:
+    """Check keywords against their annotations. 3.0 counts as an integer, and a text as a list."""
+    found = dict(given)
+    for key, value in given.items():
+        hint = hints.get(key)
+        if type(None) in get_args(hint):
+            if value is None:
+                continue
+            hint = get_args(hint)[0]
+        if hint is int and isinstance(value, float) and value.is_integer():
+            found[key] = int(value)
+        elif get_origin(hint) is Sequence and isinstance(value, str):
+            found[key] = [value]
+        path = f"behaviours.{name}.with.{key}"
+        check({path: found[key]}, {"properties": {path: _schema(hint)}})
+    return found
+
+
+def _schema(hint: Any) -> dict[str, Any]:
+    if get_origin(hint) is Sequence:
+        return {"type": "array", "items": _schema(get_args(hint)[0])}
+    return {"type": _JSON_TYPES[hint]} if hint in _JSON_TYPES else {}

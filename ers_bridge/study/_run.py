@@ -4,21 +4,19 @@ from __future__ import annotations
 
 import io
 import json
-import logging
 import os
-import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TextIO
 
-from ..core import BridgeError, csv_text, log, writing
+from ..core import BridgeError, csv_text
 from ..radio import Traffic
 from ..recording import running
 from ..report import render_page, scenario_page
-from ..simulators import SimulatedRadio
+from ..simulators import FRAMEWORKS, SimulatedRadio
 from ..vehicles import ExactRun, Observer, Record, Run, Step
 from ._awareness import Awareness
 from ._captures import Captures
@@ -27,19 +25,20 @@ from ._document import ScenarioError, dump_document
 from ._doubts import Doubts
 from ._extras import Extra
 from ._folder import SCENARIO_HEAD, TABLES, ResultsFolder
-from ._inputs import Inputs
+from ._inputs import Inputs, sha256
 from ._links import Links
 from ._live import LiveSources
 from ._measurements import Measurements
+from ._named_files import named_files
 from ._prepared import Prepared
 from ._records import Records
 from ._results import Results
 from ._roles import UserModules
 from ._scenario import Given, Scenario, load_scenario
+from ._trial import check_keywords
+from ._warnings import collected_warnings
 
 _SUMMARY_VERSION = 1
-_MOST_WARNINGS = 50
-_READABLE = ("recording", "sent.pcap", "heard")  # the results that can be a source
 
 
 def run(
@@ -70,31 +69,30 @@ def run_scenario(
         warnings = stack.enter_context(collected_warnings())
         inputs = inputs or Inputs()
         modules = stack.enter_context(UserModules(inputs.module_folders(scenario.keys.python_path)))
-        prepared = Prepared(scenario, modules, folder.path if folder else None, live, inputs)
+        stage = folder.stage if folder else None
+        with inputs.watching():
+            check_keywords(scenario, modules)
+            prepared = Prepared(scenario, modules, stage, live, inputs)
         scenario, document = prepared.scenario, prepared.document()
-        hashes, settings = prepared.input_hashes(), scenario.settings
+        settings, keys = scenario.settings, scenario.keys
         if live:
             settings = replace(
                 settings, record=live.settings.record, event_log=live.settings.event_log
             )
+        read = _input_files(prepared, modules, inputs)
         file: TextIO = io.StringIO(newline="")
         if folder:
-            _check_inputs_survive(hashes, folder)
-            stack.enter_context(folder).write(
-                "scenario.yaml", SCENARIO_HEAD + dump_document(document)
-            )
-            stack.enter_context(writing("results in", folder.path))
-            part = folder.path / "metrics.csv.part"
+            stack.enter_context(folder.staging(_further_files(prepared), read))
+            folder.write("scenario.yaml", SCENARIO_HEAD + dump_document(document))
+            part = folder.stage / "metrics.csv.part"
             file = stack.enter_context(
                 part.open("w", encoding="utf-8", errors="replace", newline="")
             )
-            settings = replace(
-                settings,
-                record=str(folder.path / "recording") * scenario.keys.record or settings.record,
-                event_log=str(folder.path / "events.jsonl") * scenario.keys.event_log
-                or settings.event_log,
-            )
-        elif (keys := scenario.keys).record or keys.event_log or keys.pcap or keys.pcap_heard_by:
+            if keys.record:
+                settings = replace(settings, record=str(folder.stage / "recording"))
+            if keys.event_log:
+                settings = replace(settings, event_log=str(folder.stage / "events.jsonl"))
+        elif keys.record or keys.event_log or keys.pcap or keys.pcap_heard_by:
             raise ScenarioError("record, event_log and pcap write files, so the run needs a folder")
 
         replay = prepared.replay(settings)
@@ -105,7 +103,7 @@ def run_scenario(
             lambda run: doubts,
             *_extras(prepared, folder),
         )
-        with running(replay, "run", *observers) as (it, steps):
+        with inputs.watching(stage), running(replay, "run", *observers) as (it, steps):
             for _ in steps:
                 pass
         if not it.steps:
@@ -125,7 +123,7 @@ def run_scenario(
             "duration_s": min(it.radio_ns - 1, it.end_ns) / 1e9,
             "max_m": scenario.measure.max_m,
             "versions": prepared.versions(),
-            "inputs": prepared.input_hashes(),  # with the modules that were imported on the way
+            "inputs": _input_files(prepared, modules, inputs),
             "input_checks": [one._asdict() for one in prepared.sources.findings()],
         }
         doubts.warn(summary, found.map.bounds)
@@ -137,7 +135,7 @@ def run_scenario(
             return Results(summary, None, file.getvalue(), own)
 
         file.close()
-        part.rename(folder.path / "metrics.csv")
+        metrics = part.rename(folder.stage / "metrics.csv")
         for name, table in own.items():
             folder.write(f"{name}.csv", csv_text(table).encode())
         map_data = found.map.data(prepared.buildings.outlines, prepared.fleet.fixed)
@@ -145,7 +143,28 @@ def run_scenario(
         folder.write("report.html", render_page(page))
         text = json.dumps(summary, indent=2, ensure_ascii=False)
         folder.write("summary.json", f"{text}\n".encode(errors="replace"))
-        return Results(summary, folder.path.absolute(), "", own)
+        return Results(summary, folder.path.absolute(), sha256(metrics), own)
+
+
+def _input_files(prepared: Prepared, modules: UserModules, inputs: Inputs) -> dict[str, str]:
+    inputs.name([*modules.files(), *named_files(prepared.scenario, modules.files())])
+    return inputs.files()
+
+
+def _further_files(prepared: Prepared) -> list[str]:
+    """Return the files and folders that this run may write, and that not every run does."""
+    scenario, keys = prepared.scenario, prepared.scenario.keys
+    is_written = {
+        "recording": keys.record,
+        "events.jsonl": keys.event_log,
+        "sent.pcap": keys.pcap,
+        "heard": keys.pcap_heard_by,
+        "omnetpp": scenario.radio.model in FRAMEWORKS,
+        "simulator": scenario.radio.model == "external",
+        **dict.fromkeys(("awareness.csv", "denm.csv"), prepared.speaks_etsi),
+        **dict.fromkeys(("links.csv", "cells.csv"), scenario.base_stations),
+    }
+    return [name for name in is_written if is_written[name]]
 
 
 def _extras(prepared: Prepared, folder: ResultsFolder | None) -> Iterator[Callable[[Run], Extra]]:
@@ -155,7 +174,7 @@ def _extras(prepared: Prepared, folder: ResultsFolder | None) -> Iterator[Callab
     if scenario.base_stations and isinstance(prepared.radio, SimulatedRadio):
         yield partial(Links, scenario, prepared.radio)
     if folder and (scenario.keys.pcap or scenario.keys.pcap_heard_by):
-        yield partial(Captures, folder.path, scenario.keys)
+        yield partial(Captures, folder.stage, scenario.keys)
 
 
 class _Gathering(Observer):
@@ -170,28 +189,3 @@ class _Gathering(Observer):
 
     def on_records(self, records: list[Record]) -> None:
         self._records.add(records)
-
-
-def _check_inputs_survive(inputs: Iterable[str], folder: ResultsFolder) -> None:
-    for name in inputs:
-        if any(Path(name).is_relative_to(folder.path.resolve() / one) for one in _READABLE):
-            raise BridgeError("output", f"the run would replace its own source {name}")
-
-
-@contextmanager
-def collected_warnings(*, hidden: bool = False) -> Iterator[list[str]]:
-    """Yield a list that gets this thread's warnings, which are still shown unless `hidden`."""
-    found: list[str] = []
-    thread = threading.get_ident()
-
-    def note(record: logging.LogRecord) -> bool:
-        ours = record.levelno >= logging.WARNING and record.thread == thread
-        if ours and len(found) < _MOST_WARNINGS and record.getMessage() not in found:
-            found.append(record.getMessage())
-        return not (hidden and ours)
-
-    log.addFilter(note)
-    try:
-        yield found
-    finally:
-        log.removeFilter(note)

@@ -6,7 +6,7 @@ import operator
 from dataclasses import dataclass
 
 from ..ers import LocalEvent, now, schedule_local_event, seconds
-from ..radio import MAX_PAYLOAD_BYTES
+from ..radio import MAX_PAYLOAD_BYTES, POWER_LIMITS_DBM
 from ._awareness import AWARENESS_CHANNEL, beacon_payload
 from ._behaviour import Behaviour
 
@@ -40,6 +40,11 @@ class PeriodicBeacon(Behaviour):
             raise ValueError(f"payload_bytes must be 0 to {MAX_PAYLOAD_BYTES}, not {payload_bytes}")
         if not 0 <= jitter_s * rate_hz <= 1:
             raise ValueError(f"jitter_s must be from 0 to the beacons' period, not {jitter_s}")
+        if priority is not None and not 0 <= priority <= 7:
+            raise ValueError(f"priority must be from 0 to 7, not {priority}")
+        low, high = POWER_LIMITS_DBM
+        if power_dbm is not None and not low <= power_dbm <= high:
+            raise ValueError(f"power_dbm must be from {low:g} to {high:g}, not {power_dbm}")
         self.rate_hz, self.payload_bytes = rate_hz, payload_bytes
         self.priority, self.power_dbm = priority, power_dbm
         self._jitter_ns = seconds(jitter_s)

@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 from ..core import draw, matches
 from ..ers import EventKey, LocalEvent, cancel_event, now, schedule_local_event, seconds
-from ..radio import Reception
+from ..radio import MAX_PAYLOAD_BYTES, Reception
 from ._behaviour import Behaviour
 
 _CHANNEL = "ers/warning"
+_LONGEST_S = 1e9
 # When and where it was raised, where its last sender was, its hops so far, and its origin's key.
 _HEAD = struct.Struct("<q4dIQ")
 
@@ -57,12 +58,20 @@ class HazardWarning(Behaviour):
         min_wait_s: float = 0.001,
         max_wait_s: float = 0.1,
         payload_bytes: int = 300,
-        priority: int = 6,
+        priority: int | None = 6,
     ) -> None:
-        if not (0 <= min_wait_s <= max_wait_s and range_m > 0):
-            raise ValueError("range_m must be above 0, and min_wait_s from 0 to max_wait_s")
-        if payload_bytes < _HEAD.size:
-            raise ValueError(f"payload_bytes must be at least {_HEAD.size}, not {payload_bytes}")
+        if not range_m > 0:
+            raise ValueError(f"range_m must be above 0, not {range_m}")
+        for name, value, low, high in (
+            ("at_s", at_s, 0, _LONGEST_S),
+            ("radius_m", radius_m, 0, math.inf),
+            ("max_wait_s", max_wait_s, 0, _LONGEST_S),
+            ("min_wait_s", min_wait_s, 0, max_wait_s),
+            ("payload_bytes", payload_bytes, _HEAD.size, MAX_PAYLOAD_BYTES),
+            ("priority", priority or 0, 0, 7),
+        ):
+            if not low <= value <= high:
+                raise ValueError(f"{name} must be from {low:g} to {high:g}, not {value}")
         self._origins = [origins] if isinstance(origins, str) else origins
         if not all(isinstance(pattern, str) for pattern in self._origins):
             raise TypeError(f"origins must be texts, not {origins!r}; put numbers in quotes")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 
 import pytest
@@ -9,11 +10,13 @@ import pytest
 from ers_bridge import study
 from ers_bridge.core import BridgeError
 from ers_bridge.recording import verify
-from ers_bridge.study import replay_of
+from ers_bridge.study import plot_results, replay_of
 from ers_bridge.study._recorded import MeasuredRecording
-from support.parts import require
+from ers_bridge.vehicles import Behaviour
+from support.parts import ROOT, require
 from support.processes import ERS_BRIDGE, wait_for
 from support.scenarios import standing, write_trace
+from support.sweeps import contents, put
 
 PAIR = {"fixed": standing(a=0, b=50), "duration_s": 1}
 APP = """
@@ -29,8 +32,16 @@ class Answer(Behaviour):
 """
 
 
-def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
+class Fails(Behaviour):
+    def __init__(self, error):
+        self.error = error
+
+    def on_packet(self, reception):
+        raise {"stop": KeyboardInterrupt, "fail": ValueError}[self.error]("as it was told")
+
+
+def failing(error):
+    return PAIR | {"behaviours": {"beacon": {}, "own": {"use": Fails, "with": {"error": error}}}}
 
 
 def test_another_run_is_replaced_only_when_asked(tmp_path):
@@ -46,25 +57,145 @@ def test_another_run_is_replaced_only_when_asked(tmp_path):
     assert (
         study.run(PAIR, tmp_path, changes={"seed": 1}, force=True).fingerprint != first.fingerprint
     )
-    assert (contents(tmp_path)["notes.txt"], "recording" in contents(tmp_path)) == (b"mine", False)
+    assert contents(tmp_path)["notes.txt"] == b"mine"
+    assert not (tmp_path / "recording").exists()
+    (tmp_path / "metrics.csv").write_text("time_s,vehicle,name,value\n0,a,another run's,1\n")
+    with pytest.raises(BridgeError, match="no longer this run's"):
+        assert first.metrics
 
 
 @pytest.mark.parametrize("name", ["scenario.yaml", "report.html"])
 def test_a_users_own_file_is_never_replaced(tmp_path, name):
     (tmp_path / name).write_text("seed: 1")
-    with pytest.raises(BridgeError, match="is no result of a run"):
+    with pytest.raises(BridgeError, match="is no result of ours"):
         study.run(PAIR, tmp_path, force=True)
     assert contents(tmp_path) == {name: b"seed: 1"}
 
 
+@pytest.mark.parametrize("has_failed", [False, True])
+def test_a_users_files_among_the_results_stay(tmp_path, has_failed):
+    if has_failed:
+        with pytest.raises(BridgeError):
+            study.run(failing("fail"), tmp_path)
+    else:
+        study.run(PAIR | {"record": True}, tmp_path)
+    mine = put(tmp_path, "simulator/main.py", "omnetpp/omnetpp.ini", "recording/drive.mcap")
+    mine |= put(tmp_path, "cells.csv", "awareness.csv", "heard/a.pcap", "figures/sketch.pdf")
+    study.run(PAIR | {"record": not has_failed}, tmp_path, force=not has_failed)
+    study.run(PAIR, tmp_path, force=True)
+    assert mine.items() <= contents(tmp_path).items()
+    assert os.listdir(tmp_path / "recording") == ["drive.mcap"]
+    with pytest.raises(BridgeError, match=r"drive\.mcap is no result of ours"):
+        study.run(PAIR | {"record": True}, tmp_path, force=True)
+
+
+@pytest.mark.parametrize("name", ["delivery.csv", "scenario.yaml", "recording/metadata.yaml"])
+def test_a_result_that_was_edited_is_kept(tmp_path, name):
+    study.run(PAIR | {"record": True}, tmp_path)
+    with (tmp_path / name).open("a") as file:
+        file.write("# my note")
+    before = contents(tmp_path)
+    with pytest.raises(BridgeError, match=f"{name} has been changed"):
+        study.run(PAIR | {"record": True}, tmp_path, force=True)
+    assert contents(tmp_path) == before
+
+
+def test_nothing_is_deleted_through_a_link(tmp_path):
+    study.run(PAIR | {"record": True}, out := tmp_path / "out")
+    (out / "recording").rename(kept := tmp_path / "kept")
+    (out / "recording").symlink_to(kept)
+    before = contents(kept)
+    with pytest.raises(BridgeError, match="recording is no result of ours"):
+        study.run(PAIR | {"record": True}, out, force=True)
+    study.run(PAIR, out, force=True)
+    assert (contents(kept), (out / "recording").is_symlink()) == (before, True)
+
+
+@pytest.mark.parametrize("copied", [["scenario.yaml"], ["scenario.yaml", ".ers-bridge-run.json"]])
+def test_copied_files_do_not_make_a_project_a_run(tmp_path, copied):
+    study.run(PAIR | {"record": True}, tmp_path / "out")
+    put(project := tmp_path / "project", "delivery.csv", "recording/metadata.yaml")
+    for name in copied:
+        shutil.copy(tmp_path / "out" / name, project)
+    before = contents(project)
+    with pytest.raises(BridgeError, match="so it is kept"):
+        study.run(PAIR, project, force=True)
+    assert contents(project) == before
+
+
+@pytest.mark.parametrize("error", ["fail", "stop"])
+def test_a_run_that_does_not_finish_leaves_the_good_one(tmp_path, error):
+    study.run(PAIR | {"record": True}, tmp_path)
+    before = contents(tmp_path)
+    with pytest.raises((BridgeError, KeyboardInterrupt), match="as it was told"):
+        study.run(failing(error), tmp_path, force=True)
+    assert contents(tmp_path) == before
+
+
 def test_a_failed_run_says_why_and_its_folder_can_be_used_again(tmp_path):
-    study.run(PAIR, tmp_path)
-    with pytest.raises(BridgeError, match="rate_hz"):
-        study.run(PAIR, tmp_path, changes={"behaviours.beacon.with.rate_hz": 0}, force=True)
-    assert set(contents(tmp_path)) == {"INCOMPLETE", "scenario.yaml", "metrics.csv.part"}
-    assert b"rate_hz must be above 0" in contents(tmp_path)["INCOMPLETE"]
+    with pytest.raises(BridgeError, match="as it was told"):
+        study.run(failing("fail"), tmp_path)
+    assert b"as it was told" in contents(tmp_path)["INCOMPLETE"]
     study.run(PAIR, tmp_path)
     assert {"summary.json", "INCOMPLETE"} & set(contents(tmp_path)) == {"summary.json"}
+
+
+@pytest.mark.parametrize(
+    ("use", "keywords", "message"),
+    [
+        ("vehicles:PeriodicBeacon", {"rate_hz": 0}, "with.rate_hz must be above 0"),
+        ("vehicles:PeriodicBeacon", {"rate_hz": True}, "with.rate_hz must be a number, not True"),
+        ("vehicles:PeriodicBeacon", {"rate_hz": None}, "with.rate_hz has no value"),
+        ("vehicles:PeriodicBeacon", {"payload_bytes": 1.5}, "payload_bytes must be an integer"),
+        ("vehicles:PeriodicBeacon", {"priority": 8}, "with.priority must be from 0 to 7"),
+        ("vehicles:PeriodicBeacon", {"power_dbm": 999}, "with.power_dbm must be from"),
+        ("vehicles:HazardWarning", {"origins": [7]}, "with.origins.0 must be text"),
+        ("vehicles:HazardWarning", {"at_s": -1}, "with.at_s must be from 0"),
+        ("its:CamService", {"longest_interval_s": "1"}, "longest_interval_s must be a number"),
+        ("its:DenmService", {"hop_limit": 0}, "with.hop_limit must be from 1"),
+        ("its:CpmService", {"most_bytes": 10}, "with.most_bytes is 10"),
+    ],
+)
+def test_a_bad_keyword_is_named_before_anything_is_written(tmp_path, use, keywords, message):
+    scenario = PAIR | {"behaviours": {"own": {"use": f"ers_bridge.{use}", "with": keywords}}}
+    for start in (study.run, study.sweep):
+        with pytest.raises(BridgeError, match=message) as raised:
+            start(scenario, tmp_path / "out")
+        assert ("\n" in str(raised.value), os.listdir(tmp_path)) == (False, [])
+
+
+@pytest.mark.slow
+def test_figures_go_with_their_results(tmp_path):
+    study.run(PAIR, tmp_path)
+    edited, *_ = plot_results(tmp_path, tmp_path / "figures", "svg", 88.9)
+    plot_results(tmp_path, tmp_path / "figures", "pdf", 88.9)
+    assert edited.exists()
+    mine = put(tmp_path / "figures", edited.name, "sketch.pdf")
+    study.run(PAIR, tmp_path, changes={"radio.model": "ideal"}, force=True)
+    assert contents(tmp_path / "figures") == mine
+    with pytest.raises(BridgeError, match="so it is kept"):
+        plot_results(tmp_path, tmp_path / "figures", "svg", 88.9)
+
+
+def test_results_with_no_manifest_move_aside(tmp_path):
+    stored = ROOT / "test/stored/2be77c2/results"
+    shutil.copytree(stored, tmp_path, dirs_exist_ok=True)
+    mine = put(tmp_path, "cells.csv", "omnetpp/omnetpp.ini", "recording/drive.mcap")
+    with pytest.raises(BridgeError, match="holds another run"):
+        study.run(PAIR, tmp_path)
+    study.run(PAIR | {"record": True}, tmp_path, force=True)
+    assert contents(tmp_path / "earlier/results") == contents(stored)
+    assert mine.items() <= contents(tmp_path).items()
+
+
+@pytest.mark.slow
+def test_a_report_that_was_edited_is_kept(tmp_path):
+    recording, page = ROOT / "test/stored/2be77c2/results/recording", tmp_path / "page.html"
+    for _ in range(2):
+        study.report_recording(recording, page, {})
+    page.write_text(page.read_text() + "my note")
+    with pytest.raises(BridgeError, match="has been changed"):
+        study.report_recording(recording, page, {})
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
@@ -74,13 +205,16 @@ def test_a_stopped_run_never_looks_complete_and_keeps_others_out_meanwhile(
 ):
     (tmp_path / "long.yaml").write_text(json.dumps(PAIR | {"duration_s": 1e6}))
     running = processes.start(*ERS_BRIDGE, "run", "long.yaml", "-o", "out")
-    wait_for((tmp_path / "out/metrics.csv.part").exists)
-    with pytest.raises(BridgeError, match="another run is writing"):
+    wait_for((tmp_path / "out/.unfinished-run/metrics.csv.part").exists)
+    with pytest.raises(BridgeError, match="another run or sweep is writing"):
         study.run(PAIR, tmp_path / "out", force=True)
     os.kill(running.pid, number)
     running.finish(None)
     assert running.returncode != 0
-    assert set(contents(tmp_path / "out")) == {"INCOMPLETE", "scenario.yaml", "metrics.csv.part"}
+    assert {"INCOMPLETE", "summary.json"} & set(contents(tmp_path / "out")) == {"INCOMPLETE"}
+    study.run(PAIR, tmp_path / "out")
+    study.run(PAIR, tmp_path / "fresh")
+    assert contents(tmp_path / "out") == contents(tmp_path / "fresh")
 
 
 @pytest.fixture(params=["80211p", "ideal"])

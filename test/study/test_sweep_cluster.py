@@ -4,15 +4,18 @@ import os
 import shutil
 import signal
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import yaml
 
 import ers_bridge
 from ers_bridge import study
+from ers_bridge.core import BridgeError
+from ers_bridge.study._sweeps import _cluster
 from support.hosts import Hosts
 from support.parts import require
-from support.processes import ERS_BRIDGE, wait_for
+from support.processes import ERS_BRIDGE, free_port, wait_for
 from support.sweeps import Study, has_ended, tables_in
 
 pytestmark = pytest.mark.slow
@@ -63,6 +66,22 @@ def test_losing_a_worker_changes_no_table(cluster, tmp_path):
     sweep.finish(patience=590)
     assert not study.sweep(path, tmp_path / "near", jobs=1).failed
     assert tables_in(tmp_path / "far") == tables_in(tmp_path / "near") != {}
+
+
+def test_a_sweep_gives_up_when_its_last_worker_is_gone(processes, tmp_path, monkeypatch, caplog):
+    own, port = Study(tmp_path, "{behaviours.probe.with.mode: [waits]}"), free_port()
+    dask, address = (sys.executable, "-m", "dask"), f"tcp://127.0.0.1:{port}"
+    local = ("--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0")
+    processes.start(*dask, "scheduler", *local, f"--port={port}").expect("Scheduler at")
+    worker = processes.start(*dask, "worker", address, *local, "--no-nanny")
+    monkeypatch.setattr(_cluster, "_SECONDS_WITH_NO_WORKER", 0)
+    with ThreadPoolExecutor() as pool:
+        sweep = pool.submit(study.sweep, own.scenario, own.out, scheduler=address)
+        own.waiting()
+        worker.send_signal(signal.SIGKILL)
+        with pytest.raises(BridgeError, match="no worker is left"):
+            sweep.result()
+    assert "waiting 0 s for one to join" in caplog.text
 
 
 def test_a_worker_gets_the_users_files_and_stops_with_the_sweep(cluster, tmp_path):

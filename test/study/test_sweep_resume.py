@@ -21,7 +21,7 @@ def test_the_same_command_goes_on(tmp_path, processes, number):
     first = processes.start(*ERS_BRIDGE, *own.command, "-j", 1)
     run = own.waiting()
     wait_for(lambda: list(own.out.glob("runs/*/run.json")))
-    with pytest.raises(BridgeError, match="another sweep is writing"):
+    with pytest.raises(BridgeError, match="another run or sweep is writing"):
         study.sweep(own.scenario, own.out)
     first.send_signal(number)
     assert "Traceback" not in first.finish(1 if number == signal.SIGINT else -number)
@@ -57,7 +57,7 @@ def test_only_what_is_missing_or_has_changed_is_run(tmp_path, monkeypatch):
 def test_a_folder_with_other_files_of_those_names_is_kept(tmp_path):
     own = Study(tmp_path, "{seed: [1]}")
     study.run(own.scenario, own.out)
-    with pytest.raises(BridgeError, match="is no result of a sweep"):
+    with pytest.raises(BridgeError, match="is no result of ours"):
         study.sweep(own.scenario, own.out)
     assert (own.out / "delivery.csv").exists()
 

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pandas
 
+from ers_bridge import study
+
 from .processes import wait_for
 
 BEHAVIOUR = """
@@ -51,6 +53,11 @@ class Study:
         )
         self.command = ("sweep", self.scenario, "-o", self.out)
 
+    def sweep(self, **changes):
+        results = study.sweep(self.scenario, self.out, changes=changes)
+        assert not results.failed, results.runs["cause"]
+        return results
+
     def table(self, name):
         return pandas.read_csv(self.out / f"{name}.csv")
 
@@ -72,6 +79,19 @@ def has_ended(pid):
         return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].startswith("Z")
     except OSError:
         return True
+
+
+def contents(folder):
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {str(path.relative_to(folder)): path.read_bytes() for path in files}
+
+
+def put(folder, *names):
+    """Write a user's files, and return their contents."""
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text("mine")
+    return dict.fromkeys(names, b"mine")
 
 
 def tables_in(folder):

@@ -2,154 +2,178 @@
 
 from __future__ import annotations
 
-import fcntl
 import json
-import os
 import re
 import shutil
 import uuid
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ...core import BridgeError, replacing, writing
-from .._inputs import Inputs
-from ._identity import digest
+from ...core import BridgeError, writing
+from .._figure_files import remove_figures
+from .._inputs import digest
+from .._manifest import EARLIER, Manifest, free_name, locked, read_json
+from .._older import older_sweep
+from ._identity import RECEIPT, Receipt, States
 from ._plan import Values
 from ._statistics import TABLE_NAMES
 
 INDEX, FORMAT, VERSION = "sweep.json", "ers_bridge.sweep", 1
 
-_OUTPUTS = ("report.html", *(f"{name}.csv" for name in TABLE_NAMES))
-_RECEIPT = "run.json"
+_OUTPUTS = (INDEX, "report.html", *(f"{name}.csv" for name in TABLE_NAMES))
 
 
 @dataclass
 class Run:
     values: Values
-    key: str  # it stands for all that the results depend on
+    key: str  # it stands for all that the results depend on, but for the files that it reads
+    expected: Mapping[str, str]  # the files that it is known to read, with their states
     status: str = "missing"  # or ok, or failed
     cause: str = ""
+    place: Path | None = None  # where its files are
 
     @property
-    def folder(self) -> str:
+    def name(self) -> str:
         words = "_".join(f"{key.rpartition('.')[2]}={value}" for key, value in self.values.items())
         name = re.sub(r"[^\w=.+-]", "-", words, flags=re.ASCII).lstrip(".-+=")
-        return f"runs/{name[-100:] or 'run'}_{digest([self.key, words])[:8]}"
+        return f"{name[-100:] or 'run'}_{digest([self.key, words])[:8]}"
+
+    def entry(self) -> dict[str, Any]:
+        """Return the run as the index lists it."""
+        folder = f"runs/{self.place.name if self.place else self.name}"
+        known = {"values": self.values, "key": self.key, "status": self.status}
+        return known | {"cause": self.cause, "folder": folder}
 
 
 def read_index(folder: Path) -> dict[str, Any]:
-    try:
-        index: dict[str, Any] = json.loads((folder / INDEX).read_bytes())
-        is_ours = index["format"] == FORMAT
-    except (OSError, ValueError, LookupError, TypeError):
-        is_ours = False
-    if not is_ours:
+    index = read_json(folder / INDEX)
+    if index.get("format") != FORMAT:
         raise BridgeError("output", f"{folder / INDEX} is missing, or is not that of a sweep")
     if index["version"] > VERSION:
         raise BridgeError("output", f"{folder} was written by a later release of ers_bridge")
     return index
 
 
+def index_file(content: Mapping[str, Any]) -> dict[str, bytes]:
+    return {INDEX: json.dumps({"format": FORMAT, "version": VERSION, **content}, indent=1).encode()}
+
+
 class SweepFolder:
-    """`work` is for what the workers need and make, and lasts as long as the `with`."""
+    """The earlier sweep's tables and runs stay as they are until every new run has ended."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.work = path / ".work" / uuid.uuid4().hex
+        self.work = path / ".work" / uuid.uuid4().hex  # for what the workers need and make
+        self._runs = path / "runs"
 
-    def __enter__(self) -> SweepFolder:
-        path = self.path
-        with writing("sweep's folder", path):
-            ours = (*_OUTPUTS, "runs", "earlier", ".work", "summary.json")
-            self._is_new = not (path / INDEX).exists()
-            if not self._is_new:
-                read_index(path)
-            elif taken := [name for name in ours if os.path.lexists(path / name)]:
-                raise BridgeError(
-                    "output", f"{path / taken[0]} is no result of a sweep; choose another folder"
-                )
-            path.mkdir(parents=True, exist_ok=True)
-            self._lock = (path / ".lock").open("a")
+    @contextmanager
+    def opened(self) -> Iterator[None]:
+        with locked(self.path):
+            with writing("sweep's folder", self.path):
+                manifest = self._manifest()
+                manifest.check(_OUTPUTS)
+                if (self.path / INDEX).exists():
+                    read_index(self.path)
+                else:
+                    manifest.write(index_file({}))
+                self._remove_work()
+                self.work.mkdir(parents=True)
+                self._runs.mkdir(exist_ok=True)
             try:
-                fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                self._lock.close()
-                raise BridgeError("output", f"another sweep is writing to {path}") from None
-            if self._is_new:
-                self.write_index({})
-            shutil.rmtree(self.work.parent, ignore_errors=True)
-            self.work.mkdir(parents=True)
-        return self
+                yield
+            finally:
+                self._remove_work()
 
-    def __exit__(self, *exception: object) -> None:
-        with self._lock:
-            shutil.rmtree(self.work.parent, ignore_errors=True)
-
-    def finished(self, runs: Sequence[Run], inputs: Inputs) -> dict[str, Path]:
-        """Map the folders of the runs that have been done to where their results are now."""
+    def find_finished(self, runs: Sequence[Run], states: States) -> None:
+        """Mark each run that has been done, is whole, and has read nothing that has changed."""
         places: dict[str, list[Path]] = {}
-        for receipt in sorted(self.path.glob(f"*/*/{_RECEIPT}"), reverse=True):
-            if receipt.parents[1].name in ("runs", "earlier") and (key := _key(receipt, inputs)):
-                places.setdefault(key, []).append(receipt.parent)
-        found = {}
+        for place in (*_run_folders(self._runs), *_run_folders(self.path / EARLIER)):
+            places.setdefault(read_json(place / RECEIPT).get("key", ""), []).append(place)
         for run in runs:
-            if (own := self.path / run.folder) in places.get(run.key, ()):
-                places[run.key].remove(own)
-                found[run.folder] = own
-        for run in runs:
-            if run.folder not in found and places.get(run.key):
-                found[run.folder] = places[run.key].pop()
-        return found
-
-    def begin(self, finished: Mapping[str, Path]) -> None:
-        """Remove the tables, and leave under runs/ only the finished runs of this sweep."""
-        with writing("sweep's folder", self.path):
-            for name in _OUTPUTS:
-                (self.path / name).unlink(missing_ok=True)
-            self.write_index({})
-            (self.path / "runs").mkdir(exist_ok=True)
-            for path in set((self.path / "runs").iterdir()) - set(finished.values()):
-                if (path / "log.txt").exists() and not (path / "summary.json").exists():
-                    shutil.rmtree(path)  # it has failed
-                elif path.is_dir():
-                    name = path.name
-                    while (self.path / "earlier" / name).exists():
-                        name += "_"
-                    (self.path / "earlier").mkdir(exist_ok=True)
-                    path.rename(self.path / "earlier" / name)
-            for name, path in finished.items():
-                path.rename(self.path / name)
+            # Two settings that are the same run each take the folder of their own name first.
+            own = sorted(places.get(run.key, ()), key=lambda place: place.name != run.name)
+            for place in own:
+                if Receipt.read(place).holds(run.expected, states) and _is_whole(place):
+                    run.status, run.place = "ok", place
+                    places[run.key].remove(place)
+                    break
 
     def take(self, run: Run, attempt: Path) -> None:
-        """Move what a worker has written for a run into its place."""
-        with writing("run", self.path / run.folder):
+        """Move what a worker has written for a run into runs/."""
+        with writing("run", self._runs / run.name), suppress(FileNotFoundError):
+            receipt = Receipt()
             if run.status == "ok":
-                sizes = {one.name: one.stat().st_size for one in attempt.glob("*.*")}
-                (attempt / _RECEIPT).write_text(json.dumps({"key": run.key, "sizes": sizes}))
+                receipt = Receipt.read(attempt).completed(run.key, run.expected)
             else:
                 (attempt / "summary.json").unlink(missing_ok=True)
-            with suppress(FileNotFoundError):
-                attempt.rename(self.path / run.folder)
+            receipt.write(attempt)
+            Manifest(attempt, "run").claim_all()
+            run.place = attempt.rename(free_name(self._runs / run.name))
+            run.cause = run.cause.replace(str(attempt), f"runs/{run.name}")
 
-    def write(self, name: str, content: bytes) -> None:
-        with replacing("result", self.path / name) as file:
-            file.write(content)
+    def settle(self, runs: Sequence[Run]) -> None:
+        """Leave under runs/ no run of ours but these. The earlier tables then no longer hold."""
+        with writing("sweep's folder", self.path):
+            others = set(_run_folders(self._runs)) - {run.place for run in runs}
+            moving = [run for run in runs if run.place and run.place != self._runs / run.name]
+            if others or moving:
+                self.publish(index_file({}))
+            for place in sorted(others):
+                self._retire(place)
+            for run in moving:
+                assert run.place
+                run.place = run.place.rename(free_name(self._runs / run.name))
 
-    def write_index(self, content: Mapping[str, Any]) -> None:
-        index = {"format": FORMAT, "version": VERSION, **content}
-        self.write(INDEX, json.dumps(index, indent=1).encode())
+    def publish(self, files: Mapping[str, bytes]) -> None:
+        """Replace the index, the tables and the page. If they change, their figures go."""
+        with writing("sweep's folder", self.path):
+            manifest = self._manifest()
+            before = manifest.listed
+            manifest.write(files)
+            if manifest.listed != before:
+                remove_figures(self.path)
+
+    def _manifest(self) -> Manifest:
+        manifest = Manifest(self.path, "sweep")
+        if not manifest.listed:
+            manifest.older = older_sweep(self.path)
+        return manifest
+
+    def _retire(self, place: Path) -> None:
+        """Delete what a failed run wrote, and move all else to earlier/."""
+        if not (place / "summary.json").exists():
+            Manifest(place, "run").remove()
+        if any(place.iterdir()):
+            (self.path / EARLIER).mkdir(exist_ok=True)
+            place.rename(free_name(self.path / EARLIER / place.name))
+        else:
+            place.rmdir()
+
+    def _remove_work(self) -> None:
+        for path in self.work.parent.glob("[0-9a-f]" * len(self.work.name)):
+            shutil.rmtree(path, ignore_errors=True)
+        with suppress(OSError):
+            self.work.parent.rmdir()
 
 
-def _key(receipt: Path, inputs: Inputs) -> str | None:
-    """Return a run's key, if its files are whole and all that it read is unchanged."""
-    with suppress(OSError, ValueError, LookupError, TypeError):
-        found, folder = json.loads(receipt.read_bytes()), receipt.parent
-        read = json.loads((folder / "summary.json").read_bytes())["inputs"]
-        is_whole = all((folder / n).stat().st_size == size for n, size in found["sizes"].items())
-        modules = {name: old for name, old in read.items() if name.endswith((".py", ".so"))}
-        if is_whole and all(inputs.hashes(Path(n)) == {n: old} for n, old in modules.items()):
-            return str(found["key"])
-    return None
+def _run_folders(parent: Path) -> list[Path]:
+    """Return the folders that a sweep made. An older release gave its failed runs no receipt."""
+    listed = {run["folder"] for run in read_json(parent.parent / INDEX).get("runs", ())}
+    return [
+        place
+        for place in sorted(parent.glob("*"))
+        if place.is_dir() and not place.is_symlink()
+        if f"{parent.name}/{place.name}" in listed or _has_receipt(place)
+    ]
+
+
+def _has_receipt(place: Path) -> bool:
+    return read_json(place / RECEIPT).keys() in ({"key", "sizes"}, vars(Receipt()).keys())
+
+
+def _is_whole(place: Path) -> bool:
+    manifest = Manifest(place, "run")
+    return "summary.json" in manifest.ours and manifest.ours == manifest.listed.keys()

@@ -3,25 +3,66 @@
 from __future__ import annotations
 
 import functools
-import hashlib
 import importlib.util
 import json
 import os
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from ...core import PACKAGE_VERSION, share_folder
 from ...simulators import FRAMEWORKS, Install
 from .._document import ScenarioError
-from .._inputs import Inputs, sha256
+from .._inputs import digest, sha256, state_of
+from .._manifest import read_json
+from .._named_files import with_absolute_paths
 from .._roles import UserModules
 from .._scenario import Scenario
 
+RECEIPT = "run.json"
+
 _PACKAGE = Path(__file__).parents[2]
+_OMNETPP_CODE = (".cc", ".h", ".ned")
+
+
+class States(dict[str, str]):
+    """The state of each path, as it was when it was first asked for."""
+
+    def __missing__(self, name: str) -> str:
+        return self.setdefault(name, state_of(Path(name)))
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """What a run has read and written. A failed run's is empty."""
+
+    key: str = ""
+    states: Mapping[str, str] = field(default_factory=dict)
+    written: list[str] = field(default_factory=list)
+    directory: str = ""  # the current folder, if it opened a relative path
+
+    @classmethod
+    def read(cls, folder: Path) -> Receipt:
+        content = read_json(folder / RECEIPT)
+        return cls(**content) if content.keys() == asdict(cls()).keys() else cls()
+
+    def write(self, folder: Path) -> None:
+        (folder / RECEIPT).write_text(json.dumps(asdict(self), indent=1), encoding="ascii")
+
+    def completed(self, key: str, expected: Mapping[str, str]) -> Receipt:
+        """Add what the sweep has read for the run, which another machine may not have."""
+        states = {name: state for name, state in expected.items() if name not in self.written}
+        return replace(self, key=key, states={**states, **self.states})
+
+    def holds(self, expected: Mapping[str, str], states: States) -> bool:
+        """Tell whether the run would read the same again. A file may also be new since then."""
+        return (
+            self.directory in ("", os.getcwd())
+            and expected.keys() <= {*self.states, *self.written}
+            and all(states[name] == old for name, old in self.states.items())
+        )
 
 
 @functools.cache
@@ -32,17 +73,16 @@ def release() -> str:
     return f"{PACKAGE_VERSION}+{digest(sorted(map(sha256, filter(Path.is_file, files))))[:12]}"
 
 
-def digest(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value, default=repr).encode()).hexdigest()
-
-
 def located(scenario: Scenario) -> tuple[Scenario, list[Path]]:
     """Return the scenario as another process can run it, and the files of the modules it names.
 
     The folder of each module that is not installed joins its `python_path`.
     """
+    folder = Path(scenario.keys.python_path[0])
     behaviours = {
-        name: {**one, "use": str(one["use"])} for name, one in scenario.behaviours.items()
+        name: {**entry, "use": str(entry["use"])}
+        | {"with": with_absolute_paths(entry.get("with", {}), folder)}
+        for name, entry in scenario.behaviours.items()
     }
     names = [one["use"] for one in behaviours.values()]
     names += [one.settings.format for one in scenario.sources if ":" in one.settings.format]
@@ -64,31 +104,16 @@ def located(scenario: Scenario) -> tuple[Scenario, list[Path]]:
     return replace(scenario, keys=keys, behaviours=behaviours), files
 
 
-def identity(scenario: Scenario, modules: list[Path], inputs: Inputs) -> str:
-    """Return a hash of all but the seed. What a module imports is in each run's own summary."""
-    radio, document = scenario.radio, scenario.document()
-    paths = [one.keys.path for one in scenario.sources] + [radio.buildings, *radio.libraries]
-    paths += _texts(one.get("with", {}) for one in scenario.behaviours.values())
-    files = [*modules, *_PACKAGE.glob("_native*"), *(Path(one) for one in paths if one)]
-    files += sorted(Path(scenario.its.asn1).rglob("*.asn")) if scenario.its.asn1 else []
-    files += [file for folder in radio.ned_path for file in sorted(Path(folder).rglob("*.ned"))]
-    simulator = _simulator(radio.model) if radio.model in FRAMEWORKS else None
-    files += map(Path, _texts(radio.command))
-    hashes = [list(inputs.hashes(path).values()) for path in files]
+def identity(scenario: Scenario, modules: list[Path], states: States) -> str:
+    """Return a hash of the keys but the seed, and of the code. A receipt has the other files."""
+    model, document = scenario.radio.model, scenario.document()
+    code = [states[str(path)] for path in (*modules, *_PACKAGE.glob("_native*"))]
+    simulator = _simulator(model) if model in FRAMEWORKS else None
     del document["seed"], document["python_path"]
-    return digest([release(), np.__version__, simulator, hashes, document])
+    return digest([release(), np.__version__, simulator, code, document])
 
 
 @functools.cache
 def _simulator(model: str) -> object:
-    files = (one for one in share_folder("omnetpp").rglob("*") if one.suffix in (".cc", ".ned"))
+    files = (path for path in share_folder("omnetpp").rglob("*") if path.suffix in _OMNETPP_CODE)
     return Install.find(model).versions(), sorted(map(sha256, files))
-
-
-def _texts(values: Iterable[Any]) -> Iterator[str]:
-    """Yield the values that name a file."""
-    for value in values:
-        if isinstance(value, (dict, list)):
-            yield from _texts(value.values() if isinstance(value, dict) else value)
-        elif isinstance(value, str) and os.path.isfile(value):
-            yield value

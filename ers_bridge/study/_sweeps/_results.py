@@ -8,10 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ...core import BridgeError, Columns, csv_text, replacing, require_package
+from ...core import BridgeError, Columns, csv_text, require_package
 from ...report import comparisons_of, render_sweep_page, sweep_lines
 from .._document import read_document
-from ._folder import INDEX, SweepFolder, read_index
+from .._figure_files import write_figures
+from .._inputs import digest
+from ._folder import INDEX, SweepFolder, index_file, read_index
 from ._statistics import tables_of
 
 
@@ -40,15 +42,14 @@ class SweepResults:
 
 
 def write_results(folder: SweepFolder, index: Mapping[str, Any]) -> SweepResults:
-    folder.write_index(index)
     tables = tables_of(folder.path, index)
-    for name, table in tables.items():
-        folder.write(f"{name}.csv", csv_text(table).encode(errors="replace"))
+    files = {f"{name}.csv": csv_text(tables[name]).encode(errors="replace") for name in tables}
     done = [folder.path / run["folder"] for run in index["runs"] if run["status"] == "ok"]
     summaries = (json.loads((one / "summary.json").read_bytes()) for one in done)
     warnings = list(dict.fromkeys(text for one in summaries for text in one["warnings"]))
     scenario = read_document(done[0] / "scenario.yaml") if done else {}
-    folder.write("report.html", render_sweep_page(index, tables, scenario, warnings))
+    files["report.html"] = render_sweep_page(index, tables, scenario, warnings)
+    folder.publish(files | index_file(index))
     return SweepResults(folder.path, tables, index)
 
 
@@ -60,9 +61,10 @@ def plot_results(folder: Path, output: Path, kind: str, width_mm: float) -> list
         index = {"keys": {}, "baseline": {}, "runs": [run]}
     elif "runs" not in (index := read_index(folder)):
         raise BridgeError("output", f"the sweep in {folder} has not finished; run it again")
-    paths = []
-    for one in comparisons_of(index, tables_of(folder, index)):
-        paths.append(output / f"{one.name}.{kind}")
-        with replacing("figure", paths[-1]) as file:
-            file.write(one.drawn(kind, width_mm))
-    return paths
+    tables = tables_of(folder, index)
+    figures = {
+        f"{figure.name}.{kind}": figure.drawn(kind, width_mm)
+        for figure in comparisons_of(index, tables)
+    }
+    write_figures(folder, output, figures, digest(list(map(csv_text, tables.values()))))
+    return [output / name for name in figures]

@@ -32,7 +32,7 @@ _FURTHER = (
         for name in ("latency_mean_s", "latency_p95_s", "mbps")
     ),
 )
-_OPTIONAL = ("awareness", "denm")
+_OPTIONAL = {"awareness": "awareness", "denm": "denm_share"}  # with the figure that tells of each
 _BIN = ("from_m", "to_m")
 _LOSSES = ("lost_too_weak", "lost_sending", "lost_busy_receiving", "lost_collision")
 # Each table's columns that give a row's place, and its figures.
@@ -142,7 +142,7 @@ def _read(folder: Path) -> dict[str, Rows]:
         "metrics": {(name,): figures for name, figures in summary["metrics"].items()},
     }
     for name in ("delivery", "age", "latency", "busy", *_OPTIONAL):
-        if name in _OPTIONAL and not (folder / f"{name}.csv").exists():
+        if name in _OPTIONAL and _OPTIONAL[name] not in summary:
             continue
         with (folder / f"{name}.csv").open(encoding="utf-8", newline="") as file:
             lines = list(csv.DictReader(file))

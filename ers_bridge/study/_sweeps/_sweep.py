@@ -8,26 +8,35 @@ import pickle
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from tqdm import tqdm
 
 from ...core import BridgeError, log, require_package, writing
-from ...radio import RadioSettings
 from .._document import ScenarioError
-from .._keys import FixedUnit
+from .._inputs import digest
+from .._named_files import named_files
 from .._prepared import Prepared
 from .._roles import UserModules
-from .._run import run_scenario
-from .._scenario import Given, Scenario
-from ._cluster import attempts, connected
+from .._scenario import Given
+from .._trial import check_keywords
+from ._cluster import cluster_attempts
 from ._folder import Run, SweepFolder
-from ._identity import digest, identity, located, release
+from ._identity import Receipt, States, identity, located, release
+from ._local import local_attempts
 from ._plan import Combination, Plan, describe, plan_sweep
 from ._results import SweepResults, write_results
-from ._shared import SharedInputs
+from ._shared import Shared, SharedInputs
+from ._task import Ended
+
+
+class _Job(NamedTuple):
+    """What the runs of one combination have in common."""
+
+    file: str  # a run starts from it
+    identity: str
+    expected: Mapping[str, str]
 
 
 def sweep(
@@ -46,8 +55,9 @@ def sweep(
 
 def check_sweep(plan: Plan) -> None:
     """Check every combination as before a sweep, and write nothing."""
+    _check_behaviours(plan.combinations)
     with tempfile.TemporaryDirectory() as work:
-        _write_jobs(plan.combinations, SharedInputs(Path(work)), Path(work))
+        _write_jobs(plan.combinations, Path(work), States())
 
 
 def run_sweep(
@@ -61,93 +71,105 @@ def run_sweep(
         raise BridgeError(
             "parameter", "jobs must be 1 or more, and is not for a scheduler's workers"
         )
-    for package in ("distributed", "scipy"):
+    for package in ("scipy", "distributed") if scheduler else ("scipy",):
         require_package("a sweep", package)
-    with SweepFolder(Path(output).expanduser().resolve()) as folder:
-        inputs = SharedInputs(folder.work)
-        keys = {one: identity(*located(one.scenario), inputs) for one in plan.combinations}
-        planned = [
-            (Run(values, digest([keys[one], scenario.settings.seed])), one, scenario.settings.seed)
-            for one, values, scenario in plan.runs()
-        ]
-        runs = [run for run, _, _ in planned]
-        finished = folder.finished(runs, inputs)
-        for run in runs:
-            run.status = "ok" if run.folder in finished else run.status
-        if missing := [one for one in planned if one[0].status != "ok"]:
-            needed = list(dict.fromkeys(one for _, one, _ in missing))
-            files = _write_jobs(needed, inputs, folder.work)
-            with connected(jobs, scheduler, folder.work) as client:
-                folder.begin(finished)
-                log.info("%d of %d runs are to be done", len(missing), len(runs))
-                tasks = [(files[one], seed, time_limit_s) for _, one, seed in missing]
-                with closing(attempts(client, folder.work, tasks)) as ended:
-                    _gather(ended, [run for run, _, _ in missing], len(runs), folder)
-        else:
-            folder.begin(finished)
+    _check_behaviours(plan.combinations)
+    folder, states = SweepFolder(Path(output).expanduser().resolve()), States()
+    with folder.opened():
+        if not scheduler:
+            folder.work.chmod(0o700)  # the runs start from its files
+        job_of, runs, tasks = _write_jobs(plan.combinations, folder.work, states), [], []
+        for combination, values, scenario in plan.runs():
+            job, seed = job_of[combination], scenario.settings.seed
+            runs.append(Run(values, digest([job.identity, seed]), job.expected))
+            tasks.append((job.file, seed, time_limit_s))
+        folder.find_finished(runs, states)
+        tasks = [task for task, run in zip(tasks, runs, strict=True) if run.status != "ok"]
+        if tasks:
+            log.info("%d of %d runs are to be done", len(tasks), len(runs))
+            if scheduler:
+                ended = cluster_attempts(scheduler, folder.work, tasks)
+            else:
+                ended = local_attempts(jobs, tasks)
+            with closing(ended):
+                _gather(ended, [run for run in runs if run.status != "ok"], len(runs), folder)
+            _fail_outdated(runs)
+        folder.settle(runs)
         index = {
             "release": release(),
             "keys": plan.keys,
             "baseline": plan.baseline,
-            "runs": [asdict(run) | {"folder": run.folder} for run in runs],
+            "runs": [run.entry() for run in runs],
         }
         return write_results(folder, index)
 
 
-def _gather(
-    ended: Iterator[tuple[int, Path | None, str]], runs: list[Run], total: int, folder: SweepFolder
-) -> None:
+def _gather(ended: Iterator[Ended], runs: list[Run], total: int, folder: SweepFolder) -> None:
     with tqdm(initial=total - len(runs), total=total, unit="run", disable=None, smoothing=0) as bar:
         for number, attempt, cause in ended:
             run = runs[number]
             run.status, run.cause = "failed" if cause else "ok", cause
             if attempt:
-                run.cause = cause.replace(str(attempt), run.folder)
                 folder.take(run, attempt)
             if cause:
                 log.error("the run with %s has failed: %s", describe(run.values), run.cause)
             bar.update()
 
 
+def _fail_outdated(runs: Sequence[Run]) -> None:
+    """If runs have read different contents of one file, only those with today's count."""
+    receipts = [(run, Receipt.read(run.place)) for run in runs if run.place]
+    written = {name for _, receipt in receipts for name in receipt.written}
+    written |= set(map(os.path.dirname, written))  # the runs themselves have changed these
+    seen: dict[str, set[str]] = {}
+    for _, receipt in receipts:
+        for name in receipt.states.keys() - written:
+            seen.setdefault(name, set()).add(receipt.states[name])
+    today = States()
+    for run, receipt in receipts:
+        for name, state in receipt.states.items():
+            if len(seen.get(name, ())) > 1 and state != today[name]:
+                run.status, run.cause = "failed", f"{name} has changed during the sweep"
+                log.error("the run with %s has failed: %s", describe(run.values), run.cause)
+                break
+
+
+def _check_behaviours(combinations: Sequence[Combination]) -> None:
+    scenarios = {
+        digest([combination.scenario.behaviours, combination.scenario.its]): combination
+        for combination in combinations
+    }
+    for combination in scenarios.values():
+        with _naming(combination), UserModules(combination.scenario.keys.python_path) as modules:
+            check_keywords(combination.scenario, modules)
+
+
 def _write_jobs(
-    combinations: Sequence[Combination], inputs: SharedInputs, work: Path
-) -> dict[Combination, str]:
-    """Check each combination, which reads its files, and return the file that a run starts from."""
-    jobs = {}
+    combinations: Sequence[Combination], work: Path, states: States
+) -> dict[Combination, _Job]:
+    """Check each combination, which reads its files, and write what its runs start from."""
+    shared, jobs = Shared(work), {}
     with _each_warning_once():
-        for number, one in enumerate(combinations):
-            try:
-                scenario, files = located(one.scenario)
+        for number, combination in enumerate(combinations):
+            inputs = SharedInputs(shared, states)
+            with _naming(combination):
+                scenario, files = located(combination.scenario)
                 with UserModules(scenario.keys.python_path) as modules:
-                    Prepared(scenario, modules, inputs=inputs)
-                    inputs.copy_modules(modules.folders, [*files, *modules.files()])
-                _try_our_behaviours(scenario)
-            except BridgeError as error:
-                raise ScenarioError(f"with {describe(one.values)}: {error}") from None
-            jobs[one] = str(path := work / f"job{number}")
-            with writing("file", path):
-                path.write_bytes(pickle.dumps((scenario, inputs, os.getcwd())))
+                    prepared = Prepared(scenario, modules, inputs=inputs)
+                    inputs.name(named_files(prepared.scenario, modules.files()))
+                    shared.copy_modules(modules.folders, [*files, *modules.files()])
+            with writing("file", path := work / f"job{number}"):
+                path.write_bytes(pickle.dumps((scenario, shared, os.getcwd())))
+            jobs[combination] = _Job(str(path), identity(scenario, files, states), inputs.states())
     return jobs
 
 
-def _try_our_behaviours(scenario: Scenario) -> None:
-    """Let their constructors check their keywords. A user's code runs only in a run."""
-    ours = {
-        name: {"use": one["use"], "with": one.get("with", {})}
-        for name, one in scenario.behaviours.items()
-        if one["use"].startswith("ers_bridge.")
-    }
-    keys = replace(
-        scenario.keys, duration_s=1e-9, record=False, event_log=False, pcap=False, pcap_heard_by=[]
-    )
-    trial = replace(scenario, keys=keys, sources=[], fixed=[FixedUnit("a")], behaviours=ours)
-    log.addFilter(quiet := lambda record: False)
+@contextmanager
+def _naming(combination: Combination) -> Iterator[None]:
     try:
-        run_scenario(replace(trial, radio=RadioSettings(model="ideal")), None)
+        yield
     except BridgeError as error:
-        raise ScenarioError(str(error).splitlines()[-1].partition(": ")[2] or str(error)) from None
-    finally:
-        log.removeFilter(quiet)
+        raise ScenarioError(f"with {describe(combination.values)}: {error}") from None
 
 
 @contextmanager

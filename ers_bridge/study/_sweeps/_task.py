@@ -14,13 +14,18 @@ import tempfile
 import time
 import traceback
 import uuid
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from ...core import BridgeError, bound_to_parent, tune_gc
 from .._run import run_scenario
-from ._identity import release
+from ._identity import Receipt, release
+from ._shared import SharedInputs
+
+Task = tuple[str, int, float | None]  # the file that it starts from, the seed and the time limit
+Ended = tuple[int, Path | None, str]  # the task's number, its folder and any cause of failure
 
 _CHILD = (
     f"import json, sys; sys.path[:] = json.loads(sys.argv[1]); from {__name__} import child;"
@@ -42,7 +47,18 @@ def unfit(work: str, wanted: str) -> str:
     return ""
 
 
-def attempt(job: str, seed: int, limit_s: float | None) -> tuple[str, str]:
+def dask_stop() -> Callable[[], bool]:
+    """Dask lets a cancelled task run on, so the task must look for itself."""
+    from distributed import Status, get_worker
+
+    worker = get_worker()
+    task = worker.state.tasks.get(worker.get_current_task())
+    return lambda: task.state == "cancelled" or worker.status in (Status.closing, Status.closed)
+
+
+def attempt(
+    job: str, seed: int, limit_s: float | None, is_stopped: Callable[[], bool]
+) -> tuple[str, str]:
     """Run in a new folder, so that it is safe to repeat. Return that, and any cause of failure."""
     folder = Path(job).with_name(uuid.uuid4().hex)
     command = [sys.executable, "-c", _CHILD, json.dumps(sys.path), job, str(seed), str(folder)]
@@ -60,23 +76,24 @@ def attempt(job: str, seed: int, limit_s: float | None) -> tuple[str, str]:
     except OSError as error:
         return str(folder), f"it could not be started: {error}"
     try:
-        return str(folder), _awaited(process, folder, limit_s)
+        return str(folder), _awaited(process, folder, limit_s, is_stopped)
     finally:
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
         process.wait()
 
 
-def _awaited(process: subprocess.Popen[bytes], folder: Path, limit_s: float | None) -> str:
-    from distributed import Status, get_worker
-
-    worker, started = get_worker(), time.monotonic()
-    task = worker.state.tasks.get(worker.get_current_task())
+def _awaited(
+    process: subprocess.Popen[bytes],
+    folder: Path,
+    limit_s: float | None,
+    is_stopped: Callable[[], bool],
+) -> str:
+    started = time.monotonic()
     while (status := process.poll()) is None:
         if limit_s and time.monotonic() - started > limit_s:
             return f"it passed the time limit of {limit_s:g} s"
-        # Dask lets a cancelled task run on, and takes it up again only under the same key.
-        if task.state == "cancelled" or worker.status in (Status.closing, Status.closed):
+        if is_stopped():
             return "it was stopped"
         time.sleep(_SECONDS_BETWEEN_LOOKS)
     if status < 0:
@@ -96,11 +113,14 @@ def child(job: str, seed: str, folder: str) -> None:
     logging.basicConfig(format="%(levelname)s: %(message)s")
     tune_gc()
     try:
-        scenario, inputs, directory = pickle.loads(Path(job).read_bytes())
+        scenario, shared, directory = pickle.loads(Path(job).read_bytes())
+        inputs = SharedInputs(shared)
         with suppress(OSError):
             os.chdir(directory)
         settings = replace(scenario.settings, seed=int(seed))
         run_scenario(replace(scenario, settings=settings), folder, inputs=inputs)
+        start = directory if inputs.has_relative_path else ""
+        Receipt("", inputs.states(), sorted(inputs.written), start).write(Path(folder))
     except Exception as error:
         is_ours = isinstance(error, (BridgeError, OSError))
         sys.stdout.flush()
