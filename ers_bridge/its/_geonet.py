@@ -145,7 +145,12 @@ def _parsed(data: bytes, asn1: str) -> Frame | None:
 
 
 def _unsecured(envelope: bytes) -> bytes:
-    """Return what an envelope of IEEE 1609.2 signs. The signature is not checked."""
+    """Return what a security envelope signs. The signature is not checked."""
+    if envelope[:1] == b"\2":  # TS 103 097 V1.2.1: the header's fields, a type, and the payload
+        _, rest = _vector(envelope[1:])
+        if rest[:1] not in (b"\0", b"\1"):
+            raise ValueError("its security envelope is encrypted or cut off")
+        return _vector(rest[1:])[0]
     require_package("reading a signed message", "pycrate_asn1dir", "pycrate")
     from pycrate_asn1dir.ITS_IEEE1609_2 import Ieee1609Dot2
 
@@ -158,3 +163,11 @@ def _unsecured(envelope: bytes) -> bytes:
         return bytes(memoryview(content))
     except Exception as error:  # the decoder raises errors of many kinds
         raise ValueError(f"its security envelope cannot be read: {error}") from None
+
+
+def _vector(data: bytes) -> tuple[bytes, bytes]:
+    """Return a vector's bytes, and what follows. Each leading 1 adds a byte to its length field."""
+    (first,) = struct.unpack_from("B", data)
+    start = 9 - (first ^ 0xFF).bit_length()
+    end = start + int.from_bytes(data[:start], "big") % 2 ** (7 * start)
+    return data[start:end], data[end:]

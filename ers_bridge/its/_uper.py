@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import importlib
 import threading
 from typing import Any
 
@@ -10,6 +11,7 @@ from ..core import BridgeError, require_package
 from ._cpm_uper import compiled_cpm, decode_cpm, encode_cpm, position_fields, position_of
 from ._messages import (
     DEFAULT_VALIDITY_S,
+    NO_CURVATURE,
     NO_HEADING,
     NO_SPEED,
     ROADSIDE_UNIT,
@@ -33,7 +35,7 @@ PYCRATE_LOCK = threading.Lock()
 
 def require_codecs(asn1: str | None = None) -> None:
     """Raise unless CAM and DENM can be encoded, and with a folder, CPM too."""
-    _pycrate_types()
+    _pycrate_types(2)
     if asn1 is not None:
         compiled_cpm(asn1)
 
@@ -43,7 +45,7 @@ def encode(message: Message, asn1: str = "") -> bytes:
     if isinstance(message, Cpm):
         return encode_cpm(message, asn1)
     value = _cam_fields(message) if isinstance(message, Cam) else _denm_fields(message)
-    kind = _pycrate_types()[PORTS[type(message)]]
+    kind = _pycrate_types(2)[PORTS[type(message)]]
     with PYCRATE_LOCK:
         return bytes(kind.to_uper(value))
 
@@ -55,9 +57,10 @@ def decode(port: int, data: bytes, asn1: str = "") -> Message | None:
             return decode_cpm(data, asn1)
         if port not in (PORTS[Cam], PORTS[Denm]):
             return None
-        if data[:2] != (b"\2\2" if port == PORTS[Cam] else b"\2\1"):
-            raise ValueError(f"it starts with {data[:2].hex()}, and so is not of version 2")
-        kind = _pycrate_types()[port]
+        version, message_id = data[:2]
+        if version not in (1, 2) or message_id != (2 if port == PORTS[Cam] else 1):
+            raise ValueError(f"it starts with {data[:2].hex()}, and so is not of version 1 or 2")
+        kind = _pycrate_types(version)[port]
         with PYCRATE_LOCK:
             kind.from_uper(data)
             return (_cam_of if port == PORTS[Cam] else _denm_of)(kind.get_val())
@@ -68,13 +71,13 @@ def decode(port: int, data: bytes, asn1: str = "") -> Message | None:
 
 
 @functools.cache
-def _pycrate_types() -> dict[int, Any]:
+def _pycrate_types(version: int) -> dict[int, Any]:
     require_package("the bytes of a CAM or a DENM", "pycrate_asn1dir", "pycrate")
-    from pycrate_asn1dir import ITS_CAM_2, ITS_DENM_3
-
+    names = ("ITS", "ITS") if version == 1 else ("ITS_CAM_2", "ITS_DENM_3")
+    cam, denm = (importlib.import_module(f"pycrate_asn1dir.{name}") for name in names)
     return {
-        PORTS[Cam]: ITS_CAM_2.CAM_PDU_Descriptions.CAM,
-        PORTS[Denm]: ITS_DENM_3.DENM_PDU_Descriptions.DENM,
+        PORTS[Cam]: cam.CAM_PDU_Descriptions.CAM,
+        PORTS[Denm]: denm.DENM_PDU_Descriptions.DENM,
     }
 
 
@@ -124,6 +127,10 @@ def _cam_of(value: Any) -> Cam:
         cam = cam._replace(path=_path_of(low["pathHistory"]))
     if kind != "basicVehicleContainerHighFrequency":
         return cam
+    curvature = motion["curvature"]["curvatureValue"]
+    if value["header"]["protocolVersion"] == 1:  # it counts in 1 / 30,000 m
+        within = min(max(round(curvature / 3), -NO_CURVATURE), NO_CURVATURE - 1)
+        curvature = NO_CURVATURE if curvature > 30_000 else within
     return cam._replace(
         heading=motion["heading"]["headingValue"],
         speed=motion["speed"]["speedValue"],
@@ -131,7 +138,7 @@ def _cam_of(value: Any) -> Cam:
         length=motion["vehicleLength"]["vehicleLengthValue"],
         width=motion["vehicleWidth"],
         acceleration=motion["longitudinalAcceleration"]["longitudinalAccelerationValue"],
-        curvature=motion["curvature"]["curvatureValue"],
+        curvature=curvature,
         yaw_rate=motion["yawRate"]["yawRateValue"],
     )
 

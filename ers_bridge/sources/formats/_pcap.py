@@ -1,10 +1,26 @@
 """Captures of CAMs, as pcap or pcapng: each station is a vehicle."""
 
+from functools import partial
+from pathlib import Path
+
+from ...core import Counters, Settings, SourceError
 from ...its import cam_rows
+from ..timeline import Contents
 from ._format import Format, from_rows, suffix_of
 
-FORMAT = Format(
-    "pcap",
-    lambda path, head: suffix_of(path) in (".pcap", ".pcapng", ".cap"),
-    from_rows("the CAMs of a capture", cam_rows),
-)
+
+def _read(path: Path, settings: Settings) -> Contents:
+    """Frames that cannot be read are usual on a radio, so no share of them refuses a capture."""
+    problems: dict[int, str] = {}
+    read = from_rows("the CAMs of a capture", partial(cam_rows, problems=problems))
+    contents = read(path, settings)
+    if problems:
+        text = f"{len(problems)} frames cannot be read. The first is {problems[min(problems)]}"
+        if not settings.max_bad_rows:
+            raise SourceError(text)
+        contents.counters.append(Counters(str(path)))
+        contents.counters[-1].note("bad_row", text, len(problems))
+    return contents
+
+
+FORMAT = Format("pcap", lambda path, head: suffix_of(path) in (".pcap", ".pcapng", ".cap"), _read)
