@@ -103,7 +103,7 @@ class CpmService(Service):
         station, pose, sensor = self._station, self.pose, None
         latitude, longitude, altitude, heading = station.fix
         # A CPM's axes are the earth's east and north, which a map's x and y are only near to.
-        _, _, turn = station.stations.earth.locate(latitude, longitude, altitude)
+        _, _, turn = station.stations.earth.locate(latitude, longitude)
         if has_sensor:
             yaw, half = pose.yaw - turn, self._view_rad / 2
             edges = (_angle(yaw - half), _angle(yaw + half)) if half < math.pi else (0, 0)

@@ -13,21 +13,20 @@ from ..core import YAW, BridgeError, Floats
 from ._messages import NO_ALTITUDE
 from ._site import Site
 
-_LOWEST_CM = -100_000
 # Metres that are this far from the origin are those of a map. Degrees may well lead farther.
 _FARTHEST_M, _FARTHEST_IN_DEGREES_M = 300e3, 2000e3
 _MOST_SCALE_ERROR = 0.02
 _GRID_M = 100e3
+_WGS84_M = {"a": 6_378_137.0, "b": 6_356_752.314245}
 
 
-class TangentPlane:
-    """x, y and z are east, north and up at the origin, as in a source that has altitudes."""
+class _TangentPlane:
+    """The map of a site of version 1. It is right only within some kilometres of the origin."""
 
     def __init__(self, origin: Sequence[float]) -> None:
         self._origin = (*origin, 0.0, 0.0, 0.0)[:3]
 
     def to_earth(self, x: Any, y: Any, z: Any) -> tuple[Any, Any, Any, Any]:
-        """Return the latitude, longitude and altitude, and the compass heading of the y axis."""
         import pymap3d
 
         found: Any = pymap3d.enu2geodetic(x, y, z, *self._origin)
@@ -35,11 +34,10 @@ class TangentPlane:
         east = (longitude - self._origin[1] + 180) % 360 - 180
         return latitude, longitude, altitude, east * np.sin(np.radians(latitude))
 
-    def to_world(self, latitude: float, longitude: float, altitude: float | None) -> Any:
+    def to_world(self, latitude: float, longitude: float) -> Any:
         import pymap3d
 
-        altitude = self._origin[2] if altitude is None else altitude
-        return pymap3d.geodetic2enu(latitude, longitude, altitude, *self._origin)
+        return pymap3d.geodetic2enu(latitude, longitude, self._origin[2], *self._origin)[:2]
 
 
 class Projection:
@@ -59,13 +57,14 @@ class Projection:
         self._ellipsoid = pyproj.Geod(ellps="WGS84")
 
     def to_earth(self, x: Any, y: Any, z: Any) -> tuple[Any, Any, Any, Any]:
+        """Return the latitude, longitude and altitude, and the compass heading of the y axis."""
         longitude, latitude = here = self._degrees(x, y)
         heading, _, _ = self._ellipsoid.inv(*here, *self._degrees(x, y + 1))
         return latitude, longitude, z + self._altitude, heading
 
-    def to_world(self, latitude: float, longitude: float, altitude: float | None) -> Any:
+    def to_world(self, latitude: float, longitude: float) -> Any:
         x, y = self._transformer.transform(longitude, latitude, direction="INVERSE")
-        return x * self._unit_m, y * self._unit_m, 0.0
+        return x * self._unit_m, y * self._unit_m
 
     def scale(self, x: float, y: float) -> float:
         """Return the metres on the ground of one on the map. It is NaN off the map."""
@@ -82,9 +81,9 @@ class Earth:
         self._site = site
         self._origin = origin = [float(part) for part in site.origin.split(",") if site.origin]
         self._farthest_m = math.inf
-        self._map: TangentPlane | Projection
+        self._map: _TangentPlane | Projection
         if site.version == 1:
-            self._map = TangentPlane(origin)
+            self._map = _TangentPlane(origin)
         elif site.projection:
             self._map = Projection(site.projection, *origin[2:])
             if not abs(self._map.scale(*middle) - 1) <= _MOST_SCALE_ERROR:
@@ -96,12 +95,11 @@ class Earth:
                 )
         elif origin:
             self._farthest_m = _FARTHEST_IN_DEGREES_M if site.in_degrees else _FARTHEST_M
-            if site.in_degrees and len(origin) == 3:
-                self._map = TangentPlane(origin)
-            else:
-                # This is the same plane, for what stays on the ground however far it drives.
-                centre = f"+lat_0={origin[0]} +lon_0={origin[1]}"
-                self._map = Projection(f"+proj=ortho {centre} +datum=WGS84", *origin[2:])
+            # The ground at the origin's altitude, seen from above: as degrees become metres.
+            latitude, longitude, altitude = (*origin, 0.0)[:3]
+            ground = " ".join(f"+{name}={metres + altitude}" for name, metres in _WGS84_M.items())
+            centre = f"+lat_0={latitude} +lon_0={longitude}"
+            self._map = Projection(f"+proj=ortho {centre} {ground}", altitude)
         else:
             # On Mercator's map north is always along y, and near the equator lengths are true.
             x, y = (round(metres / _GRID_M) * _GRID_M for metres in middle)
@@ -114,7 +112,7 @@ class Earth:
             found = self._map.to_earth(*poses.T[:3])
             latitude, longitude, altitude, turn = (np.reshape(column, -1) for column in found)
             heading = np.rint(10 * (90 - np.degrees(poses[:, YAW]) + turn)) % 3600
-            altitude = np.clip(100 * altitude, _LOWEST_CM, NO_ALTITUDE - 1)
+            altitude = np.clip(100 * altitude, -100_000, NO_ALTITUDE - 1)
             if len(self._origin) < 3:
                 altitude[:] = NO_ALTITUDE
             table = np.column_stack([latitude * 1e7, longitude * 1e7, altitude, heading])
@@ -135,10 +133,8 @@ class Earth:
                 " origin. Otherwise move the origin, or leave it out",
             )
 
-    def _locate(self, latitude: int, longitude: int, altitude: int) -> tuple[float, float, float]:
+    def _locate(self, latitude: int, longitude: int) -> tuple[float, float, float]:
         """Return a message's x and y, and the angle that turns its east into the world's x."""
-        is_known = _LOWEST_CM < altitude < NO_ALTITUDE - 1 and self._site.version > 1
-        altitude_m = altitude / 100 if is_known else None
-        x, y, z = self._map.to_world(latitude / 1e7, longitude / 1e7, altitude_m)
-        turn = self._map.to_earth(x, y, z)[3] if self._site.version > 1 else 0.0
+        x, y = self._map.to_world(latitude / 1e7, longitude / 1e7)
+        turn = self._map.to_earth(x, y, 0.0)[3] if self._site.version > 1 else 0.0
         return float(x), float(y), math.radians(turn)

@@ -79,7 +79,7 @@ class LocalDynamicMap(Service):
     def _locate(self, message: Cam | Cpm) -> tuple[float, float, float]:
         if message.latitude == NO_LATITUDE:
             return math.nan, math.nan, 0.0
-        return self._station.stations.locate(message)
+        return self._station.stations.earth.locate(message.latitude, message.longitude)
 
     def _catch_up(self) -> None:
         radio, oldest_ns = self._vehicle.world.radio, now() - self._lifetime_ns

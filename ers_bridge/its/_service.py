@@ -49,7 +49,7 @@ class Service(Behaviour):
 
     def place_of(self, message: Cam | Denm | Cpm) -> tuple[float, float]:
         """Return the x and y of a message's position."""
-        return self._station.stations.locate(message)[:2]
+        return self._station.stations.earth.locate(message.latitude, message.longitude)[:2]
 
     def on_packet(self, reception: Reception) -> None:
         if reception.channel not in _HOOKS.values():
@@ -80,10 +80,10 @@ class Service(Behaviour):
         return self._denms
 
     def _is_inside(self, frame: Frame) -> bool:
-        if not (frame.area and frame.message):
+        if not (area := frame.area):
             return True
-        x, y, _ = self._station.stations.earth.locate(*frame.area[:2], frame.message.altitude)
-        return math.dist((x, y), self.pose[:2]) <= frame.area.radius_m
+        x, y, _ = self._station.stations.earth.locate(*area[:2])
+        return math.dist((x, y), self.pose[:2]) <= area.radius_m
 
     def _on_frame(self, frame: Frame, reception: Reception) -> None:
         message = frame.message

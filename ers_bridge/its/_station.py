@@ -49,10 +49,6 @@ class Stations:
                     return STATION_TYPES[name]
         return station_type(vehicle.type, site.version)
 
-    def locate(self, message: Message) -> tuple[float, float, float]:
-        """Return its x and y, and the angle that turns its east into the world's x."""
-        return self.earth.locate(message.latitude, message.longitude, message.altitude)
-
     def number(self, vehicle_id: str) -> int:
         """An id that is a station id already stays as it is."""
         if vehicle_id not in self._numbers:

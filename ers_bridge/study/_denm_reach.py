@@ -84,7 +84,7 @@ class DenmReach(Extra):
                     return None
                 if denm.action not in self._events:
                     stations = traffic.stations
-                    centre = self._stations.earth.locate(*frame.area[:2], denm.altitude)[:2]
+                    centre = self._stations.earth.locate(*frame.area[:2])[:2]
                     inside = np.hypot(*(stations["place"][:, :2] - centre).T) <= frame.area.radius_m
                     inside &= snapshot.ids[stations["row"]] != packet.sender.encode()
                     waiting = set(stations["station"][inside].tolist())

@@ -18,6 +18,8 @@ from support.its import dissected
 from support.parts import require
 from support.sources import findings, replayed
 
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:pcapng")
+
 START_MS = 1_750_000_000_000
 TIMES_MS = range(0, 2001, 100)
 TYPE, SNAP = b"\x89\x47", b"\xaa\xaa\3\0\0\0"
@@ -117,15 +119,16 @@ FORMS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", FORMS)
 def test_each_link_layer_is_read(tmp_path, form):
     link_type, wrap = FORMS[form]
     path = pcap(tmp_path / "a.pcap", link_type, [(ms, wrap(framed(cam(ms)))) for ms in TIMES_MS])
-    if form != "no LLC/SNAP":  # Wireshark takes that only from a channel at 5.9 GHz
-        assert len(dissected(path, "its.stationID == 1", "frame.len")) == len(TIMES_MS)
+    assert len(dissected(path, "its.stationID == 1", "frame.len")) == len(TIMES_MS)
     assert (places(path), findings(path)) == ({"1": approx(15, abs=0.02)}, {})
 
 
+@pytest.mark.slow
 def test_each_interface_has_its_own_link_type_and_time(tmp_path):
     def frames(number, station, wrap):
         # These senders' clocks are far off, so the capture's time is what counts.
@@ -203,6 +206,7 @@ def test_a_senders_clock_may_be_off_or_stand(tmp_path, behind_ms):
         assert places(path, time_s) == dict.fromkeys("12", approx(10 * time_s, abs=0.02))
 
 
+@pytest.mark.slow
 def test_cams_of_version_1(tmp_path):
     def of_old(message):
         fields = _cam_fields(message._replace(curvature=3 * 900))

@@ -69,6 +69,7 @@ def test_a_scene_gives_the_same_wherever_it_is(tmp_path, x, y, keys):
     assert outcome(tmp_path, x, y, **keys) == (figures, approx(known, abs=0.025))
 
 
+@pytest.mark.slow
 def test_a_projection_gives_the_place_and_true_north(tmp_path):
     keys = scenario(tmp_path, *MUNICH, projection="EPSG:32632", origin="48,11,520")
     del keys["behaviours"]["Cpm"]
@@ -91,7 +92,7 @@ def in_degrees(folder, altitude):
     return [folder / "fixes.csv"]
 
 
-@pytest.mark.parametrize(("origin", "altitude"), [("48,11", ""), ("48,11,0", 1500)])
+@pytest.mark.parametrize(("origin", "altitude"), [("48,11", ""), ("48,11,1500", 1500), ("48,11,500", "")])
 def test_degrees_far_from_the_origin_come_back_as_they_were(tmp_path, origin, altitude):
     places, cams = {}, {}
 
