@@ -92,7 +92,9 @@ def in_degrees(folder, altitude):
     return [folder / "fixes.csv"]
 
 
-@pytest.mark.parametrize(("origin", "altitude"), [("48,11", ""), ("48,11,1500", 1500), ("48,11,500", "")])
+@pytest.mark.parametrize(
+    ("origin", "altitude"), [("48,11", ""), ("48,11,1500", 1500), ("48,11,500", "")]
+)
 def test_degrees_far_from_the_origin_come_back_as_they_were(tmp_path, origin, altitude):
     places, cams = {}, {}
 
