@@ -6,6 +6,7 @@ import bisect
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timezone
+from typing import Any
 
 from ..core import BridgeError, SettingsTable, setting
 from ._station_types import STATION_TYPES
@@ -66,7 +67,7 @@ class Site:
     security_bytes: int = 0
     asn1: str = ""
     rate_mbps: float = 6.0
-    buildings: Sequence[Sequence[Sequence[float]]] = ()
+    buildings: Sequence[Any] = ()  # as Buildings.plain() gives them
     version: int = 1  # recordings of version 1 have only the fields above, and keep its results
     projection: str = ""
     in_degrees: bool = True  # whether positions may come from latitudes and longitudes

@@ -18,7 +18,7 @@ from ._geonet import Frame, Source
 from ._messages import NO_SPEED, Message
 from ._path import PathHistory
 from ._site import Site
-from ._station_types import STATION_TYPES, station_type as station_type
+from ._station_types import STATION_TYPES, station_type
 from ._uper import PORTS
 
 
