@@ -13,8 +13,9 @@ from ..ers import LocalEvent, now, schedule_local_event, seconds
 from ..radio import Reception
 from ..vehicles import Behaviour
 from ._results import Results
-from ._run import collected_warnings, run
+from ._run import run
 from ._scenario import load_scenario
+from ._warnings import collected_warnings
 
 # A network needs time to start, and a sidelink to find its resources.
 _START_S, _END_S = 1.2000123, 2.8

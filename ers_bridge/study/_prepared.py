@@ -111,13 +111,6 @@ class Prepared:
         keys = replace(self.scenario.keys, python_path=list(dict.fromkeys(used)))
         return replace(self.scenario, keys=keys).document()
 
-    def input_hashes(self) -> dict[str, str]:
-        """Return the SHA-256 of each file that the run depends on."""
-        paths = [Path(one.keys.path) for one in self.scenario.sources]
-        paths += self._modules.files()
-        paths += [Path(self.scenario.radio.buildings)] if self.buildings else []
-        return {name: one for path in paths for name, one in self._inputs.hashes(path).items()}
-
 
 @contextmanager
 def replay_of(path: Path, given: Mapping[str, Any]) -> Iterator[Replay]:

@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from ..channel import Vehicles
 from ..core import BridgeError, Table, dump_json, with_room
 from ..radio import (
     BUSY_WINDOW_NS,
@@ -85,7 +86,7 @@ class ExactRun(Run):
 
     def last_turn(self) -> Turn:
         """Return what the radio has not been told, once there is no further turn."""
-        return self.radio.turn(_NEVER)
+        return self._turn(_NEVER)
 
     def drain(self, outcomes: Outcomes) -> None:
         """Count what the radio did after its last turn. No behaviour hears of it."""
@@ -146,7 +147,11 @@ class ExactRun(Run):
         if self._paced:
             until_ns = self._keep_pace(self._paced, until_ns)
         self._until_ns = until_ns
-        return self.radio.turn(until_ns)
+        return self._turn(until_ns)
+
+    def _turn(self, until_ns: int) -> Turn:
+        vehicles = Vehicles(self.world.snapshot, self.world.fleet.fixed)
+        return self.radio.turn(until_ns)._replace(vehicles=vehicles)
 
     def close(self, *, ending: Ending = COMPLETE) -> None:
         self._close(ending, lambda: self._receptions, self.radio.end, self._for_ros)

@@ -265,7 +265,7 @@ class World:
         except _Stop as stop:
             raise stop.args[0] from None
         except (Exception, SystemExit) as error:
-            if not self._events:
+            if not self._events or (isinstance(error, BridgeError) and error.code == "scenario"):
                 raise
             _, simulator, _, target = self._events[-1]
             frames = traceback.walk_tb(error.__traceback__)

@@ -198,9 +198,12 @@ def test_the_stored_scenario_has_every_setting_and_gives_the_same_bytes(
         for name in ("first", "second")
     )
     assert first == second
-    assert set(first) == {"scenario.yaml", "summary.json", "report.html"} | {
-        f"{name}.csv" for name in ("delivery", "age", "latency", "busy", "metrics")
-    }
+    assert set(first) == {
+        "scenario.yaml",
+        "summary.json",
+        "report.html",
+        ".ers-bridge-run.json",
+    } | {f"{name}.csv" for name in ("delivery", "age", "latency", "busy", "metrics")}
 
 
 @pytest.mark.slow
