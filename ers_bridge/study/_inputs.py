@@ -45,9 +45,11 @@ class Inputs:
         self.hashes(Path(path))
         return open_source(path, settings)
 
-    def buildings(self, path: str, origin: str) -> Buildings:
+    def buildings(
+        self, path: str, origin: str, in_degrees: bool = True, projection: str = ""
+    ) -> Buildings:
         self.hashes(Path(path))
-        return read_buildings(Path(path), origin)
+        return read_buildings(Path(path), origin, in_degrees, projection)
 
     def module_folders(self, folders: Sequence[str]) -> Sequence[str]:
         """Return where to import the modules of these folders from."""

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 import re
+import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -41,6 +42,10 @@ def named_files(scenario: Scenario, modules: Sequence[Path]) -> Iterator[Path]:
     words += [line.removeprefix("include").strip() for line in radio.ini]
     programs = list(_files([word.rpartition("=")[2] for word in radio.command], Path.cwd()))
     yield from (*_files(words, Path.cwd()), *programs)
+    if radio.command and (program := shutil.which(radio.command[0])):
+        yield Path(program)
+    for folder in (Path(word) for word in words if "/" in word and os.path.isdir(word)):
+        yield from (*folder.glob("*.parquet"), *folder.glob("*=*/**/*.parquet"))  # a data set
     for script in (path for path in (*modules, *programs) if path.suffix in (".py", ".sh")):
         texts = _QUOTED.findall(script.read_text("utf-8", "replace"))
         found = (*_files(texts, script.parent), *_files(texts, Path.cwd()))

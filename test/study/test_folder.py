@@ -132,6 +132,16 @@ def test_a_run_that_does_not_finish_leaves_the_good_one(tmp_path, error):
     assert contents(tmp_path) == before
 
 
+def test_an_error_names_the_simulators_log_where_it_is(tmp_path):
+    radio = {"model": "external", "command": ["/bin/sh", "-c", "echo broken; exit 1"]}
+    for name in ("simulator", ".unfinished-run/simulator"):
+        with pytest.raises(BridgeError, match=f"Its log is {tmp_path / name}/simulator.log"):
+            study.run(PAIR | {"radio": radio}, tmp_path, force=True)
+        assert (tmp_path / name / "simulator.log").read_text() == "broken\n"
+        study.run(PAIR, tmp_path, force=True)
+        assert not (tmp_path / name).exists()
+
+
 def test_a_failed_run_says_why_and_its_folder_can_be_used_again(tmp_path):
     with pytest.raises(BridgeError, match="as it was told"):
         study.run(failing("fail"), tmp_path)

@@ -28,13 +28,13 @@ from ers_bridge.vehicles import Behaviour
 HERE = pathlib.Path(__file__).parent
 
 class Reader(Behaviour):
-    def __init__(self, table, log):
-        self.table = table
+    def __init__(self, tables, log):
+        self.tables = tables
         open(log, "a").write("started")
 
     def on_spawn(self):
         value = sum(int(path.read_text()) for path in (HERE / "parts").glob("*"))
-        for path in (self.table, HERE / "literal.parquet"):
+        for path in (*self.tables, HERE / "literal.parquet"):
             value += pyarrow.parquet.read_table(str(path))["value"][0].as_py()
         database = sqlite3.connect(HERE / ("values" + ".db"))
         self.record("value", value + database.execute("PRAGMA user_version").fetchone()[0])
@@ -54,11 +54,13 @@ def write_value(path, value):
 
 def test_a_run_depends_on_every_file_that_it_reads(tmp_path):
     files = [tmp_path / n for n in ("keyword.parquet", "literal.parquet", "values.db", "parts/a")]
+    files.append(tmp_path / "set/0.parquet")
     for path in files:
         write_value(path, 0)
     (tmp_path / "reader.py").write_text(READER)
     (log := tmp_path / "log.txt").touch()
-    role = {"use": "reader:Reader", "with": {"table": "keyword.parquet", "log": "log.txt"}}
+    keywords = {"tables": ["keyword.parquet", "./set"], "log": "log.txt"}
+    role = {"use": "reader:Reader", "with": keywords}
     keys = {"fixed": standing(a=0), "duration_s": 0.1, "behaviours": {"own": role}}
     (scenario := tmp_path / "study.yaml").write_text(json.dumps(keys))
 

@@ -52,8 +52,10 @@ class SharedInputs(Inputs):
     def source(self, path: str, settings: Settings) -> Source:
         return self._once(Inputs.source, path, settings)
 
-    def buildings(self, path: str, origin: str) -> Buildings:
-        return self._once(Inputs.buildings, path, origin)
+    def buildings(
+        self, path: str, origin: str, in_degrees: bool = True, projection: str = ""
+    ) -> Buildings:
+        return self._once(Inputs.buildings, path, origin, in_degrees, projection)
 
     def module_folders(self, folders: Sequence[str]) -> Sequence[str]:
         """Take the copies only if need be, because a module may read files that are beside it."""
