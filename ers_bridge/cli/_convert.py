@@ -42,8 +42,11 @@ def convert(
     """
     to = to or _SUFFIXES.get(suffix_of(bag), "bag")
     grid_ns = round(SETTINGS["timestep"].checked(timestep) * 1e9) if timestep else 0
-    # ns-2 moves a node between its positions, so held ones would make it stop and go.
-    settings = Settings(**given | {"interpolate": True} if to == "ns2" else given)
+    if to == "ns2":
+        # It moves a node between its positions, so held ones would make it stop and go. Nor has
+        # it types, which could tell a person from a car.
+        given = {"persons": False} | given | {"interpolate": True}
+    settings = Settings(**given)
     count = duration_ns = 0
 
     def snapshots() -> Iterator[Snapshot]:

@@ -48,6 +48,9 @@ def with_settings(
 
 
 def _flag(row: Setting) -> Callable[[Command], Command]:
+    if row.shape:  # on, off, or with neither flag automatic
+        both = f"{row.option}/--no-{row.option[2:]}"
+        return click.option(both, row.name, default=None, help=row.help, show_default=False)
     if row.kind is bool:
         return click.option(row.option, row.name, is_flag=True, help=row.help, show_default=False)
 

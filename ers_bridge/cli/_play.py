@@ -36,5 +36,6 @@ def play(
     from ..ros import publish
 
     with suppress(KeyboardInterrupt):
-        source = open_source(path, Settings(**given))
+        # A live node would take persons for vehicles.
+        source = open_source(path, Settings(**{"persons": False} | given))
         publish(source, output_topic, rate=rate, loop=loop, clock=clock)

@@ -11,8 +11,14 @@ To add one, declare it here, read it where it is needed, and run scripts/docs.py
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from ._setting import Setting, SettingsTable, setting
+
+
+def _switch(text: str) -> Any:
+    """Declare a source's setting that is on, off or automatic."""
+    return setting("auto", text, "source", shape={"enum": ["auto", True, False]})
 
 
 @dataclass(frozen=True)
@@ -109,7 +115,13 @@ class Settings(SettingsTable):
     duration: float | None = setting(
         None, "End after this long.", "source", unit="seconds", limits=(0, 9e9)
     )
-    interpolate: bool = setting(False, "Interpolate between poses; do not hold the last.", "source")
+    interpolate: bool | str = _switch(
+        "Interpolate all poses, or hold each until the next; with auto, interpolate the vehicles"
+        " whose samples are coarser than the timestep."
+    )
+    persons: bool | str = _switch(
+        "Treat SUMO's persons as vehicles, or leave them out; with auto, they have no radio."
+    )
     stale_timeout: float = setting(
         0.0,
         "The silence after which a source's vehicles leave; with 0, their own sampling decides.",

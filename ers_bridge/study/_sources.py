@@ -12,7 +12,7 @@ import numpy as np
 from ..core import EMPTY, Counters, Finding, Floats, Snapshot, SourceError, Table, log, merged
 from ..ers import seconds
 from ..radio import Packet, Reception
-from ..sources.timeline import Extent, Source, SourceSummary, first_place, warn_if_apart
+from ..sources.timeline import PERSON, Extent, Source, SourceSummary, first_place, warn_if_apart
 from ..vehicles import Feed, Run, StepInput, Waiting
 from ._document import ScenarioError
 from ._inputs import Inputs
@@ -35,16 +35,15 @@ class _Opened:
 
     @property
     def is_still(self) -> bool:
-        """A source of one moment only has vehicles that stand for the rest of the run."""
-        timelines = self.source.contents.timelines
-        return len({ns for one in timelines for ns in (one.first_ns, one.last_ns)}) == 1
+        """The vehicles of a source of one moment stand to the run's end, or for its duration."""
+        return self.source.is_still and self.source.settings.duration is None
 
 
 class Sources:
     """`origin` is the world's zero on the earth, if a source is in degrees."""
 
     def __init__(self, scenario: Scenario, inputs: Inputs) -> None:
-        self._inputs = inputs
+        self._inputs, self._timestep = inputs, scenario.settings.timestep
         entries, self._fixed = scenario.sources, scenario.fixed
         origins = (scenario.keys.origin, *(one.settings.origin for one in entries))
         self.origin = next(filter(None, origins), "")
@@ -53,7 +52,9 @@ class Sources:
         duration_s = scenario.keys.duration_s
         self.duration_ns = last_ns if duration_s is None else seconds(duration_s)
         if not self.duration_ns:
-            raise ScenarioError("the source is of one moment only; give duration_s for its length")
+            raise ScenarioError(
+                "the source is of one moment only; give duration_s or --duration for its length"
+            )
         moving = self._opened and not any(one.is_still for one in self._opened)
         if moving and self.duration_ns > last_ns + seconds(scenario.settings.timestep):
             log.warning(
@@ -75,6 +76,10 @@ class Sources:
     def stamp_ns(self) -> int:
         """The first source's stamp at simulated time 0."""
         return next((one.source.start_ns - one.start_ns for one in self._opened), 0)
+
+    @property
+    def unequipped_types(self) -> list[str]:
+        return [PERSON] if any(entry.settings.persons == "auto" for entry in self.entries) else []
 
     def findings(self) -> list[Finding]:
         return [found for one in self._opened for found in one.source.contents.findings()]
@@ -99,7 +104,7 @@ class Sources:
             entry = replace(entry, settings=replace(entry.settings, origin=self.origin))
             if origin != self.origin:
                 source = self._inputs.source(entry.keys.path, entry.settings)
-        return _Opened(entry, source)
+        return _Opened(entry, source.at_timestep(self._timestep))
 
     def _warn_of_misfits(self, timestep_ns: int) -> None:
         extents = [
@@ -115,7 +120,7 @@ class Sources:
         stamps = sorted(
             (one.source.start_ns, one.entry.keys.path)
             for one in self._opened
-            if one.entry.keys.starts_at_s is None and not one.is_still
+            if one.entry.keys.starts_at_s is None and not one.source.is_still
         )
         if stamps and (apart_ns := stamps[-1][0] - stamps[0][0]) > timestep_ns:
             log.warning(
@@ -132,8 +137,8 @@ class _Part:
         self._keys = opened.entry.keys
         self.name = self._keys.path
         self._start_ns, self._slack_ns = opened.start_ns, run.slack_ns
-        self._is_still = opened.is_still
-        self.feed = opened.source.feed(True, run.slack_ns, run.packets_early_ns)
+        self._stays, self._is_still = opened.is_still, opened.source.is_still
+        self.feed = opened.source.feed(True, run.slack_ns, run.packets_early_ns, knows_persons=True)
         self._raw = self._cropped = EMPTY
 
     def step(self, time_ns: int, waiting: Waiting) -> tuple[Snapshot, int | None, list[Packet]]:
@@ -150,7 +155,7 @@ class _Part:
             )
             for one in given.packets
         ]
-        if given.snapshot is None or (given.finished and not self._is_still):
+        if given.snapshot is None or (given.finished and not self._stays):
             return EMPTY, None, packets
         if (snapshot := given.snapshot) is not self._raw:
             self._raw = snapshot

@@ -23,8 +23,9 @@ class Role:
     ids: Sequence[str] = ()
 
     def is_for(self, vehicle_id: str, vehicle_type: str) -> bool:
-        if not (self.types or self.ids):
-            return True
+        return not (self.types or self.ids) or self.names(vehicle_id, vehicle_type)
+
+    def names(self, vehicle_id: str, vehicle_type: str) -> bool:
         return matches(vehicle_type, self.types) or matches(vehicle_id, self.ids)
 
 
@@ -35,20 +36,22 @@ class Fleet:
     always_equipped: Sequence[str] = ()  # patterns
     fixed: Collection[str] = ()  # the ids of the fixed units, which are equipped too
     site: Mapping[str, Any] = field(default_factory=dict)  # the fields of its.Site
-    base_stations: Collection[
-        str
-    ] = ()  # the fixed units that belong to the network, and run nothing
+    base_stations: Collection[str] = ()  # the fixed units of the network, which run nothing
+    unequipped_types: Sequence[str] = ()  # unless `always_equipped` or a role names them
 
     @classmethod
     def of(cls, settings: Settings) -> Fleet:
         roles = [Role(load_behaviour(name)) for name in settings.behaviours]
         return cls(roles, site={"origin": settings.origin})
 
-    def is_equipped(self, seed: int, vehicle_id: str) -> bool:
+    def is_equipped(self, seed: int, vehicle_id: str, vehicle_type: str = "") -> bool:
         """Each id has one lot for a seed, so a larger share contains a smaller one."""
-        return vehicle_id not in self.base_stations and (
-            self.equipped >= 1
-            or draw(seed, f"equipped/{vehicle_id}") < self.equipped * 2**64
-            or vehicle_id in self.fixed
-            or matches(vehicle_id, self.always_equipped)
-        )
+        if vehicle_id in self.base_stations:
+            return False
+        if vehicle_id in self.fixed or matches(vehicle_id, self.always_equipped):
+            return True
+        if vehicle_type in self.unequipped_types and not any(
+            role.names(vehicle_id, vehicle_type) for role in self.roles
+        ):
+            return False
+        return self.equipped >= 1 or draw(seed, f"equipped/{vehicle_id}") < self.equipped * 2**64

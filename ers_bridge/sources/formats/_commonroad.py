@@ -28,7 +28,7 @@ def _rows(path: Path) -> Iterator[Record]:
         own |= {"id": one.get("id"), "type": one.findtext("type")}
         for state in (*one.iterfind("initialState"), *one.iterfind("trajectory/state")):
             if not re.fullmatch(r"\s*\d+(\.\d*)?\s*", step := state.findtext("time/exact", "")):
-                yield {"problem": f"a state of {own['id']!r} has no exact time"}
+                yield own | {"problem": f"a state of {own['id']!r} has no exact time"}
                 continue
             yield own | {
                 "time_s": Decimal(step) * step_s,

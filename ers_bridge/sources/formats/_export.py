@@ -14,6 +14,7 @@ import numpy as np
 
 from ...core import EMPTY, Settings, Snapshot, SourceError
 from ..poses import jumps_between
+from ..timeline import PERSON
 
 Export = Callable[[Iterable[Snapshot], Settings], Iterator[str]]
 
@@ -26,8 +27,9 @@ def sumo_lines(snapshots: Iterable[Snapshot], settings: Settings) -> Iterator[st
         yield f'  <timestep time="{_seconds(snapshot.stamp_ns)}">\n'
         columns = snapshot.ids.tolist(), snapshot.types.tolist(), snapshot.poses.tolist()
         for name, kind, (x, y, z, yaw, speed, _) in zip(*columns, strict=True):
+            tag = "person" if kind == PERSON.encode() else "vehicle"
             yield (
-                f'    <vehicle id={_attribute(name)} x="{x!r}" y="{y!r}" z="{z!r}"'
+                f'    <{tag} id={_attribute(name)} x="{x!r}" y="{y!r}" z="{z!r}"'
                 f' angle="{round(90 - math.degrees(yaw), 9) % 360!r}" type={_attribute(kind)}'
                 f' speed="{speed!r}" pos="0" slope="0"/>\n'
             )

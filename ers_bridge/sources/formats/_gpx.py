@@ -24,18 +24,21 @@ def _rows(path: Path) -> Iterator[Record]:
         raise SourceError(f"cannot read it as GPX: {error}") from None
     names = [(track.name or "").strip() or "vehicle" for track in tracks]
     for number, (name, track) in enumerate(zip(names, tracks, strict=True), 1):
-        altitude = None
+        vehicle = name if names.count(name) == 1 else f"{name}_{number}"
+        altitude = geoid = None
         for point in track.walk(only_points=True):
             if (time := point.time) is None:
-                yield {"problem": "the point has no time"}
+                yield {"id": vehicle, "problem": "the point has no time"}
                 continue
             altitude = altitude if point.elevation is None else point.elevation
+            geoid = geoid if point.geoid_height is None else point.geoid_height
             yield {
-                "id": name if names.count(name) == 1 else f"{name}_{number}",
+                "id": vehicle,
                 "time": time.replace(tzinfo=time.tzinfo or timezone.utc).isoformat(),
                 "latitude": point.latitude,
                 "longitude": point.longitude,
                 "altitude": altitude,
+                "geoid_height": geoid,
                 "speed": point.speed,
                 "course": point.course,
                 "status.status": -1 if point.type_of_gpx_fix == "none" else 0,

@@ -42,7 +42,7 @@ def _fields(sentence: Any) -> dict[str, Any]:
     seconds = time.hour * 3600 + time.minute * 60 + Decimal(sentence.data[0][4:])
     fields = {"clock": seconds, "latitude": sentence.latitude, "longitude": sentence.longitude}
     if not is_rmc:
-        return fields | {"altitude": sentence.altitude}
+        return fields | {"altitude": sentence.altitude, "geoid_height": sentence.geo_sep or None}
     day = (sentence.datestamp - _FIRST_DAY).days if sentence.datestamp else None
     return fields | {"day": day, "speed_kn": sentence.spd_over_grnd, "course": sentence.true_course}
 
@@ -50,7 +50,8 @@ def _fields(sentence: Any) -> dict[str, Any]:
 def _rows(path: Path) -> Iterator[Record]:
     """Join the sentences of one moment. Only RMC has a date, so GGA takes its neighbour's."""
     dated = next((one for one in _sentences(path) if one.get("day") is not None), {})
-    last_s, altitude = dated.get("day", 0) * _DAY_S + dated.get("clock", 0), None
+    last_s = dated.get("day", 0) * _DAY_S + dated.get("clock", 0)
+    heights = {"altitude": None, "geoid_height": None}  # the last that were given
     has_time = bool(dated)
     for clock, sentences in itertools.groupby(_sentences(path), lambda one: one.get("clock")):
         if clock is None:
@@ -60,8 +61,8 @@ def _rows(path: Path) -> Iterator[Record]:
         row = {key: v for one in list(sentences)[::-1] for key, v in one.items() if v is not None}
         day = row.pop("day", round((last_s - clock) / _DAY_S) * has_time)
         last_s, has_time = day * _DAY_S + row.pop("clock"), True
-        altitude = row.get("altitude", altitude)
-        yield row | {"id": "vehicle", "time_s": last_s, "altitude": altitude}
+        heights = {name: row.get(name, last) for name, last in heights.items()}
+        yield row | {"id": "vehicle", "time_s": last_s} | heights
 
 
 def _fits(path: Path, head: str) -> bool:

@@ -13,7 +13,19 @@ from ...bags import Bag, bag_at
 from ...core import Settings, SourceError
 from ..tables import CsvTable, ParquetTable, Record, open_text, read_table
 from ..timeline import Contents, Source
-from . import _bonnmotion, _commonroad, _gpx, _kitti, _nmea, _ns2, _pcap, _sumo, _tum
+from . import (
+    _bonnmotion,
+    _commonroad,
+    _geolife,
+    _gpx,
+    _kitti,
+    _nmea,
+    _ns2,
+    _pcap,
+    _pneuma,
+    _sumo,
+    _tum,
+)
 from ._bag import read_bag
 from ._format import Format, Read, from_rows
 
@@ -26,6 +38,8 @@ FORMATS = [
     ),
     _pcap.FORMAT,
     *(one.FORMAT for one in (_gpx, _commonroad, _sumo, _bonnmotion, _ns2, _nmea, _tum, _kitti)),
+    _geolife.FORMAT,
+    _pneuma.FORMAT,
     Format(
         "csv",
         lambda path, head: True,

@@ -9,7 +9,7 @@ import numpy as np
 from ...core import Counters, Settings, SourceError, with_progress
 from ..poses import MAP, Adjustments, Block, EnuFrame, is_on_earth
 from ..tables import SECOND_NS
-from ..timeline import Contents, Samples, Tracks, listed_timeline
+from ..timeline import Contents, Persons, Samples, Tracks, listed_timeline
 from ._format import Format
 from ._sumo_parser import FcdParser
 
@@ -38,7 +38,8 @@ def _read(path: Path, settings: Settings) -> Contents:
     if enu.given and not geodetic:
         raise SourceError("--origin is for latitudes and longitudes, but it is in metres")
     stamps = np.array(parser.stamps, np.int64)
-    tracks = Tracks(samples, samples.blocks(), counters, settings, list_stamps=stamps)
+    blocks = samples.blocks(Persons(samples, counters, settings).on_foot)
+    tracks = Tracks(samples, blocks, counters, settings, list_stamps=stamps)
     facts = [("reading", "SUMO floating-car data")]
     if geodetic:
         facts += [("origin", str(enu)), *tracks.turn_to_true_north()]

@@ -15,7 +15,7 @@ import numpy as np
 from ...core import Counters, SourceError
 from ..poses import Block, compass_yaws
 from ..tables import SECOND_NS, Rejects, clock_nanoseconds, nanoseconds, open_text
-from ..timeline import BLOCK_ROWS, Samples
+from ..timeline import BLOCK_ROWS, PERSON, PERSON_MARK, Samples
 from ._sumo_rows import VehicleColumns, Vehicles, is_uniform
 
 # SUMO copies its configuration into a comment at the top, or with --write-metadata into elements.
@@ -103,15 +103,19 @@ class FcdParser:
         self._expat.StartElementHandler = self._start
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
-        if tag == "vehicle":
+        if tag == "person" and attributes.get("vehicle"):
+            return  # a passenger
+        if tag in ("vehicle", "person"):
             if self._open_ns is None:
-                raise self._error("a vehicle is outside any timestep")
+                raise self._error(f"a {tag} is outside any timestep")
+            if tag == "person":
+                attributes |= {"id": PERSON_MARK + attributes.get("id", ""), "type": PERSON}
             line = self._expat.CurrentLineNumber
             self._open.append(Vehicles(line, attributes, *self._runs.pop(line, ("", 1))))
         elif tag == "timestep":
             self._open_ns = self._time(attributes.get("time", ""))
-        elif tag in ("person", "container"):
-            self._counters.note("person", "entries of persons and containers are left out")
+        elif tag == "container":
+            self._counters.note("container", "containers are left out")
         elif tag == "fcd-output.geo":
             self._comment(f'<{tag} value="{attributes.get("value")}"')
 

@@ -33,13 +33,14 @@ def zero_is_a_place(enu: EnuFrame, farthest_degrees: float = 0.0) -> bool:
 
 
 def far_from_origin(enu: EnuFrame, latitude: float, longitude: float) -> str:
-    """Return a warning if a fix is nowhere near the origin that the user gave."""
-    if not enu.given or _degrees_apart(enu, latitude, longitude) < _FAR_DEGREES:
+    """Return a warning if a fix is nowhere near the origin."""
+    if not enu.origin or _degrees_apart(enu, latitude, longitude) < _FAR_DEGREES:
         return ""
     swapped = _degrees_apart(enu, longitude, latitude) < 1
-    return f"the fix {latitude:g}, {longitude:g} is far from the origin {enu}" + (
-        ". Its latitude and longitude, or the origin's, look swapped" * swapped
-    )
+    text = f"the fix {latitude:g}, {longitude:g} is far from the origin {enu}"
+    if swapped:
+        return f"{text}. Its latitude and longitude, or the origin's, look swapped"
+    return f"{text}, so distances there come out too short. Give an --origin near the vehicles"
 
 
 def _degrees_apart(enu: EnuFrame, latitude: float, longitude: float) -> float:

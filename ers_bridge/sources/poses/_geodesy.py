@@ -8,9 +8,15 @@ import numpy as np
 from ...core import SourceError
 from ._adjustments import Numbers, parse_numbers
 
+# Up to here, the earth's curve is less than 0.1 m.
+_FLAT_METRES = 1000.0
+
 
 class EnuFrame:
-    """Turns WGS 84 into metres east, north and up of an origin: the given one, or the first fix."""
+    """Turns WGS 84 into metres east, north and up of an origin: the given one, or the first fix.
+
+    The world is flat, as buildings and fixed units are: far away, z is still the height.
+    """
 
     def __init__(self, origin: str = "") -> None:
         self.given = bool(origin)
@@ -33,10 +39,18 @@ class EnuFrame:
 
         origin = (*self.origin, 0.0)[:3]
         known = np.isfinite(altitude)
-        east, north, up = pymap3d.geodetic2enu(
-            latitude, longitude, np.where(known, altitude, origin[2]), *origin
-        )
+        altitude = np.where(known, altitude, origin[2])
+        east, north, up = pymap3d.geodetic2enu(latitude, longitude, altitude, *origin)
+        if (far := np.hypot(east, north) > _FLAT_METRES).any():
+            below = pymap3d.geodetic2enu(latitude, longitude, origin[2], *origin)
+            east, north, up = np.where(far, (*below[:2], altitude - origin[2]), (east, north, up))
         return east, north, np.where(known, up, 0.0)
+
+    def convergence(self, latitude: Any, longitude: Any, east: Any, north: Any) -> Any:
+        """Return the angle from the world's y to true north, at fixes and their places."""
+        apart = np.radians((longitude - self.origin[1] + 180) % 360 - 180)
+        angle = apart * np.sin(np.radians(latitude))
+        return np.where(np.hypot(east, north) > _FLAT_METRES, angle, 0.0)
 
     def __str__(self) -> str:
         return ",".join(map(repr, self.origin))

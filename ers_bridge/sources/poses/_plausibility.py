@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -18,6 +19,9 @@ _IMPOSSIBLE_MPS = 200.0
 # No vehicle seems faster than this if its ms are read as seconds, or its degrees as metres.
 _MILLISECONDS_MPS = 0.1
 _DEGREES_MPS = 0.01
+_NEARLY_ALL = 0.9
+_FEW_MOVES = 2
+_TIME_UNITS = {"ms": 1e3, "us": 1e6, "ns": 1e9}  # how many are in a second
 _ENOUGH_STRAIGHT_METRES = 20.0
 
 
@@ -32,6 +36,10 @@ class Plausibility:
         self._straight = 0j  # along and across the yaw, where that does not change
         self._farthest = 0.0
         self._moves = self._impossible = 0
+        # Moves are counted, so that no single odd one decides.
+        self._slower: Counter[float] = Counter()  # than these speeds
+        self._with_speed = 0
+        self._fitting: Counter[str] = Counter()  # their speeds, if the time has this unit
         self.top_speed = 0.0  # by the positions
 
     def add(self, block: Block, yaw: Column, speed: Column, moves: Moves) -> None:
@@ -44,6 +52,12 @@ class Plausibility:
         self._moves += int(np.count_nonzero(mps))
         self._impossible += int(((mps > _IMPOSSIBLE_MPS) & ~(mean_speed > mps / 2)).sum())
         self.top_speed = mps.max(initial=self.top_speed)
+        for limit in (_MILLISECONDS_MPS, _DEGREES_MPS):
+            self._slower[limit] += int(((mps > 0) & (mps < limit)).sum())
+        factors = (mean_speed / mps)[(mps > 0) & (mean_speed > 0)]
+        self._with_speed += len(factors)
+        for unit, count in _TIME_UNITS.items():
+            self._fitting[unit] += int(((factors > count / 2) & (factors < count * 2)).sum())
         far = np.fmax(abs(block["x"]) / 2, abs(block["y"]))
         self._farthest = np.fmax.reduce(far, initial=self._farthest)
 
@@ -60,6 +74,12 @@ class Plausibility:
         self._straight += turned[straight[rows] & in_lane].sum()
 
     @property
+    def time_unit(self) -> str:
+        """The unit of time with which most moves fit their speeds, if that is not the one read."""
+        enough = max(_FEW_MOVES, self._with_speed / 2)
+        return next((unit for unit, count in self._fitting.items() if count > enough), "")
+
+    @property
     def in_degrees(self) -> bool:
         """Tell whether x and y must be longitude and latitude."""
         slow = 0 < self._moved * 10_000 < self._driven
@@ -68,12 +88,15 @@ class Plausibility:
     @property
     def maybe_degrees(self) -> bool:
         """Tell whether x and y change as little as degrees do, with no speeds to check them by."""
-        return not self._driven and 0 < self.top_speed < _DEGREES_MPS and self._farthest <= 180
+        return self._is_slower(_DEGREES_MPS) and self._farthest <= 180
 
     @property
     def maybe_milliseconds(self) -> bool:
         """Tell whether there are no speeds, and all is as slow as if ms were read as seconds."""
-        return not self._driven and 0 < self.top_speed < _MILLISECONDS_MPS
+        return self._is_slower(_MILLISECONDS_MPS)
+
+    def _is_slower(self, mps: float) -> bool:
+        return not self._driven and self._slower[mps] > _NEARLY_ALL * self._moves
 
     @property
     def too_fast(self) -> bool:
@@ -92,7 +115,13 @@ class Plausibility:
     def warnings(self, *, geodetic: bool) -> Iterator[tuple[str, str]]:
         """Yield each rule that has a doubt, with its warning."""
         low, high = sorted((self._moved, self._driven))
-        if high > _ENOUGH_METRES and high > _SPEED_FACTOR * low > 0:
+        if self.time_unit:
+            text = (
+                f"the speeds are {_TIME_UNITS[self.time_unit]:g} times what the positions show. If"
+                " a unit of time or position is wrong, give it with --column ROLE=NAME:UNIT"
+            )
+            yield "speed_unit", text
+        elif high > _ENOUGH_METRES and high > _SPEED_FACTOR * low > 0:
             text = (
                 f"by their speeds the vehicles cover {self._driven:.4g} m, but by their positions"
                 f" {self._moved:.4g} m. If a unit of time, position or speed is wrong, give it with"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -19,6 +20,15 @@ from ._tf import MAP, TransformTree, frame_name, frame_source, tree_for
 
 # Fixes with no given origin are in a frame that no other source can be in.
 FIRST_FIX = "the first fix"
+
+# REP 103 gives this suffix to a frame whose axes point north, east and down.
+_NED = re.compile(r"(^|_)ned$", re.IGNORECASE)
+_NED_TO_ENU = Transform(turn=(math.sqrt(0.5), math.sqrt(0.5), 0.0, 0.0))
+
+
+def _enu_twin(frame: str) -> str:
+    """Return the frame with the same zero whose axes point east, north and up."""
+    return frame and (_NED.sub("", frame) or MAP)
 
 
 def published_frame(world: str) -> str:
@@ -46,7 +56,7 @@ class PoseTransformer:
 
     def top(self, frame: str) -> str:
         """Return the world frame that this source would have alone, or "" if it fits any."""
-        return "" if self.adjustment.start else self._above(self.own_frame(frame))
+        return "" if self.adjustment.start else _enu_twin(self._above(self.own_frame(frame)))
 
     def reaches(self, frame: str, world: str) -> bool:
         if self.top(frame) in ("", world) or frame == world:
@@ -87,12 +97,14 @@ class PoseTransformer:
 
     def _transform(self, frame: str, world: str, stamp_ns: int) -> Transform | None:
         if self.adjustment.start:
-            world = self.own_frame(frame)
+            world = _enu_twin(self.own_frame(frame))
         frame = self.own_frame(frame) if self.enu else frame
         if frame in ("", world):
             return IDENTITY
         tree = tree_for(self.topic, self.trees)
         transform = tree.between(frame, world, stamp_ns) if tree else None
+        if transform is None:
+            transform = self._from_ned(frame, world, stamp_ns)
         if transform is None:
             self.counters.add(
                 "no_transform",
@@ -100,6 +112,14 @@ class PoseTransformer:
                 " so the pose is left out",
             )
         return transform
+
+    def _from_ned(self, frame: str, world: str, stamp_ns: int) -> Transform | None:
+        """Return the transform into the twin of a NED frame, to which TF does not lead."""
+        if _enu_twin(frame) == world:
+            return _NED_TO_ENU
+        top, tree = self._above(frame), tree_for(self.topic, self.trees)
+        inner = tree.between(frame, top, stamp_ns) if tree and _enu_twin(top) == world else None
+        return inner and _NED_TO_ENU.after(inner)
 
     def _row(self, body: ObjectState, transform: Transform) -> Row:
         position, forward, velocity, spin = body[:4]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -22,18 +21,18 @@ from ..poses import (
     taken,
     yaws_of,
 )
-from ..timeline import Names, Samples
+from ..timeline import PERSON, PERSON_MARK, Names, Samples
 from ._columns import TEXTS, factor, squeezed
 from ._ids import IdCheck
+from ._layouts import HIGHD, layout_of
 from ._numbers import Numbers, Problems, decimal_mark
 from ._rejects import Rejects
+from ._sumo import SumoTable
 from ._table import Batch, Table, arrow, as_mask, distinct, is_empty
 from ._times import Times
 
 _ONLY_VEHICLE = "vehicle"
 _QUATERNION = ("qx", "qy", "qz", "qw")
-_SUMO_TAG = re.compile("^(vehicle|person|container)")
-_SUMO_WALKERS = ("DEFAULT_PEDTYPE", "DEFAULT_CONTAINERTYPE")
 
 
 class BatchReader:
@@ -43,7 +42,7 @@ class BatchReader:
         self.table, self.columns = table, table.columns
         self.geodetic = "latitude" in table.columns
         self.ids, self.runs = IdCheck(table), Names()
-        self.persons = self.no_fixes = 0
+        self.containers = self.no_fixes = 0
         self.widest_yaw = 0.0
         self._samples, self._rejects = samples, rejects
         self._position = ("latitude", "longitude") if self.geodetic else ("x", "y")
@@ -55,17 +54,18 @@ class BatchReader:
         self._child_twist = self.is_twist if twist_frame == "auto" else twist_frame == "child"
         # The INTERACTION data set defines its velocities in the world's frame.
         self._is_frame_known = "psirad" in map(squeezed, table.header)
-        self._sumo = self._sumo_columns()
+        self._has_corners = layout_of(set(map(squeezed, table.header))) == HIGHD
+        self._sumo = SumoTable(table)
 
     def blocks(self) -> Iterator[Block]:
         own = [column.index for column in (*self.columns.values(), self.ids.rival) if column]
         first = [0] * bool(self.table.separator)  # it shows whether a row is a comment
-        for batch in self.table.batches({*own, *first, *self._sumo.values()}):
-            for line, reason in batch.broken:
-                self._rejects.add(line, reason)
+        for batch in self.table.batches({*own, *first, *self._sumo.indexes}):
+            for line, reason, *vehicle in batch.broken:
+                self._rejects.add(line, reason, vehicles=vehicle)
             if len(batch.lines):
                 with np.errstate(all="ignore"):
-                    block = self._block(batch)
+                    block = self._block(self._sumo.merged(batch))
                 yield block
 
     def _marked_cells(self) -> Iterator[tuple[int, int, str]]:
@@ -82,42 +82,13 @@ class BatchReader:
                 found += zip(lines.tolist(), [index] * len(texts), texts, strict=True)
             yield from sorted(found)
 
-    def _sumo_columns(self) -> dict[str, int]:
-        """Return the columns that tell SUMO's persons from its vehicles."""
-        names = [squeezed(name) for name in self.table.header]
-        if {"vehiclex", "personx"} <= set(names):
-            return {"person": names.index("personx")}
-        plain = [_SUMO_TAG.sub("", name) for name in names]
-        if "angle" not in plain and "timesteptime" not in plain:
-            return {}
-        found: dict[str, int] = {
-            name: plain.index(name) for name in ("lane", "edge", "type") if name in plain
-        }
-        # Only a person has an edge and no lane. In a mesoscopic run, so has every vehicle.
-        lanes = self.table.batches([found["lane"]]) if found.keys() >= {"lane", "edge"} else ()
-        if all(is_empty(batch.cells[found["lane"]]).all() for batch in lanes):
-            found.pop("lane", None)
-        return found
-
-    def _are_persons(self, batch: Batch) -> Array:
-        cells = {name: batch.cells[index] for name, index in self._sumo.items()}
-        persons = np.zeros(len(batch.lines), bool)
-        if "person" in cells:
-            persons |= ~is_empty(cells["person"])
-        if "lane" in cells:
-            persons |= is_empty(cells["lane"]) & ~is_empty(cells["edge"])
-        if "type" in cells:
-            types, codes = distinct(cells["type"])
-            persons |= np.isin(types, _SUMO_WALKERS)[codes]
-        return persons
-
     def _block(self, batch: Batch) -> Block:
         cells = {role: batch.cells[column.index] for role, column in self.columns.items()}
-        persons = self._are_persons(batch)
-        self.persons += int(persons.sum())
+        persons, containers = self._sumo.persons_and_containers(batch)
+        self.containers += int(containers.sum())
         # SUMO writes a row with only a time for an empty step.
         blank = [is_empty(cells[role]) for role in ("id", *self._position) if role in cells]
-        kept = ~persons & ~np.logical_and.reduce(blank)
+        kept = ~containers & ~np.logical_and.reduce(blank)
         values = {}
         if "status" in cells:
             statuses, _ = self._numbers.read(cells["status"], optional=True)
@@ -145,7 +116,12 @@ class BatchReader:
             self._check_texts(batch, role, texts, codes, kept)
             if role == "id":
                 check(role, (np.array([not text for text in texts])[codes], lambda row: "is empty"))
-        self.ids.add(batch, *names["id"], kept)
+        self.ids.add(batch, *names["id"], kept & ~persons)
+        if persons.any():
+            (ids, id_codes), (types, type_codes) = names["id"], names["type"]
+            marked = [PERSON_MARK + text for text in ids]
+            names["id"] = ids + marked, np.where(persons, id_codes + len(ids), id_codes)
+            names["type"] = [*types, PERSON], np.where(persons, len(types), type_codes)
         block = taken(self._poses(values) | {"stamp": stamps, "line": batch.lines}, kept)
         numbering = (self._samples.ids, self._samples.types, self.runs)
         for key, own, (texts, codes) in zip(
@@ -173,7 +149,12 @@ class BatchReader:
         if rows:
             cell = batch.cells[column.index][rows[0]].as_py()[:60]
             text = f"{cell!r} in the column {column.name!r} {reason(rows[0])}"
-            self._rejects.add(int(batch.lines[rows[0]]), text, len(rows))
+            ids = (
+                batch.cells[self.columns["id"].index].take(rows).to_pylist()
+                if "id" in self.columns
+                else []
+            )
+            self._rejects.add(int(batch.lines[rows[0]]), text, len(rows), ids)
 
     def _check_texts(
         self, batch: Batch, role: str, texts: list[str], codes: Array, kept: Array
@@ -219,6 +200,11 @@ class BatchReader:
             yaw = _quaternion_yaws(np.array([values[part] for part in _QUATERNION]))
         elif self._factors.get("yaw", 1) != 1:
             yaw = wrapped(yaw)
+        if "geoid" in values:
+            z += np.nan_to_num(values["geoid"])
+        if self._has_corners and values.keys() >= {"length", "width"}:
+            first = first + values["length"] / 2
+            second = second + np.copysign(values["width"] / 2, self._factors["y"])
         block = {"x": first, "y": second, "z": z, "yaw": yaw, "speed": speed, "rate": rate}
         block |= {side: np.fmax(values[side], 0.0) for side in SIZE if side in values}
         return block | (self._velocities(yaw, speed, vx, vy) if "vx" in values else {})

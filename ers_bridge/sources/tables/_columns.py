@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ...core import SourceError
+from ._layouts import layout_of
 
 _DEGREE = math.pi / 180
 
@@ -75,6 +76,7 @@ _ROLES: dict[str, tuple[dict[str, float], str]] = {
         "z vehiclez posz positionz zpos zposition altitude alt elevation ele tz prsrz"
         " personz containerz",
     ),
+    "geoid": (_LENGTHS, "geoidheight geoidseparation geoidsep undulation"),
     "latitude": (_DEGREES, "latitude lat"),
     "longitude": (_DEGREES, "longitude lon lng long"),
     "yaw": (_ANGLES, "yaw psi yawangle"),
@@ -104,21 +106,6 @@ _FIELD = re.compile(
 _UNCLEAR_ANGLES = "heading headingangle angle theta orientation direction"
 _FRAME_COUNTS = "frame frameid timestep step"
 
-# Files that are known by some of their columns, and what the others then mean.
-_LAYOUTS = {
-    "vehiclex vehicleangle": "compass=vehicleangle:deg",  # SUMO
-    "personx personangle": "compass=personangle:deg",  # it names the columns after the first row
-    "containerx containerangle": "compass=containerangle:deg",
-    "angle pos": "compass=angle:deg",
-    "angle slope": "compass=angle:deg",
-    "globaltime localx vvel": (  # NGSIM
-        "time=globaltime:ms x=localx:ft y=localy:ft speed=vvel:ft/s type=vclass length=vlength:ft"
-        " width=vwidth:ft run=location yaw="
-    ),
-    "tracklifetime xcenter heading": "yaw=heading:deg speed=lonvelocity:m/s",  # inD, rounD, exiD
-    "frontsightdistance dhw": "length=width:m width=height:m",  # highD
-    "time fieldheaderstamp": "time=fieldheaderstamp:ns",  # rostopic echo -p
-}
 _BRACKETS = re.compile(r"(.*?)\s*[(\[]\s*(.*?)\s*[)\]]")
 _RATE = re.compile(r"(\d+(?:\.\d+)?)hz")
 
@@ -147,12 +134,14 @@ def squeezed(text: str) -> str:
 
 
 def factor(role: str, column: Column) -> float:
-    """Return what turns the column's numbers into the role's own unit."""
+    """Return what turns the column's numbers into the role's own unit. A minus turns an axis."""
     units = _ROLES[role][0]
     if role == "time" and (rate := _RATE.fullmatch(column.unit)) and float(rate[1]):
         return 1e9 / float(rate[1])
     if not column.unit:
         return {"time": 1e9, "compass": _DEGREE}.get(role, 1)
+    if role != "time" and column.unit.startswith("-") and column.unit[1:] in units:
+        return -units[column.unit[1:]]
     if column.unit not in units:
         raise SourceError(
             f"the column {column.name!r} has the unit {column.unit!r}, which is not known for"
@@ -191,9 +180,7 @@ def find_columns(header: Sequence[str], given: dict[str, str]) -> dict[str, Colu
             columns[role] = column
         elif text:
             lacking.append(f"it has no column for --column {role}={text}")
-    plain = set(map(squeezed, header))
-    layouts = (meant for marks, meant in _LAYOUTS.items() if plain.issuperset(marks.split()))
-    layout = read_flags(next(layouts, "").split())
+    layout = read_flags(layout_of(set(map(squeezed, header))).split())
     given = {role: "" for role, text in layout.items() if not text} | given
     for role, text in layout.items():
         column = _named(header, role, text)
@@ -208,7 +195,7 @@ def find_columns(header: Sequence[str], given: dict[str, str]) -> dict[str, Colu
     if columns.keys() >= geodetic and (given.keys() & geodetic or not columns.keys() >= {"x", "y"}):
         position, unused = geodetic, {"x", "y"}
     else:
-        position, unused = {"x", "y"}, geodetic
+        position, unused = {"x", "y"}, {*geodetic, "geoid"}
     if not columns.keys() >= position:
         lacking.append(
             "it names no x and y, or latitude and longitude. Give --column x=NAME --column y=NAME"

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from ...core import SourceError
 from ..poses import Plausibility
 from ._batch import BatchReader
-from ._columns import squeezed
 from ._text import SECOND_NS
 
 _SPARSE_NS = 5 * SECOND_NS
@@ -16,6 +15,12 @@ _SPARSE_NS = 5 * SECOND_NS
 
 def refuse_misreading(reader: BatchReader, check: Plausibility) -> None:
     columns = reader.columns
+    if (unit := check.time_unit) and reader.times.bare:
+        time = columns["time"].name
+        raise SourceError(
+            f"by the speeds and the positions, the unit of the time is {unit}. If so, give"
+            f" --column 'time={time}:{unit}'; if the column {time!r} is in seconds, 'time={time}:s'"
+        )
     if check.in_degrees and not reader.geodetic:
         raise SourceError(
             "the positions change too little for the speeds. If they are degrees, give"
@@ -41,10 +46,11 @@ def doubts(reader: BatchReader, check: Plausibility, interval_ns: int) -> Iterat
         text = (
             f"most moves are faster than any vehicle, up to {check.top_speed:.3g} m/s. If the"
             f" column {time!r} is in another unit, give it, as in --column 'time={time}:min'. If"
-            " the positions are, give --column x=NAME:UNIT --column y=NAME:UNIT"
+            " the positions are, give --column x=NAME:UNIT --column y=NAME:UNIT; or if they"
+            " are in 1e-7 degrees, --column latitude=NAME:e7 --column longitude=NAME:e7"
         )
         yield "time_unit", text
-    slow = f"no vehicle is faster than {check.top_speed:.2g} m/s"
+    slow = "the vehicles hardly move"
     if check.maybe_milliseconds and reader.times.bare and interval_ns >= _SPARSE_NS:
         text = (
             f"{slow}, and samples are {interval_ns / SECOND_NS:g} s apart. If the column"
@@ -59,5 +65,3 @@ def doubts(reader: BatchReader, check: Plausibility, interval_ns: int) -> Iterat
             f" 'latitude={y}'; if they are metres, --column 'x={x}:m'"
         )
         yield "position_unit", text
-    if "frontsightdistance" in map(squeezed, reader.table.header):
-        yield "layout", "highD gives a box's corner and y downwards, and both are kept as they are"

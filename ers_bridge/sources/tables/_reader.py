@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ...bags import natural_order
-from ...core import Counters, Settings, SourceError, with_progress
+from ...core import Counters, Settings, SourceError, with_progress, wrapped
 from ..poses import (
     MAP,
     TWIST,
@@ -19,7 +19,7 @@ from ..poses import (
     taken,
     zero_is_a_place,
 )
-from ..timeline import Contents, Samples, Tracks, Trajectories, adjusting
+from ..timeline import Contents, Persons, Samples, Tracks, Trajectories, adjusting
 from ._batch import BatchReader
 from ._columns import folded, squeezed
 from ._doubts import doubts, refuse_misreading
@@ -61,11 +61,15 @@ class _Reader:
         self._batches = BatchReader(table, self._samples, self._rejects, settings.twist_frame)
         if self._enu.given and not self._batches.geodetic:
             raise SourceError("--origin is for latitudes and longitudes, but the file has x and y")
+        compass = table.columns.get("compass")
+        # SUMO's angles count from the north of its projection.
+        self._has_grid_north = compass and compass.unit and squeezed(compass.name).endswith("angle")
         self._has_z = self._has_speed = False
         self._farthest = 0.0
         self._kept = 0
         self._counts = np.zeros(0, np.int64)  # each vehicle's rows
         self._fill()
+        self._persons = Persons(self._samples, self._counters, settings)
         if settings.times == "mended":
             self._samples.eras.settle(self._counters)
         ids = list(self._samples.ids)
@@ -85,7 +89,8 @@ class _Reader:
 
     def contents(self) -> Contents:
         settings, tracks, counters = self._settings, self._tracks, self._counters
-        self._judge_rows()
+        vehicles = [name for name, there in zip(tracks.ids, self._present, strict=True) if there]
+        self._judge_rows(set(vehicles))
         adjustments = Adjustments(settings.start_poses, settings.offsets)
         own = [adjustments.of(vehicle) for vehicle in tracks.ids]
         if problem := adjustments.problem():
@@ -93,12 +98,9 @@ class _Reader:
         self._batches.times.check(tracks.first_ns, tracks.last_ns)
         refuse_misreading(self._batches, tracks.check)
         facts = [("origin", str(self._enu))] if self._batches.geodetic else []
-        compass = self._table.columns.get("compass")
-        is_sumo = compass and compass.unit and squeezed(compass.name).endswith("angle")
-        facts += tracks.turn_to_true_north() if facts and is_sumo else []
+        facts += tracks.turn_to_true_north() if facts and self._has_grid_north else []
         timeline = Trajectories(tracks, settings.frame or MAP, adjusting(own), self._ranks)
         fleeting = not timeline.interval_ns and tracks.first_ns < tracks.last_ns
-        vehicles = [name for name, there in zip(tracks.ids, self._present, strict=True) if there]
         for rule, text in (
             *doubts(self._batches, tracks.check, timeline.interval_ns),
             *self._batches.ids.warnings(vehicles, fleeting=fleeting),
@@ -125,6 +127,7 @@ class _Reader:
 
     def _tidied(self, block: Block) -> Block:
         """Leave out what only the whole file shows to be unusable, and go over to metres."""
+        block = self._persons.on_foot(block)
         if self._summaries:
             rows = np.isin(block["vehicle"], self._summaries)
             block = self._without(block, rows, "it is a spreadsheet's summary, and no vehicle")
@@ -147,7 +150,9 @@ class _Reader:
     def _without(self, block: Block, rows: np.ndarray, reason: str) -> Block:
         if not rows.any():
             return block
-        self._rejects.add(int(block["line"][rows].min()), reason, int(rows.sum()))
+        ids = list(self._samples.ids)
+        vehicles = [ids[number] for number in block["vehicle"][rows].tolist()]
+        self._rejects.add(int(block["line"][rows].min()), reason, len(vehicles), vehicles)
         return taken(block, ~rows)
 
     def _in_metres(self, block: Block) -> Block:
@@ -158,9 +163,13 @@ class _Reader:
                 self._enu.settle(*fixes[:, row].tolist())
         if doubt := far_from_origin(self._enu, *fixes[:2, 0]):
             self._counters.note("far_fix", doubt)
-        return block | dict(zip("xyz", self._enu.local(*fixes), strict=True))
+        block = block | dict(zip("xyz", self._enu.local(*fixes), strict=True))
+        turn = self._enu.convergence(fixes[0], fixes[1], block["x"], block["y"])
+        if not self._has_grid_north:
+            block["yaw"] = np.where(turn == 0, block["yaw"], wrapped(block["yaw"] + turn))
+        return block
 
-    def _judge_rows(self) -> None:
+    def _judge_rows(self, vehicles: set[str]) -> None:
         samples, batches, counters = self._samples, self._batches, self._counters
         place, wanted = self._table.place, self._settings.run
         runs = [f"from {place} {line or 1}" for line in self._run_lines or ()]
@@ -179,18 +188,15 @@ class _Reader:
                 f"{place} {repeat.kept_line} gives another row for {repeat.vehicle!r} at that time"
             )
             self._rejects.add(repeat.line, text + hint, samples.repeats)
-        self._rejects.judge(self._kept - samples.repeats, counters, self._settings)
-        if batches.persons:
-            text = f"{batches.persons} rows of persons and containers are left out"
-            counters.note("person", text, batches.persons)
+        self._rejects.judge(self._kept - samples.repeats, counters, self._settings, vehicles)
+        if batches.containers:
+            counters.note("container", "containers are left out", batches.containers)
         no_fixes = f"{batches.no_fixes} rows have no fix, or the latitude and longitude 0"
         if batches.no_fixes:
             text = f"{no_fixes}, and are left out. With --origin 0,0 that is a position"
             counters.note("no_fix", text, batches.no_fixes)
         if self._tracks.is_empty:
-            cause = (
-                f": {no_fixes}" if batches.no_fixes else ", only persons" * bool(batches.persons)
-            )
+            cause = f": {no_fixes}" if batches.no_fixes else ""
             raise SourceError(f"it has no rows of vehicles{cause}")
 
 

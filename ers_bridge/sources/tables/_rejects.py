@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Collection, Iterable
+
 from ...core import Counters, Settings, SourceError
 
 _ALWAYS_ALLOWED = 3
@@ -12,22 +15,33 @@ class Rejects:
         self.count = 0
         self._place = place
         self._first: tuple[int, str] | None = None
+        self._by_vehicle: Counter[str] = Counter()
 
-    def add(self, line: int, reason: str, count: int = 1) -> None:
+    def add(self, line: int, reason: str, count: int = 1, vehicles: Iterable[str] = ()) -> None:
+        """`vehicles` has the id of each of these rows, where it is known."""
+        self._by_vehicle.update(filter(None, vehicles))
         self.count += count
         self._first = min(self._first or (line, reason), (line, reason))
 
-    def judge(self, kept: int, counters: Counters, settings: Settings) -> None:
+    def judge(
+        self, kept: int, counters: Counters, settings: Settings, usable: Collection[str] = ()
+    ) -> None:
+        """`usable` are the vehicles that have rows. A few others do not spoil the file."""
         if not self._first:
             return
         first, rows = "{} {}: {}".format(self._place, *self._first), kept + self.count
         share = settings.max_bad_rows
         few = min(_ALWAYS_ALLOWED, kept) * bool(share)
-        if not kept or self.count > max(share * rows, few):
+        lost = {name: n for name, n in self._by_vehicle.items() if n > 1 and name not in usable}
+        excused = sum(lost.values()) if share and len(lost) <= len(usable) else 0
+        if not kept or self.count - excused > max(share * (rows - excused), few):
             raise SourceError(
                 f"{first}. {self.count} of its {rows} rows are unusable"
                 + f", and --max-bad-rows allows a share of {share:g}" * bool(kept)
             )
+        if lost:
+            names = ", ".join(map(repr, list(lost)[:6]))
+            counters.note("bad_track", f"no row of {names} is usable, so it is left out", len(lost))
         counters.note(
             "bad_row",
             f"{self.count} of {rows} rows are left out as unusable, the first at {first}."

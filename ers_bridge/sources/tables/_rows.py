@@ -49,7 +49,11 @@ class RowTable:
                 n: arrow().core.array([_text(row.get(self.header[n])) for _, row in rows], "string")
                 for n in indexes
             }
-            broken = [(line, row["problem"]) for line, row in some if "problem" in row]
+            broken = [
+                (line, row["problem"], str(row.get("id", "")))
+                for line, row in some
+                if "problem" in row
+            ]
             yield Batch(np.array([line for line, _ in rows], np.int64), cells, broken)
 
 

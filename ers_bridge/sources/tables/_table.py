@@ -19,7 +19,8 @@ Cells = Any  # a pyarrow.StringArray with no nulls
 class Batch(NamedTuple):
     lines: Array  # each row's line in the file, or its number
     cells: dict[int, Cells]  # by the column's index
-    broken: Sequence[tuple[int, str]] = ()  # the lines that are no rows, and why
+    # The lines that are no rows, each with the reason and, where it is known, the vehicle.
+    broken: Sequence[tuple[int, str] | tuple[int, str, str]] = ()
 
 
 class Table(Protocol):

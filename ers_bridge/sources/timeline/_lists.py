@@ -23,7 +23,7 @@ from ...core import (
 from ..poses import POSE, SIZE, Adjustment, Cadence, Column, Wording, jumps_between
 from ._store import SampleStore
 from ._timeline import SnapshotTimeline, read_entry
-from ._tracks import Tracks
+from ._tracks import Tracks, are_gaps
 
 
 def listed_timeline(
@@ -59,7 +59,7 @@ def listed_timeline(
         store.add(series, stamp_ns, write_poses(replace(EMPTY, stamp_ns=stamp_ns, frame_id=frame)))
     if first_ns == math.inf:
         return None
-    return _timeline(store, series, tracks.counters, int(first_ns), jumps)
+    return _timeline(store, series, tracks.counters, int(first_ns), jumps, stamps, tracks.list_gaps)
 
 
 def _lists(
@@ -106,16 +106,17 @@ def snapshot_timeline(
     if first_ns is None:
         return None
     intervals_ns = np.diff(stamps)
-    gaps = Cadence.of_all(intervals_ns).is_gap(intervals_ns, counted=True) & np.array(moving)[:-1]
-    if gaps.any() and not settings.stale_timeout:
+    gaps = are_gaps(Cadence.of_all(intervals_ns), intervals_ns, settings)
+    held = gaps & np.array(moving)[:-1]
+    if held.any() and not settings.stale_timeout:
         counters.note(
             "held_list",
-            f"no list comes for {intervals_ns[gaps][0] / 1e9:.4g} s after"
-            f" {Wording(first_ns).time(stamps[gaps.argmax()])}, and its moving vehicles are held"
+            f"no list comes for {intervals_ns[held][0] / 1e9:.4g} s after"
+            f" {Wording(first_ns).time(stamps[held.argmax()])}, and its moving vehicles are held"
             " meanwhile. --stale-timeout lets them leave",
-            int(gaps.sum()),
+            int(held.sum()),
         )
-    return _timeline(store, series, counters, first_ns, jumps)
+    return _timeline(store, series, counters, first_ns, jumps, np.array(stamps), gaps)
 
 
 def _jumped(
@@ -137,9 +138,28 @@ def _jumped(
 
 
 def _timeline(
-    store: SampleStore, series: int, counters: Counters, first_ns: int, jumps: dict[int, Column]
+    store: SampleStore,
+    series: int,
+    counters: Counters,
+    first_ns: int,
+    jumps: dict[int, Column],
+    stamps: Column,
+    gaps: Column,
 ) -> SnapshotTimeline:
+    """`gaps` tells for each interval between the lists' `stamps` whether it is one."""
+    intervals_ns = np.diff(stamps)[~gaps]
+    usual_ns = int(intervals_ns.mean()) if len(intervals_ns) else 0
     count, earliest_ns, last_ns = store.extent(series)
     interval_ns = (last_ns - earliest_ns) // max(1, count - 1)
     entries = partial(store.entries, series)
-    return SnapshotTimeline(counters, first_ns, last_ns, interval_ns, count, entries, jumps)
+    return SnapshotTimeline(
+        counters,
+        first_ns,
+        last_ns,
+        interval_ns,
+        count,
+        entries,
+        jumps,
+        set(stamps[:-1][gaps].tolist()),
+        usual_ns,
+    )

@@ -8,9 +8,10 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 
-from ...core import Counters, Finding, Settings, Snapshot, SourceError, merged
+from ...core import Counters, Finding, Settings, Snapshot, SourceError, log, merged
 from ...radio import Packet, Reception
 from ...vehicles import Feed, StepInput, Waiting
+from ._persons import PERSON
 from ._timeline import Timeline
 
 Packets = Generator[Packet, None, None]
@@ -55,17 +56,28 @@ class Source:
                 f" {(last_ns - first_ns) / 1e9:g} s"
             )
         self.duration_ns = last_ns - self.start_ns
+        # The vehicles of a source of one moment stand for as long as is asked.
+        self.is_still = first_ns == last_ns
         if settings.duration is not None:
-            self.duration_ns = min(self.duration_ns, round(settings.duration * 1e9))
+            wanted_ns = round(settings.duration * 1e9)
+            self.duration_ns = wanted_ns if self.is_still else min(self.duration_ns, wanted_ns)
 
-    def feed(self, packets: bool, slack_ns: int = 0, early_ns: int = 0) -> Feed:
+    def at_timestep(self, timestep: float) -> Source:
+        """Return the same contents for a run with this timestep."""
+        return Source(self.contents, replace(self.settings, timestep=timestep))
+
+    def feed(
+        self, packets: bool, slack_ns: int = 0, early_ns: int = 0, *, knows_persons: bool = False
+    ) -> Feed:
         """Return a cursor of its own, at time 0. With `packets`, it gives the bag's too.
 
         A sample that is at most `slack_ns` after a step counts as that step's. A packet is given
-        up to `early_ns` before it is made.
+        up to `early_ns` before it is made. A simulator would make cars of persons, so they are
+        given only to a run that `knows_persons`, or if the settings ask for them.
         """
         given = self.contents.packets() if packets else _no_packets()
-        return _Feed(self, given, slack_ns, early_ns)
+        hides_persons = self.settings.persons == "auto" and not knows_persons
+        return _Feed(self, given, slack_ns, early_ns, hides_persons)
 
     @property
     def grid_ns(self) -> int:
@@ -89,14 +101,17 @@ class Source:
 
     def snapshots(self, grid_ns: int = 0) -> Generator[Snapshot, None, None]:
         """Yield all vehicles at the start and after each change, stamped with that time."""
+        source = self.at_timestep(grid_ns / 1e9) if grid_ns else self
         grid_ns, end_ns = grid_ns or self.grid_ns, self.start_ns + self.duration_ns
-        moving = self.settings.interpolate or any(t.continuous for t in self.contents.timelines)
+        moving = any(timeline.interpolates(source.settings) for timeline in self.contents.timelines)
         time_ns = self.start_ns
-        with closing(_Cursors(self)) as cursors:
+        with closing(_Cursors(source)) as cursors:
             while True:
                 if (snapshot := cursors.at(time_ns, lambda reason: None)) is not None:
                     yield replace(snapshot, stamp_ns=time_ns)
                 next_ns = time_ns + 1 if grid_ns and moving and snapshot else cursors.next_ns
+                if self.is_still:
+                    next_ns = end_ns if time_ns < end_ns else None
                 if next_ns is None or next_ns > end_ns:
                     return
                 time_ns = min(next_ns + (self.start_ns - next_ns) % (grid_ns or 1), end_ns)
@@ -105,9 +120,10 @@ class Source:
 class _Cursors:
     """Walks through all timelines as one."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, slack_ns: int = 0) -> None:
         self._timelines = source.contents.timelines
-        self._cursors = [timeline.cursor(source.settings) for timeline in self._timelines]
+        self._still_ns = source.start_ns if source.is_still else None
+        self._cursors = [timeline.cursor(source.settings, slack_ns) for timeline in self._timelines]
         self._parts: list[Snapshot | None] = [None] * len(self._timelines)
         self._whole: Snapshot | None = None
 
@@ -117,6 +133,7 @@ class _Cursors:
         return min((stamp for stamp in stamps if stamp is not None), default=None)
 
     def at(self, time_ns: int, waiting: Waiting) -> Snapshot | None:
+        time_ns = time_ns if self._still_ns is None else self._still_ns
         parts = [cursor.at(time_ns, waiting) for cursor in self._cursors]
         if any(map(operator.is_not, parts, self._parts)):
             self._parts = parts
@@ -131,20 +148,28 @@ class _Cursors:
 
 
 class _Feed:
-    def __init__(self, source: Source, packets: Packets, slack_ns: int, early_ns: int) -> None:
+    def __init__(
+        self, source: Source, packets: Packets, slack_ns: int, early_ns: int, hides_persons: bool
+    ) -> None:
         self._slack_ns = slack_ns
         self._early_ns = early_ns
-        self._ahead_ns = 0 if source.settings.interpolate else slack_ns
+        self._ahead_ns = 0 if source.settings.interpolate is True else slack_ns
         self._start_ns = source.start_ns
         self._duration_ns = source.duration_ns
-        self._cursors = _Cursors(source)
+        self._cursors = _Cursors(source, self._ahead_ns)
+        self._hides_persons, self._has_warned = hides_persons, False
+        self._whole: Snapshot | None = None
+        self._shown: Snapshot | None = None
         self._packets = packets
         self._packet = next(packets, None)
 
     def step(self, time_ns: int, receptions: Sequence[Reception], waiting: Waiting) -> StepInput:
         stamp_ns = self._start_ns + min(time_ns + self._early_ns, self._duration_ns)
         sample_ns = self._start_ns + min(time_ns + self._ahead_ns, self._duration_ns)
-        snapshot = self._cursors.at(sample_ns, waiting)
+        if (whole := self._cursors.at(sample_ns, waiting)) is not self._whole:
+            self._whole = whole
+            self._shown = self._without_persons(whole) if whole and self._hides_persons else whole
+        snapshot = self._shown
         due = []
         while self._packet is not None and self._packet.made_ns <= stamp_ns:
             if (made_ns := self._packet.made_ns - self._start_ns) >= 0:
@@ -160,3 +185,16 @@ class _Feed:
     def close(self, receptions: Sequence[Reception]) -> None:
         self._cursors.close()
         self._packets.close()
+
+    def _without_persons(self, snapshot: Snapshot) -> Snapshot:
+        persons = snapshot.types == PERSON.encode()
+        if not persons.any():
+            return snapshot
+        if not self._has_warned:
+            self._has_warned = True
+            log.warning(
+                "persons are left out, since a simulator would make cars of them. With --persons"
+                " it gets them, with the type %r",
+                PERSON,
+            )
+        return snapshot.take(~persons)

@@ -31,7 +31,11 @@ class SourceSummary:
         low, high = np.full(3, np.inf), np.full(3, -np.inf)
         frame, more, fewer = "", array("q"), array("q")
         timelines = source.contents.timelines
-        surveys = (part for one in timelines for part in one.survey(source.start_ns, last_ns))
+        surveys = (
+            part
+            for one in timelines
+            for part in one.survey(source.start_ns, last_ns, source.settings)
+        )
         for part in with_progress(surveys, "measuring", "pieces"):
             ids.update(part.ids.tolist())
             more.extend(part.more_ns.tolist())

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Iterator, Mapping
+from collections.abc import Callable, Collection, Generator, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Protocol
@@ -26,6 +26,8 @@ from ..poses import Column, is_stale, stale_after_ns
 from ._store import Entry
 
 SEEKING = "seeking in the source"
+# Jitter and a few lost samples do not make a source coarser than the timestep.
+_COARSE = 1.1
 
 
 class Cursor(Protocol):
@@ -55,12 +57,23 @@ class Timeline(Protocol):
     last_ns: int
     interval_ns: int  # the usual time between a vehicle's poses; 0 if there is only one
     stamps: int  # how many different ones it has
-    continuous: bool  # its vehicles move between their samples
+    continuous: bool  # its samples are waypoints
 
-    def cursor(self, settings: Settings) -> Cursor: ...
+    def interpolates(self, settings: Settings) -> bool:
+        """Tell whether any of its vehicles moves between its samples."""
 
-    def survey(self, first_ns: int, last_ns: int) -> Iterator[Survey]:
+    def cursor(self, settings: Settings, slack_ns: int = 0) -> Cursor:
+        """The cursor will be asked for times that are `slack_ns` after those of the steps."""
+
+    def survey(self, first_ns: int, last_ns: int, settings: Settings) -> Iterator[Survey]:
         """Go through the vehicles that are there in this time, at a cost linear in the samples."""
+
+
+def is_interpolated(interval_ns: Any, settings: Settings) -> Any:
+    """Judge a usual time between samples, or a column of them."""
+    if settings.interpolate == "auto":
+        return interval_ns > _COARSE * settings.timestep * 1e9
+    return np.full(np.shape(interval_ns), settings.interpolate)
 
 
 def interpolated(before: Floats, after: Floats, share: Any) -> Floats:
@@ -83,15 +96,20 @@ class SnapshotTimeline:
     stamps: int
     entries: Callable[[], Generator[Entry, None, None]]  # by stamp
     jumps: Mapping[int, Column]  # by a list's stamp, the ids that jump on the way to the next
+    gaps: Collection[int]  # the stamps of the lists that a gap follows
+    usual_ns: int  # between two lists, whatever the gaps
     continuous: bool = False
 
-    def cursor(self, settings: Settings) -> Cursor:
-        return _SnapshotCursor(self, settings)
+    def interpolates(self, settings: Settings) -> bool:
+        return bool(is_interpolated(self.usual_ns, settings))
 
-    def survey(self, first_ns: int, last_ns: int) -> Iterator[Survey]:
+    def cursor(self, settings: Settings, slack_ns: int = 0) -> Cursor:
+        return _SnapshotCursor(self, settings, slack_ns)
+
+    def survey(self, first_ns: int, last_ns: int, settings: Settings) -> Iterator[Survey]:
         time_ns: int | None = first_ns
         count = 0
-        with closing(self.cursor(Settings())) as cursor:
+        with closing(self.cursor(settings)) as cursor:
             while time_ns is not None and time_ns <= last_ns:
                 snapshot = cursor.at(time_ns, lambda reason: None) or EMPTY
                 rows = np.isfinite(snapshot.poses).all(axis=1)
@@ -100,7 +118,10 @@ class SnapshotTimeline:
                     np.full(max(0, n), time_ns) for n in (len(ids) - count, count - len(ids))
                 )
                 yield Survey(snapshot.frame_id, ids, places, *changes)
-                time_ns, count = cursor.next_ns, len(ids)
+                next_ns, count = cursor.next_ns, len(ids)
+                time_ns = (
+                    min(next_ns, last_ns) if next_ns is not None and time_ns < last_ns else None
+                )
 
 
 def read_entry(entry: Entry, counters: Counters) -> Snapshot:
@@ -114,9 +135,10 @@ def read_entry(entry: Entry, counters: Counters) -> Snapshot:
 class _SnapshotCursor:
     """Decodes only the entries that are asked for."""
 
-    def __init__(self, timeline: SnapshotTimeline, settings: Settings) -> None:
-        self._counters, self._jumps = timeline.counters, timeline.jumps
-        self._interpolate, self._timeout = settings.interpolate, settings.stale_timeout
+    def __init__(self, timeline: SnapshotTimeline, settings: Settings, slack_ns: int) -> None:
+        self._counters, self._jumps, self._gaps = timeline.counters, timeline.jumps, timeline.gaps
+        self._interpolate, self._timeout = timeline.interpolates(settings), settings.stale_timeout
+        self._slack_ns = slack_ns
         self._entries = timeline.entries()
         self._ahead = next(self._entries, None)
         self._next = self._pull()
@@ -143,8 +165,10 @@ class _SnapshotCursor:
             self._current = read_entry(due, self._counters) if decoded is None else decoded
         if self._current and is_stale(time_ns - self._current.stamp_ns, self._timeout):
             self._current = replace(EMPTY, stamp_ns=self._current.stamp_ns)
-        current = self._current
-        if not self._interpolate or not current or not self._next or current.stamp_ns == time_ns:
+        current, time_ns = self._current, time_ns - self._slack_ns
+        if not self._interpolate or not current or not self._next:
+            return current
+        if current.stamp_ns >= time_ns or current.stamp_ns in self._gaps:
             return current
         if self._blend is None or self._blend.stamp_ns != time_ns:
             if self._decoded is None:

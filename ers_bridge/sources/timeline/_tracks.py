@@ -33,6 +33,13 @@ NO_STAMP = -(2**62)
 Adjust = Callable[[Block, Any], Any]
 
 
+def are_gaps(cadence: Cadence, intervals_ns: Column, settings: Settings) -> Column:
+    if settings.stale_timeout:
+        return intervals_ns >= stale_after_ns(settings.stale_timeout)
+    gaps: Column = cadence.is_gap(intervals_ns, counted=True)
+    return gaps
+
+
 class Tracks:
     """`list_stamps` are given for a source of lists, whose vehicles leave if a list lacks them.
 
@@ -65,7 +72,7 @@ class Tracks:
             self._wording = Wording(self.first_ns)
             if list_stamps is not None:
                 intervals_ns = np.diff(list_stamps)
-                self.list_gaps = self._are_gaps(Cadence.of_all(intervals_ns), intervals_ns)
+                self.list_gaps = are_gaps(Cadence.of_all(intervals_ns), intervals_ns, settings)
             self._derived = self._derive(measured)
 
     @property
@@ -112,12 +119,6 @@ class Tracks:
             measured.append(block)
         return measured
 
-    def _are_gaps(self, cadence: Cadence, intervals_ns: Column) -> Column:
-        if timeout := self.settings.stale_timeout:
-            return intervals_ns >= stale_after_ns(timeout)
-        gaps: Column = cadence.is_gap(intervals_ns, counted=True)
-        return gaps
-
     def _derive(self, measured: BlockFile) -> BlockFile:
         derived = BlockFile()
         self._motion.twists.memory.begin(np.arange(len(self.ids)))
@@ -131,7 +132,7 @@ class Tracks:
                 joins |= self._list_stamps[earlier] != before_ns
                 joins |= np.append(self.list_gaps, True)[earlier]
             elif not self.waypoints:
-                gaps = self._are_gaps(cadence, intervals_ns) & ~joins
+                gaps = are_gaps(cadence, intervals_ns, self.settings) & ~joins
                 self._note_gaps(block, gaps, before_ns)
                 joins |= gaps
             has_yaw, has_speed = ~np.isnan(block["yaw"]), ~np.isnan(block["speed"])

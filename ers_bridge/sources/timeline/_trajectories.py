@@ -12,7 +12,7 @@ from ...core import YAW, Settings, Snapshot, screened, texts
 from ...vehicles import Waiting
 from ..poses import POSE, SIZE, Adjustment, Block, Column, taken
 from ._blocks import joined
-from ._timeline import SEEKING, Cursor, Survey, interpolated
+from ._timeline import SEEKING, Cursor, Survey, interpolated, is_interpolated
 from ._tracks import Adjust, Tracks
 
 _LONE_SAMPLE_NS = 100_000_000
@@ -50,19 +50,27 @@ class Trajectories:
         self._blocks = tracks.finished(adjust)
         self.stamps = tracks.stamps
 
-    def cursor(self, settings: Settings) -> Cursor:
-        return _TrajectoryCursor(self, settings.interpolate)
+    def interpolates(self, settings: Settings) -> bool:
+        return bool(self._interpolated(settings).any())
+
+    def cursor(self, settings: Settings, slack_ns: int = 0) -> Cursor:
+        return _TrajectoryCursor(self, self._interpolated(settings), slack_ns)
+
+    def _interpolated(self, settings: Settings) -> Column:
+        """Tell for each vehicle whether it moves between its samples."""
+        found: Column = is_interpolated(self.intervals_ns, settings) | self.continuous
+        return found
 
     def blocks(self) -> Iterator[Block]:
         return map(self._blocks.__getitem__, range(len(self._blocks))[::-1])
 
-    def survey(self, first_ns: int, last_ns: int) -> Iterator[Survey]:
+    def survey(self, first_ns: int, last_ns: int, settings: Settings) -> Iterator[Survey]:
+        names = [POSE[:3], _NEXT[:3]] if self.interpolates(settings) else [POSE[:3]]
         for block in self.blocks():
             if block["stamp"][0] > last_ns:
                 return
             stamps, until_ns = block["stamp"], block["until"]
             rows = (stamps <= last_ns) & (until_ns > first_ns)
-            names = [POSE[:3], *[_NEXT[:3]] * (_NEXT[0] in block)]
             places = np.vstack([np.column_stack([block[n][rows] for n in one]) for one in names])
             joins = rows & (block["joins"] | (stamps <= first_ns))
             ids = self.ids[block["vehicle"][joins]]
@@ -83,9 +91,10 @@ class Trajectories:
 class _TrajectoryCursor:
     """Holds the rows that are current, as a table of integers and one of numbers."""
 
-    def __init__(self, timeline: Trajectories, interpolate: bool) -> None:
-        self._timeline = timeline
-        self._interpolate = interpolate or timeline.continuous
+    def __init__(self, timeline: Trajectories, is_moved: Column, slack_ns: int) -> None:
+        self._timeline, self._slack_ns = timeline, slack_ns
+        self._is_moved = is_moved  # by vehicle: whether it is interpolated
+        self._interpolate = bool(is_moved.any())
         self._blocks = map(self._tables, timeline.blocks())
         self._ahead: Block | None = next(self._blocks)
         self._rows = taken(self._ahead, slice(0))
@@ -93,7 +102,7 @@ class _TrajectoryCursor:
         self._current: Snapshot | None = None
 
     def _tables(self, block: Block) -> Block:
-        numbers = (*POSE, *SIZE, *_NEXT * self._interpolate)
+        numbers = (*POSE, *SIZE, *_NEXT) if self._interpolate else (*POSE, *SIZE)
         block["rank"] = self._timeline.ranks[block["vehicle"]]
         block["lone"] = block["joins"] & block["ends"]
         integers = ("stamp", "until", "rank", "vehicle", "type", "ends", "lone")
@@ -153,13 +162,15 @@ class _TrajectoryCursor:
     def _snapshot(self, time_ns: int) -> Snapshot:
         timeline, numbers = self._timeline, self._rows["numbers"]
         stamps, until_ns, _, vehicles, types, *_ = self._rows["integers"].T
-        poses, stamp_ns = numbers[:, :6].copy(), int(stamps.min(initial=time_ns))
+        poses = numbers[:, :6].copy()
         if self._interpolate:
-            share = (time_ns - stamps) / (until_ns - stamps)
-            poses, stamp_ns = interpolated(poses, numbers[:, 9:], share), time_ns
+            moved_ns = np.maximum(stamps, time_ns - self._slack_ns)
+            moved_ns = np.where(self._is_moved[vehicles], moved_ns, stamps)
+            poses = interpolated(poses, numbers[:, 9:], (moved_ns - stamps) / (until_ns - stamps))
+            stamps = moved_ns
             if timeline.continuous:
                 poses[:, YAW:] = numbers[:, YAW:6]  # they turn at a waypoint, not on the way to it
-        sizes = numbers[:, 6:9].astype(np.float32)
+        stamp_ns, sizes = int(stamps.min(initial=time_ns)), numbers[:, 6:9].astype(np.float32)
         ids, kinds = timeline.ids[vehicles], timeline.types[types]
         return screened(
             Snapshot(stamp_ns, timeline.frame, ids, kinds, poses, sizes), timeline.counters

@@ -101,7 +101,7 @@ def test_gzip(trace):
 )
 def test_times(trace, name, first, second, columns):
     path = trace(f"id,x,y,{name}\na,0,0,{first}\na,1,0,{second}\n")
-    steps = replayed(path, 0.499999999, 0.5, columns=columns)
+    steps = replayed(path, 0.499999999, 0.5, columns=columns, interpolate=False)
     assert [(step["a"].x, step["a"].speed_mps) for step in steps] == [(0, 2), (1, 2)]
 
 

@@ -15,7 +15,7 @@ FCD = """\
   <timestep time="0.00"/>
   <timestep time="1.00">
     <vehicle id="007" x="1.00" y="2.00" z="3.00" angle="270.00" type="bus" speed="4.00"/>
-    <person id="walker" x="0.00" y="0.00" angle="0.00" speed="1.00"/>
+    <container id="box" x="0.00" y="0.00" angle="0.00" speed="1.00"/>
   </timestep>
   <timestep time="2.00"/>
   <timestep time="3.00">
@@ -35,10 +35,10 @@ def path(tmp_path):
     return tmp_path / "fcd.xml"
 
 
-def test_a_teleported_vehicle_is_away_and_persons_are_counted(path, caplog):
+def test_a_teleported_vehicle_is_away_and_containers_are_counted(path, caplog):
     path.write_text(FCD)
     assert replayed(path) == STEPS
-    assert "persons and containers are left out (person: 1 " in caplog.text
+    assert "containers are left out (container: 1 " in caplog.text
 
 
 def test_human_readable_times(path):
@@ -84,7 +84,7 @@ def test_degrees_are_not_taken_for_metres(path):
         ('time="2.00"', 'time="2e9999"', "line 9: '2e9999' is no time"),
         ("fcd-export", "routes", "line 3: expected the <fcd-export>"),
         ("</timestep>", "</step>", "not well-formed XML: mismatched tag: line 8"),
-        ("<vehicle", "<person", "holds no vehicle"),
+        ("<vehicle", "<container", "holds no vehicle"),
     ],
 )
 def test_a_fault_is_named_by_its_line(path, old, new, message):
@@ -128,18 +128,6 @@ def test_a_geographic_files_angles_count_from_true_north(path):
     )
     path.write_text('<!-- <fcd-output.geo value="true"/> -->' + fcd(*cars))
     assert math.degrees(replayed(path)[0]["a"].yaw) == approx(87.5, abs=0.01)
-
-
-@pytest.mark.parametrize("tag", ["vehicle", "person"])
-def test_the_persons_in_its_csv_are_left_out(tmp_path, tag):
-    """SUMO names the columns after whichever comes first."""
-    names = ";".join(
-        f"{tag}_{n}"
-        for n in ["id", "x", "y", "angle", "type", "speed", "pos", "lane", "edge", "slope"]
-    )
-    rows = [f"{t};w;0;{t};0;ped;1;{t};;e;0\n{t};a;{9 * t};0;90;car;9;1;e_0;;0\n" for t in range(3)]
-    (tmp_path / "fcd.csv").write_text(f"timestep_time;{names}\n" + "".join(rows))
-    assert replayed(tmp_path / "fcd.csv")[2] == {"a": (18, 0, 0, 0, 9, 0)}
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,51 @@
+"""Files that are known by some of their columns, and what the others then mean."""
+
+from collections.abc import Collection
+
+_NED = "x=y y=x z=z:-m"  # north, east and down
+_PX4 = "time=timestamp:us"
+_PX4_LOCAL = f"{_PX4} {_NED} vx=vy vy=vx"
+_LEVELX = "time=frame:25hz"
+_BOX = "length=width:m width=height:m"
+# Its x and y are the upper left corner of a box in an image, whose y points down.
+HIGHD = f"{_LEVELX} {_BOX} y=y:-m vy=yvelocity:-m/s"
+
+# The names have no case or punctuation, and the meanings are as --column takes them.
+_LAYOUTS = {
+    # SUMO names the columns after the first row.
+    "vehiclex vehicleangle": "compass=vehicleangle:deg",
+    "personx personangle": "compass=personangle:deg",
+    "containerx containerangle": "compass=containerangle:deg",
+    "angle pos": "compass=angle:deg",
+    "angle slope": "compass=angle:deg",
+    # NGSIM
+    "globaltime localx vvel": (
+        "time=globaltime:ms x=localx:ft y=localy:ft speed=vvel:ft/s type=vclass length=vlength:ft"
+        " width=vwidth:ft run=location yaw="
+    ),
+    # inD, rounD and exiD
+    "tracklifetime xcenter heading": f"{_LEVELX} yaw=heading:deg speed=lonvelocity:m/s",
+    "frontsightdistance orientation": _BOX,  # highD's names, but no upright boxes
+    "frontsightdistance width height": HIGHD,
+    "time fieldheaderstamp": "time=fieldheaderstamp:ns",  # rostopic echo -p
+    # PX4's local position, odometry, receiver and global position, each new and old
+    "xyvalid heading": f"{_PX4_LOCAL} compass=heading:rad",
+    "xyvalid": f"{_PX4_LOCAL} compass=yaw:rad",
+    "poseframe position0": f"{_PX4} x=position1:m y=position0:m z=position2:-m speed=",
+    "localframe q0": f"{_PX4} {_NED} vx= vy=",
+    "fixtype altitudeellipsoidm": f"{_PX4} z=altitudeellipsoidm:m",
+    "fixtype altellipsoid": f"{_PX4} latitude=lat:e7 longitude=lon:e7 z=altellipsoid:mm",
+    "eph altellipsoid": f"{_PX4} z=altellipsoid:m compass=yaw:rad",
+    # MAVLink's GLOBAL_POSITION_INT and LOCAL_POSITION_NED
+    "timebootms relativealt": "time=timebootms:ms latitude=lat:e7 longitude=lon:e7 z=alt:mm vx=",
+    "timebootms x vx": f"time=timebootms:ms {_NED} vx=vy vy=vx",
+    "pn pe pd": "x=pe y=pn z=pd:-m vx=ve vy=vn compass=yaw:deg",  # ArduPilot's estimator
+    "posx qw imagefile": "id=vehiclename x=posy y=posx z=posz:-m qw=",  # AirSim
+    "north east down": "z=down:-m",
+}
+
+
+def layout_of(names: Collection[str]) -> str:
+    """Return the meanings of the first layout that these columns show, if any."""
+    found = (meant for marks, meant in _LAYOUTS.items() if set(marks.split()).issubset(names))
+    return next(found, "")
