@@ -42,7 +42,7 @@ class Fleet:
     @classmethod
     def of(cls, settings: Settings) -> Fleet:
         roles = [Role(load_behaviour(name)) for name in settings.behaviours]
-        return cls(roles, site={"origin": settings.origin})
+        return cls(roles, site={"version": 2, "origin": settings.origin})
 
     def is_equipped(self, seed: int, vehicle_id: str, vehicle_type: str = "") -> bool:
         """Each id has one lot for a seed, so a larger share contains a smaller one."""

@@ -90,7 +90,7 @@ def test_a_run_sends_as_many_cams_from_a_coarse_trace_as_from_a_fine_one(tmp_pat
         (tmp_path / "t.csv").write_text(f"time,id,x,y\n{rows}")
         source = {"path": tmp_path / "t.csv", **keys}
         cams = {"cam": {"use": "ers_bridge.its:CamService"}}
-        return run({"sources": [source], "behaviours": cams}).summary["packets_sent"]
+        return run({"sources": [source], "behaviours": cams}).summary["packets"]["sent"]
 
     assert sent(1) == sent(10) > 2 * sent(1, interpolate=False)
 
@@ -110,4 +110,4 @@ def test_a_source_of_one_moment_lasts_for_its_duration(drive):
 
 def test_a_run_takes_the_duration_of_a_source_of_one_moment(drive):
     results = run({"sources": [{"path": drive([(0, 7)]), "duration": 2}]})
-    assert results.summary["packets_sent"] == approx(20, abs=1)
+    assert results.summary["packets"]["sent"] == approx(20, abs=1)
