@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import gzip
+import heapq
 import os
 import shutil
 from collections.abc import Iterator
@@ -9,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 import click
+import numpy as np
 
-from ..bags import BagWriter
+from ..bags import PACKET_TYPE, BagWriter, typestore
 from ..core import (
     POSE_ARRAY_TYPE,
     SETTINGS,
@@ -21,7 +23,9 @@ from ..core import (
     with_progress,
     write_poses,
 )
+from ..radio import Packet
 from ..sources.formats import EXPORTS, open_source, suffix_of
+from ..sources.timeline import Source
 from ._flags import with_settings
 
 _SUFFIXES = {".xml": "sumo", ".ns_movements": "ns2", ".tcl": "ns2", ".ns2": "ns2"}
@@ -47,46 +51,56 @@ def convert(
         # it types, which could tell a person from a car.
         given = {"persons": False} | given | {"interpolate": True}
     settings = Settings(**given)
-    count = duration_ns = 0
+    if os.path.lexists(bag):
+        raise FileExistsError(f"{bag} exists, and is not overwritten; give a new name")
+    source, count = open_source(path, settings), 0
+    if not grid_ns and source.grid_ns:
+        log.info("writing the vehicles every %g s; --timestep changes that", source.grid_ns / 1e9)
 
     def snapshots() -> Iterator[Snapshot]:
-        nonlocal count, duration_ns
-        source = open_source(path, settings)
-        duration_ns = source.duration_ns
-        if not grid_ns and source.grid_ns:
-            log.info(
-                "writing the vehicles every %g s; --timestep changes that", source.grid_ns / 1e9
-            )
+        nonlocal count
         for snapshot in with_progress(source.snapshots(grid_ns), "writing", "snapshots"):
             count += 1
             yield snapshot
 
     if to == "bag":
-        _write_bag(bag, snapshots())
+        _write_bag(bag, snapshots(), source)
     else:
         _write_text(bag, EXPORTS[to](snapshots(), settings))
     what = "messages" if to == "bag" else "timesteps"
-    click.echo(f"wrote {count} {what}, {duration_ns / 1e9:g} s, to {bag}")
+    click.echo(f"wrote {count} {what}, {source.duration_ns / 1e9:g} s, to {bag}")
 
 
-def _write_bag(bag: Path, snapshots: Iterator[Snapshot]) -> None:
-    is_new = not os.path.lexists(bag)
+def _write_bag(bag: Path, snapshots: Iterator[Snapshot], source: Source) -> None:
+    poses = ((s.stamp_ns, "/vehicle_poses", POSE_ARRAY_TYPE, write_poses(s)) for s in snapshots)
+    packets = (
+        (packet.made_ns, "/packets", PACKET_TYPE, _serialized(packet))
+        for packet in source.contents.packets()
+        if 0 <= packet.made_ns - source.start_ns <= source.duration_ns
+    )
     try:
         with BagWriter(bag) as writer:
-            for snapshot in snapshots:
+            for stamp_ns, topic, kind, data in heapq.merge(poses, packets, key=lambda m: m[0]):
                 # A bag's record times cannot be negative, though stamps can.
-                record_ns = max(0, snapshot.stamp_ns)
-                writer.write("/vehicle_poses", POSE_ARRAY_TYPE, record_ns, write_poses(snapshot))
+                writer.write(topic, kind, max(0, stamp_ns), data)
     except BaseException as error:
         # Half a bag would pass for a whole one. The writer made the folder, so all in it is ours.
-        if is_new and not isinstance(error, FileExistsError):
+        if not isinstance(error, FileExistsError):
             shutil.rmtree(bag, ignore_errors=True)
         raise
 
 
+def _serialized(packet: Packet) -> bytes:
+    store = typestore()
+    time, message = (store.types[name] for name in ("builtin_interfaces/msg/Time", PACKET_TYPE))
+    values: dict[str, Any] = {
+        "stamp": time(*divmod(packet.made_ns, 10**9)),
+        "payload": np.frombuffer(bytes(packet.payload), np.uint8),
+    } | {name: getattr(packet, name) for name in ("sender", "receiver", "channel")}
+    return bytes(store.serialize_cdr(message(**values), PACKET_TYPE))
+
+
 def _write_text(path: Path, lines: Iterator[str]) -> None:
-    if os.path.lexists(path):
-        raise FileExistsError(f"{path} exists, and is not overwritten; give a new name")
     is_packed = path.suffix.lower() == ".gz"
     with (
         replacing("trace", path) as plain,

@@ -35,7 +35,7 @@ def play(
         )
     from ..ros import publish
 
+    given.setdefault("persons", False)  # a live node would take them for vehicles
     with suppress(KeyboardInterrupt):
-        # A live node would take persons for vehicles.
-        source = open_source(path, Settings(**{"persons": False} | given))
+        source = open_source(path, Settings(**given))
         publish(source, output_topic, rate=rate, loop=loop, clock=clock)
