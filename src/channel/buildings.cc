@@ -21,20 +21,20 @@ Buildings::Buildings(std::vector<Building> buildings) : buildings_(std::move(bui
         }
     };
     bounds_ = {{INFINITY, INFINITY}, {-INFINITY, -INFINITY}};
-    std::vector<Box> boxes(buildings_.size(), bounds_);
-    for (std::size_t number = 0; number < boxes.size(); ++number)
+    boxes_.assign(buildings_.size(), bounds_);
+    for (std::size_t number = 0; number < boxes_.size(); ++number)
         for (const Prism& prism : buildings_[number])
             for (const Corners& ring : prism.rings)
                 for (const Corner& corner : ring) {
-                    extend(boxes[number], corner);
+                    extend(boxes_[number], corner);
                     extend(bounds_, corner);
                 }
     const Corner size = {bounds_.high[0] - bounds_.low[0], bounds_.high[1] - bounds_.low[1]};
     cellSize_ = std::max({40.0, size[0] / 1000, size[1] / 1000});
     cellCounts_ = {static_cast<int>(size[0] / cellSize_) + 1, static_cast<int>(size[1] / cellSize_) + 1};
     cells_.resize(static_cast<std::size_t>(cellCounts_[0]) * cellCounts_[1]);
-    for (std::uint32_t number = 0; number < boxes.size(); ++number) {
-        const Box& box = boxes[number];
+    for (std::uint32_t number = 0; number < boxes_.size(); ++number) {
+        const Box& box = boxes_[number];
         for (int column = cellOf(box.low[0], 0); column <= cellOf(box.high[0], 0); ++column)
             for (int row = cellOf(box.low[1], 1); row <= cellOf(box.high[1], 1); ++row)
                 cells_[column * cellCounts_[1] + row].push_back(number);
@@ -49,11 +49,6 @@ bool Buildings::hasWallBetween(const Viewpoint& from, const Viewpoint& to)
         return !found;
     });
     return found;
-}
-
-int Buildings::cellOf(double coordinate, int axis) const
-{
-    return static_cast<int>(std::clamp((coordinate - bounds_.low[axis]) / cellSize_, 0.0, cellCounts_[axis] - 1.0));
 }
 
 Obstruction Buildings::obstructionOf(const Building& building, const Viewpoint& from, const Viewpoint& to)

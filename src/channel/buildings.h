@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <vector>
@@ -38,7 +39,7 @@ public:
 
     bool empty() const { return buildings_.empty(); }
 
-    /// Calls `visit` with the Obstruction of each building on the line, until that returns false.
+    /// Calls `visit` with the Obstruction of each building along the line, until that returns false.
     template <typename Visit>
     void trace(const Viewpoint& from, const Viewpoint& to, Visit visit);
 
@@ -47,6 +48,14 @@ public:
 private:
     struct Box {
         Corner low, high;
+
+        /// Tells whether it has corners on both sides of the endless line.
+        bool straddles(const Corner& from, const Corner& way) const
+        {
+            const double south = way[0] * (low[1] - from[1]), north = way[0] * (high[1] - from[1]);
+            const double west = way[1] * (low[0] - from[0]), east = way[1] * (high[0] - from[0]);
+            return std::max(south, north) >= std::min(west, east) && std::min(south, north) <= std::max(west, east);
+        }
     };
 
     /// A part of a line, which runs from 0 to 1.
@@ -54,12 +63,17 @@ private:
         double enter, leave;
     };
 
-    int cellOf(double coordinate, int axis) const;
+    int cellOf(double coordinate, int axis) const
+    {
+        return static_cast<int>(std::clamp((coordinate - bounds_.low[axis]) / cellSize_, 0.0, cellCounts_[axis] - 1.0));
+    }
+
     Obstruction obstructionOf(const Building& building, const Viewpoint& from, const Viewpoint& to);
     void findCrossings(const Prism& prism, const Corner& from, const Corner& way);
     static Span betweenHeights(const Prism& prism, const Viewpoint& from, const Viewpoint& to);
 
     std::vector<Building> buildings_;
+    std::vector<Box> boxes_;  // by building
     Box bounds_{};
     double cellSize_ = 1;
     std::array<int, 2> cellCounts_{};
@@ -79,22 +93,25 @@ void Buildings::trace(const Viewpoint& from, const Viewpoint& to, Visit visit)
     const auto [fromX, fromY] = from.place;
     const auto [toX, toY] = to.place;
     const int lastColumn = cellOf(toX, 0), stepX = toX < fromX ? -1 : 1, stepY = toY < fromY ? -1 : 1;
-    double enterY = fromY;
+    const Corner way = {toX - fromX, toY - fromY};
+    int firstRow = cellOf(fromY, 1);
     // Walk along the line, one column of cells at a time.
     for (int column = cellOf(fromX, 0);; column += stepX) {
         const double edge = bounds_.low[0] + (stepX > 0 ? column + 1 : column) * cellSize_;
-        const double leaveY = column == lastColumn ? toY : fromY + (edge - fromX) / (toX - fromX) * (toY - fromY);
-        for (int row = cellOf(enterY, 1), lastRow = cellOf(leaveY, 1); (lastRow - row) * stepY >= 0; row += stepY)
+        const double leaveY = column == lastColumn ? toY : fromY + (edge - fromX) / way[0] * way[1];
+        const int lastRow = cellOf(leaveY, 1);
+        for (int row = firstRow; (lastRow - row) * stepY >= 0; row += stepY)
             for (const std::uint32_t number : cells_[column * cellCounts_[1] + row]) {
                 if (lastQuery_[number] == query_)
                     continue;
                 lastQuery_[number] = query_;
-                if (!visit(obstructionOf(buildings_[number], from, to)))
+                const bool isNear = boxes_[number].straddles(from.place, way);
+                if (!visit(isNear ? obstructionOf(buildings_[number], from, to) : Obstruction()))
                     return;
             }
         if (column == lastColumn)
             return;
-        enterY = leaveY;
+        firstRow = lastRow;
     }
 }
 

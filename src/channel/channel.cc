@@ -96,8 +96,6 @@ void Channel::spread(const Placement& sender, float powerDbm, std::uint64_t fram
 {
     signals.clear();
     const double range = rangeOf(powerDbm);
-    const bool fades = settings_.nakagamiM > 0, hasBuildings = !buildings_.empty();
-    const Viewpoint antenna = antennaOf(sender);
     const auto isTooFarSouth = [&](const Strip& strip) { return strip.north < sender.y - range; };
     auto strip = std::partition_point(strips_.begin(), strips_.end(), isTooFarSouth);
     for (; strip != strips_.end() && strip->south <= sender.y + range; ++strip) {
@@ -111,19 +109,38 @@ void Channel::spread(const Placement& sender, float powerDbm, std::uint64_t fram
         receivedPowers(settings_, sender, powerDbm, frameKey, x + begin, y_.data() + begin, z_.data() + begin,
                        keys_.data() + begin, count, milliwatts_.data() + begin);
         // Who is reached is too random for the processor to predict, so the list is made with no branch.
-        std::size_t filled = signals.size();
+        const std::size_t first = signals.size();
+        std::size_t filled = first;
         signals.resize(filled + end - begin);
         for (std::size_t row = begin; row < end; ++row) {
-            float power = milliwatts_[row];
-            const bool reaches = (power > 0) & (stations_[row] != static_cast<std::uint32_t>(sender.station));
-            if (fades && reaches)  // Nakagami fading gives the power a gamma distribution
-                power *= RandomStream(~frameKey + keys_[row]).gamma(settings_.nakagamiM);
-            if (hasBuildings && reaches)
-                power = behindBuildings(power, antenna, antennas_[row]);
-            signals[filled] = {stations_[row], power};
-            filled += reaches;
+            signals[filled] = {stations_[row], milliwatts_[row]};
+            filled += reaches(sender, row);
         }
         signals.resize(filled);
+        if (settings_.nakagamiM > 0 || !buildings_.empty())
+            weaken(sender, frameKey, begin, end, signals.data() + first);
+    }
+}
+
+inline bool Channel::reaches(const Placement& sender, std::size_t row) const
+{
+    return (milliwatts_[row] > 0) & (stations_[row] != static_cast<std::uint32_t>(sender.station));
+}
+
+/// Applies Nakagami fading, whose power has a gamma distribution, and then the buildings, to the signals of a run of
+/// stations.
+void Channel::weaken(const Placement& sender, std::uint64_t frameKey, std::size_t begin, std::size_t end,
+                     Signal* signals)
+{
+    const Viewpoint antenna = antennaOf(sender);
+    for (std::size_t row = begin; row < end; ++row) {
+        if (!reaches(sender, row))
+            continue;
+        float& power = (signals++)->milliwatts;
+        if (settings_.nakagamiM > 0)
+            power *= RandomStream(~frameKey + keys_[row]).gamma(settings_.nakagamiM);
+        if (!buildings_.empty())
+            power = behindBuildings(power, antenna, antennas_[row]);
     }
 }
 

@@ -51,6 +51,8 @@ private:
 
     double rangeOf(float powerDbm);
     Viewpoint antennaOf(const Placement& placement) const;
+    bool reaches(const Placement& sender, std::size_t row) const;
+    void weaken(const Placement& sender, std::uint64_t frameKey, std::size_t begin, std::size_t end, Signal* signals);
     float behindBuildings(float milliwatts, const Viewpoint& from, const Viewpoint& to);
 
     ChannelSettings settings_;

@@ -7,9 +7,10 @@ namespace ers_bridge {
 
 void Sidelink::transmit(std::int64_t slot, std::vector<Transmission>& transmissions)
 {
+    const int subchannels = parameters_.subchannels;
     std::sort(transmissions.begin(), transmissions.end(), [](auto& a, auto& b) { return a.key < b.key; });
     signals_.resize(std::max(signals_.size(), transmissions.size()));
-    arriving_.resize(stations_.size() * parameters_.subchannels);
+    arriving_.resize(stations_.size() * subchannels);
     sending_.assign(stations_.size(), 0);
     for (std::size_t i = 0; i < transmissions.size(); ++i) {
         const auto& [packet, key, resource, intervalMs] = transmissions[i];
@@ -22,7 +23,7 @@ void Sidelink::transmit(std::int64_t slot, std::vector<Transmission>& transmissi
         const float share = 1.f / static_cast<float>(resource.count);
         for (const auto [station, milliwatts] : signals_[i])
             for (int offset = 0; offset < resource.count; ++offset) {
-                Arriving& here = arriving_[station * parameters_.subchannels + resource.first + offset];
+                Arriving& here = arriving_[station * subchannels + resource.first + offset];
                 here.total += milliwatts * share;
                 here.intervalMs = milliwatts > here.strongest ? intervalMs : here.intervalMs;
                 here.strongest = std::max(here.strongest, milliwatts);
@@ -37,6 +38,7 @@ void Sidelink::transmit(std::int64_t slot, std::vector<Transmission>& transmissi
 /// The cause of a loss is a collision if the packet would have arrived with no interference.
 void Sidelink::receive(const Transmission& transmission, const std::vector<Signal>& signals, std::int64_t end)
 {
+    const int subchannels = parameters_.subchannels;
     const SendRow& packet = transmission.packet;
     const std::uint64_t key = stations_[packet.sender].random.next();
     const float noise = blockNoiseMw_ * static_cast<float>(blocksFor(packet.size));
@@ -46,7 +48,7 @@ void Sidelink::receive(const Transmission& transmission, const std::vector<Signa
             continue;
         float interference = -milliwatts;
         for (int offset = 0; offset < transmission.resource.count; ++offset)
-            interference += arriving_[station * parameters_.subchannels + transmission.resource.first + offset].total;
+            interference += arriving_[station * subchannels + transmission.resource.first + offset].total;
         // Rounding must not leave a strong signal some of itself as interference.
         interference = interference > milliwatts * 1e-6f ? interference : 0;
         const float draw = RandomStream(key ^ stations_[station].place.key).uniform();
@@ -66,10 +68,11 @@ void Sidelink::receive(const Transmission& transmission, const std::vector<Signa
 /// Moves what has arrived into the stations' sensing and busy ratios.
 void Sidelink::remember(std::int64_t slot)
 {
+    const int subchannels = parameters_.subchannels;
     Sensing::Cell* cell = sensing_.open(slot, stations_.size());
     Arriving* arriving = arriving_.data();
     for (std::size_t station = 0; station < stations_.size(); ++station)
-        for (int subchannel = 0; subchannel < parameters_.subchannels; ++subchannel, ++cell) {
+        for (int subchannel = 0; subchannel < subchannels; ++subchannel, ++cell) {
             const Arriving here = std::exchange(*arriving++, Arriving());
             if (sending_[station]) {
                 cell->reservedTens = Sensing::deaf;

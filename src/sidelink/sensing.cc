@@ -44,11 +44,11 @@ std::vector<Sensing::Candidate> Sensing::candidates(const Request& request, Rand
     const int step = std::min(request.interval, longestWindow_);
     const auto placeOf = [&](std::int64_t slot) { return ((slot - start) % step + step) % step; };
 
-    for (auto past = std::max(request.since, request.now - sensedSlots_); past < request.now; ++past) {
+    std::int64_t past = std::max(request.since, request.now - sensedSlots_);
+    for (auto place = placeOf(past); past < request.now; ++past, place = place + 1 < step ? place + 1 : 0) {
         const Row& row = rows_[rowOf(past)];
         if (row.slot != past || row.cells.size() <= request.station * subchannels_)
             continue;
-        const std::int64_t place = placeOf(past);
         for (int subchannel = 0; subchannel < subchannels_; ++subchannel) {
             const Cell cell = row.cells[request.station * subchannels_ + subchannel];
             Sum& sum = sums[place * subchannels_ + subchannel];
