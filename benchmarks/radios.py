@@ -15,9 +15,9 @@ _GNB = {"id": "gnb", "type": "gnb", "x": 140, "y": 50, "z": 25}
 def cost(model: str, seconds: float) -> float:
     def used() -> float:
         users = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-        return sum(one.ru_utime + one.ru_stime for one in users)
+        return sum(user.ru_utime + user.ru_stime for user in users)
 
-    fixed: list[Any] = [*_CARS, *[_GNB] * (model == "simu5g")]
+    fixed: list[Any] = [*_CARS, _GNB] if model == "simu5g" else _CARS
     start = used()
     study.run({"fixed": fixed, "duration_s": seconds, "radio": {"model": model}})
     return used() - start
@@ -35,5 +35,5 @@ if __name__ == "__main__":
     costs = {model: for_a_second(model) for model in ("ideal", "80211p", "ltev2x", *found)}
     print_table(
         ["radio", "CPU for a simulated second", "ratio to 80211p"],
-        ([name, f"{one:.3f} s", f"{one / costs['80211p']:.1f}"] for name, one in costs.items()),
+        ([name, f"{cost:.3f} s", f"{cost / costs['80211p']:.1f}"] for name, cost in costs.items()),
     )

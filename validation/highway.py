@@ -65,7 +65,7 @@ def published(path: Path) -> dict[Setting, Curve]:
                 [float(row.get(k) or "nan") for k in ("distance_m", "pdr", "mean_cbr")]
             )
     tables = {setting: np.array(rows) for setting, rows in points.items()}
-    return {setting: Curve(one[:, 0], one[:, 1], one[0, 2]) for setting, one in tables.items()}
+    return {setting: Curve(rows[:, 0], rows[:, 1], rows[0, 2]) for setting, rows in tables.items()}
 
 
 def road(setting: Setting) -> dict[str, Any]:
@@ -98,7 +98,7 @@ def simulated(
             "senders_within": [1500, -1, 3500, 1],
             "bin_m": _SPACING_M / 2,
         },
-        "sweep": {"case": {name: road(one) for name, one in cases.items()}, "seed": range(seeds)},
+        "sweep": {"case": {name: road(case) for name, case in cases.items()}, "seed": range(seeds)},
     }
     results = study.sweep(scenario, folder)
     if results.failed:
@@ -110,7 +110,7 @@ def _curve(results: study.SweepResults, case: str) -> Curve:
     """A published point stands for the distances that round to it, so it joins two bins."""
     own = results.runs["case"] == case
     files = (results.folder / name / "delivery.csv" for name in results.runs["folder"][own])
-    table = np.concatenate([np.genfromtxt(one, delimiter=",", names=True) for one in files])
+    table = np.concatenate([np.genfromtxt(path, delimiter=",", names=True) for path in files])
     belongs = abs((table["from_m"] + table["to_m"]) / 2 - _DISTANCES_M[:, None]) < _SPACING_M / 2
     pairs, received = belongs @ table["pairs"], belongs @ table["received"]
     # Cars that are far apart have no pair at the first point, so the next one's value stands there.
@@ -159,7 +159,7 @@ def main(
         click.echo(f"| {setting} | {differences[-1]:.2f} | {ours.busy_ratio:.3f} | {known} |")
     draw(both, figure)
     mean, worst, busy = np.mean(differences), max(differences), np.nanmax([0, *busy_errors])
-    more = f"; the busy ratio is within {busy:.0%}" * bool(busy)
+    more = f"; the busy ratio is within {busy:.0%}" if busy else ""
     click.echo(f"\nMean {mean:.2f} points, worst {worst:.2f}{more}.")
     if mean > most_mean or worst > most_worst or busy > BUSY_SHARE:
         raise click.ClickException("the model is further from the curves than it should be")

@@ -125,8 +125,8 @@ def _figures(
     pdr: list[float], latency_s: float, busy: float, delays_s: list[float], hops: list[float]
 ) -> Figures:
     figures = {
-        f"delivery, {n * _BIN_M} to {(n + 1) * _BIN_M} m (%)": 100 * one
-        for n, one in enumerate(pdr)
+        f"delivery, {n * _BIN_M} to {(n + 1) * _BIN_M} m (%)": 100 * ratio
+        for n, ratio in enumerate(pdr)
     }
     return figures | {
         "latency (µs)": latency_s * 1e6,
@@ -176,7 +176,7 @@ def main(seeds: int) -> None:
         ours = [bridged(folder, seed) for seed in range(seeds)]
     click.echo("| | native | bridge | difference | |\n| --- | ---: | ---: | ---: | --- |")
     for key in ours[0]:
-        a, b = ([one[key] for one in side] for side in (theirs, ours))
+        a, b = ([run[key] for run in side] for side in (theirs, ours))
         low = high = np.mean(b) - np.mean(a)
         if np.ptp(a) or np.ptp(b):
             low, high = stats.ttest_ind(b, a, equal_var=False).confidence_interval()

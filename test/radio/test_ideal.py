@@ -10,7 +10,7 @@ def ideal(places, plan, **radio):
 def test_all_in_range_receive_after_the_delay():
     places = {"a": 0, "edge": (60, 0, 80), "out": 100.001, "b": -1}
     found = ideal(places, [send(MS, "a")], range_m=100, delay_s=0.25)
-    assert {(one.receiver, one.arrived_ns) for one in found.heard} == {
+    assert {(reception.receiver, reception.arrived_ns) for reception in found.heard} == {
         ("edge", 251 * MS),
         ("b", 251 * MS),
     }

@@ -36,8 +36,8 @@ def friis(d):
 
 @pytest.mark.parametrize("rate", [3, 4.5, 6, 9, 12, 18, 24, 27])
 def test_on_an_idle_medium_a_packet_takes_one_frame(rate):
-    (one,) = exchange(NEAR, [send(MS, "a", 500)], radio={"rate_mbps": rate}).heard
-    assert one.arrived_ns - one.made_ns == frame(500, rate)
+    (reception,) = exchange(NEAR, [send(MS, "a", 500)], radio={"rate_mbps": rate}).heard
+    assert reception.arrived_ns - reception.made_ns == frame(500, rate)
 
 
 @pytest.mark.parametrize(
@@ -57,13 +57,17 @@ def test_path_loss(radio, loss):
     places = {f"v{metres}": (0, metres) for metres in (5, 50, 150, 900)}
     heard = exchange({"a": 0} | places, [send(MS, "a", power_dbm=60)], radio=radio).heard
     expected = {name: 60 - loss(y) for name, (_, y) in places.items()}
-    assert {one.receiver: one.rssi_dbm for one in heard} == pytest.approx(expected, abs=0.01)
+    assert {reception.receiver: reception.rssi_dbm for reception in heard} == pytest.approx(
+        expected, abs=0.01
+    )
 
 
 def test_shadowing_is_normal_in_decibels_and_new_for_each_receiver():
     plan = every(400 * US, 2000, send(MS, "a", 0))
     heard = exchange({"a": 0, "b": 20, "c": -20}, plan, radio={"shadowing_db": 3}).heard
-    by_packet = {(one.packet_id, one.receiver): one.rssi_dbm for one in heard}
+    by_packet = {
+        (reception.packet_id, reception.receiver): reception.rssi_dbm for reception in heard
+    }
     both = [
         (by_packet[n, "b"], by_packet[n, "c"])
         for n, _ in by_packet
@@ -79,7 +83,7 @@ def test_shadowing_is_normal_in_decibels_and_new_for_each_receiver():
 def test_nakagami_fading_keeps_the_mean_power_and_has_a_variance_of_one_over_m(shape):
     plan = every(300 * US, 3000, send(MS, "a", 0, power_dbm=50))
     heard = exchange(NEAR, plan, radio={"nakagami_m": shape}).heard
-    gains = 10 ** ((np.array([one.rssi_dbm for one in heard]) - 50 + winner(20)) / 10)
+    gains = 10 ** ((np.array([reception.rssi_dbm for reception in heard]) - 50 + winner(20)) / 10)
     assert gains.mean() == pytest.approx(1, abs=0.07)
     assert gains.var() == pytest.approx(1 / shape, rel=0.2)
 
@@ -108,8 +112,10 @@ def test_a_frame_below_the_sensing_threshold_is_neither_received_nor_sensed():
 )
 def test_each_access_category_waits_its_aifs_and_a_backoff(priority, aifsn, window):
     plan = every(2 * MS, 200, send(MS, "a"), send(MS + 100 * US, "b", priority=priority))
-    heard = [one for one in exchange(NEAR, plan).heard if one.sender == "b"]
-    waits = {one.arrived_ns - one.made_ns + 100 * US - 2 * frame() for one in heard}
+    heard = [reception for reception in exchange(NEAR, plan).heard if reception.sender == "b"]
+    waits = {
+        reception.arrived_ns - reception.made_ns + 100 * US - 2 * frame() for reception in heard
+    }
     assert waits == {SIFS + (aifsn + slots) * SLOT for slots in range(window + 1)}
 
 
@@ -118,9 +124,11 @@ def test_a_backoff_freezes_and_goes_on_where_it_stopped():
     plan = every(3 * MS, 300, send(MS, "a"), *(send(MS + 50 * US, name) for name in "bc"))
     found = exchange({"a": 0, "b": 10, "c": 20}, plan)
     ends = {}
-    for one in found.heard:
-        if one.receiver == "a":
-            ends.setdefault(one.made_ns, []).append(one.arrived_ns - one.made_ns + 50 * US)
+    for reception in found.heard:
+        if reception.receiver == "a":
+            ends.setdefault(reception.made_ns, []).append(
+                reception.arrived_ns - reception.made_ns + 50 * US
+            )
     idle = [
         both[1] - 3 * frame() - 2 * (SIFS + 6 * SLOT) for both in ends.values() if len(both) == 2
     ]
@@ -134,7 +142,7 @@ def test_the_higher_category_of_one_station_goes_first():
         send(MS, "a", 1000),
         *(send(MS + US * n, "a", n, priority=p) for n, p in ((1, 1), (2, 7))),
     ]
-    assert [len(one.payload) for one in exchange(NEAR, plan).heard] == [1000, 2, 1]
+    assert [len(reception.payload) for reception in exchange(NEAR, plan).heard] == [1000, 2, 1]
 
 
 def test_a_station_that_sends_hears_nothing():
@@ -158,7 +166,9 @@ def test_interference_that_is_too_weak_to_sense_adds_up():
     around = {"w": (-300, 0), "n": (0, 300), "s": (0, -300), "e": (300, 0)}
 
     def received(interferers):
-        plan = every(MS, 200, send(MS, "a", power_dbm=-4), *(send(MS, one) for one in interferers))
+        plan = every(
+            MS, 200, send(MS, "a", power_dbm=-4), *(send(MS, name) for name in interferers)
+        )
         return exchange({"a": 18.7, "b": 0} | around, plan, radio={"sensing_dbm": -84}).pairs.count(
             "ab"
         )
@@ -188,8 +198,8 @@ def test_retries_deliver_a_unicast_once_over_a_poor_link():
     power = 10 - 10 * math.log10(10 / 6) - 95 + winner(20)  # 40% of the frames are lost
     plan = every(20 * MS, 400, send(MS, "a", receiver="b", power_dbm=power))
     heard = exchange(NEAR, plan, radio={"sensing_dbm": -100}, duration_s=9).heard
-    assert len({one.packet_id for one in heard}) == len(heard) >= 397
-    at_once = sum(one.arrived_ns - one.made_ns == frame() for one in heard)
+    assert len({reception.packet_id for reception in heard}) == len(heard) >= 397
+    at_once = sum(reception.arrived_ns - reception.made_ns == frame() for reception in heard)
     assert at_once / 400 == pytest.approx(0.6, abs=0.07)
 
 
@@ -197,7 +207,7 @@ def test_queues_are_bounded_and_every_packet_is_accounted_for():
     plan = [send(MS, "a", n) for n in range(8)] + [send(MS * 50, "a", 2305)]
     plan += [send(999_990 * US, "b")] * 3
     found = exchange(NEAR, plan, radio={"queue_packets": 5})
-    assert [len(one.payload) for one in found.heard] == [0, 1, 2, 3, 4, 5]
+    assert [len(reception.payload) for reception in found.heard] == [0, 1, 2, 3, 4, 5]
     assert found.refused == {"queue_full": 2, "too_large": 1, "run_ended": 2}
 
 
@@ -220,7 +230,7 @@ def test_the_power_comes_from_the_packet_the_id_the_type_or_the_radio():
     }
     plan = [send(MS, "a"), send(2 * MS, "b"), send(3 * MS, "c"), send(4 * MS, "d", power_dbm=25)]
     heard = exchange({}, plan, fixed=fixed, radio=radio).heard
-    powers = [one.rssi_dbm + winner(10) for one in heard if one.receiver == "ear"]
+    powers = [reception.rssi_dbm + winner(10) for reception in heard if reception.receiver == "ear"]
     assert powers == pytest.approx([10, 15, 20, 25], abs=0.01)
 
 
@@ -233,8 +243,10 @@ def test_a_building_costs_its_walls_and_its_depth(tmp_path):
     places = {"a": 0, "behind": 30, "inside": 15, "park": -30, "beside": (0, 30)}
     heard = exchange(places, [send(MS, "a")], radio={"buildings": path}).heard
     losses = {
-        one.receiver: 23 - one.rssi_dbm - winner(15 if one.receiver == "inside" else 30)
-        for one in heard
+        reception.receiver: 23
+        - reception.rssi_dbm
+        - winner(15 if reception.receiver == "inside" else 30)
+        for reception in heard
     }
     assert losses == pytest.approx({"behind": 22, "inside": 11, "park": 0, "beside": 0}, abs=0.01)
 
@@ -251,12 +263,12 @@ def test_any_line_through_a_town_meets_the_buildings_that_it_crosses(tmp_path):
     plan = [send(MS * (n + 1), name, power_dbm=60) for n, name in enumerate(places)]
     heard = exchange(places, plan, radio=radio | {"path_loss": "free_space"}).heard
     assert len(heard) > 125
-    for one in heard:
-        ends = places[one.sender], places[one.receiver]
+    for reception in heard:
+        ends = places[reception.sender], places[reception.receiver]
         points = np.linspace(*ends, 20_000)
         indoors = ((points % 45 < 20) & (points > 0) & (points < 380)).all(axis=1).mean()
         expected = friis(math.dist(*ends)) + 0.1 * indoors * math.dist(*ends)
-        assert 60 - one.rssi_dbm == pytest.approx(expected, abs=0.05)
+        assert 60 - reception.rssi_dbm == pytest.approx(expected, abs=0.05)
 
 
 @pytest.mark.parametrize(
@@ -301,7 +313,7 @@ def test_the_seed_and_the_ids_decide_and_not_the_order_or_the_thread(radio):
 
     with ThreadPoolExecutor(3) as pool:
         first, *again = pool.map(study.run, [crowd(radio=radio)] * 3)
-    assert [one.summary for one in again] == [first.summary] * 2
+    assert [results.summary for results in again] == [first.summary] * 2
     assert figures(study.run(crowd(-1, radio=radio))) == figures(first)
     assert figures(study.run(crowd(radio=radio, seed=8))) != figures(first)
 

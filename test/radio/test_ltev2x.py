@@ -24,13 +24,13 @@ def every(interval_ms, count, sender="a", size=190):
 
 def reservations(found, interval_ms):
     """Return for how many packets in a row each subframe was kept."""
-    subframes = (one.arrived_ns // MS % interval_ms for one in found.heard)
+    subframes = (reception.arrived_ns // MS % interval_ms for reception in found.heard)
     return [len(list(same)) for _, same in itertools.groupby(subframes)]
 
 
 def test_a_packet_arrives_at_the_end_of_a_subframe_in_its_window():
     found = sidelink(PAIR, every(1100, 40), 45)
-    delays = [one.arrived_ns - one.air_ns + 7 for one in found.heard]
+    delays = [reception.arrived_ns - reception.air_ns + 7 for reception in found.heard]
     assert (len(delays), {delay % MS for delay in delays}) == (40, {MS * 13 // 14})
     assert 1.9 * MS <= min(delays) < 20 * MS < 80 * MS < max(delays) <= 101 * MS
 
@@ -62,7 +62,7 @@ def test_what_finds_no_resource_is_refused():
     assert sidelink(PAIR, [send(7, "a", 875)]).refused == {"too_large": 1}
     found = sidelink(PAIR, [send(7, "a")] * 150, reservation_ms=100)
     assert found.refused == {"queue_full": 50}
-    assert len({one.arrived_ns for one in found.heard}) == 100
+    assert len({reception.arrived_ns for reception in found.heard}) == 100
 
 
 def test_a_larger_packet_leaves_its_reservation():
