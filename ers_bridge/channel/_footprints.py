@@ -159,14 +159,14 @@ def _nested(group: Sequence[Footprint]) -> list[Footprint]:
 
 def _solids(nested: Sequence[Footprint]) -> list[Footprint]:
     """Cut the courtyards out of what surrounds them."""
-    solids: list[Footprint] = []
-    for footprint in nested:
-        if footprint.is_courtyard:
-            for solid in solids:
-                solid.shape = solid.shape.difference(footprint.shape)
-        else:
-            solids.append(replace(footprint))
-    return [solid for solid in solids if solid.shape.area > 0]
+    courtyards = [footprint.shape for footprint in nested if footprint.is_courtyard]
+    solids = [replace(footprint) for footprint in nested if not footprint.is_courtyard]
+    for solid in solids:
+        whole = solid.shape
+        for courtyard in courtyards:
+            if _covers(whole, courtyard) and not _covers(courtyard, whole):
+                solid.shape = solid.shape.difference(courtyard)
+    return solids
 
 
 def _shape_left(outline: Footprint, building: Sequence[Footprint]) -> Any:

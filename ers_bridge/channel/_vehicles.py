@@ -53,7 +53,7 @@ class Vehicles(NamedTuple):
         """Those drive that have a type, unless they are aircraft or fixed units."""
         kinds, rows = np.unique(self.snapshot.types, return_inverse=True)
         drives = np.array([bool(kind) and not _AIRCRAFT.search(kind) for kind in kinds], bool)
-        return drives[rows] & ~np.isin(self.snapshot.ids, texts(self.fixed))
+        return np.asarray(drives[rows] & ~np.isin(self.snapshot.ids, texts(self.fixed)))
 
 
 NO_VEHICLES = Vehicles(EMPTY)

@@ -69,6 +69,7 @@ FLAT = {
     "part by its type": ([RING[0], block(20, 80, type="building:part")], 2, 80),
     "tower": ([block(10, 90, 40, height=9), block(40, 60, height=50)], 2, 80),
     "low part": ([block(10, 90, 40, height=50), block(40, 60, params=PART, height=9)], 2, 80),
+    "part round a courtyard": ([*RING, block(10, 90, 40, params=PART, height=9)], 4, 20),
     "duplicate": ([block(10, 30)] * 2, 2, 20),
     "overlap": ([block(10, 30), block(20, 50, 5)], 2, 40),
     "terrace": ([block(10, 30), block(30, 50)], 4, 40),
@@ -89,6 +90,24 @@ FLAT = {
 @pytest.mark.parametrize(("polygons", "walls", "metres"), FLAT.values(), ids=FLAT)
 def test_footprints(tmp_path, polygons, walls, metres):
     assert building_loss(write(tmp_path, *polygons), {"a": 0, "b": 100}) == through(walls, metres)
+
+
+@pytest.mark.slow
+def test_veins_takes_the_same_footprints(tmp_path):
+    require("veins")
+    cases = ["house in a courtyard", "open line", "low part", "bridge"]
+    for polygons, walls, metres in map(FLAT.get, cases):
+        loss = building_loss(write(tmp_path, *polygons), {"a": 0, "b": 100}, {"model": "veins"})
+        assert loss == through(walls, metres)
+
+
+@pytest.mark.slow
+def test_veins_leaves_out_low_buildings_and_refuses_a_line_over_a_roof(tmp_path):
+    require("veins")
+    path, veins = write(tmp_path, block(40, 60, height=10)), {"model": "veins"}
+    assert building_loss(path, {"a": (0, 0, 50), "b": (100, 0, 50)}, veins) == through(0, 0)
+    with pytest.raises(BridgeError, match="Veins' buildings have no height"):
+        building_loss(path, {"a": (0, 0, 50), "b": 100}, veins)
 
 
 @pytest.mark.parametrize(
@@ -128,6 +147,18 @@ def test_parts_have_their_own_heights(tmp_path, outline_m, part_m, metres):
     assert loss == through(2 if metres else 0, metres)
 
 
+@pytest.mark.parametrize(
+    ("kind", "expected", "warns"),
+    [("car", through(2, 20), False), ("my_drone", through(0, 0), False), ("", through(0, 0), True)],
+)
+def test_cars_on_high_ground_do_not_fly(tmp_path, caplog, kind, expected, warns):
+    rows = [f"{t},{name},{kind},{x},0,520" for t in (0, 1) for name, x in (("a", 0), ("b", 100))]
+    (tmp_path / "trace.csv").write_text("\n".join(["time,id,type,x,y,z", *rows]))
+    path = write(tmp_path, block(40, 60, height=10))
+    assert building_loss(path, {}, sources=[str(tmp_path / "trace.csv")]) == expected
+    assert ("a has no type, and by its z it flies" in caplog.text) == warns
+
+
 def test_a_mast_counts_from_the_ground_that_the_cars_drive_on():
     poses = [(0, 0, z, 0.5, 0, 0) for z in (520, 526, 0)]
     types, sizes = ["car", "lamp", "rsu"], [(4, 2, 1.5)] * 3
@@ -135,6 +166,13 @@ def test_a_mast_counts_from_the_ground_that_the_cars_drive_on():
     table = Vehicles(snapshot, {"mast", "low"}).table()
     assert table["antenna_height_m"].tolist() == [1.5, 6, 1.5]
     assert (table["yaw"][0], *table["size"][0]) == (0.5, 4, 2, 1.5)
+
+
+def test_a_building_of_unknown_height_blocks_a_drone_with_a_warning(tmp_path, caplog):
+    path = write(tmp_path, block(40, 60, height="tall"))
+    assert building_loss(path, {"a": (0, 0, 99), "b": (100, 0, 99)}) == through(2, 20)
+    assert "height 'tall' of 'p' is no number" in caplog.text
+    assert "the buildings that have no height block it" in caplog.text
 
 
 @pytest.mark.parametrize("shape", ["", "5,5", "5,5 5,5 5,5", "0,0 1", "0,0 nan,1 2,2", "a,b c,d"])
@@ -157,6 +195,17 @@ def test_a_nets_metres_follow_a_trace_in_degrees_only(tmp_path):
 def test_degrees_follow_a_trace_in_a_nets_metres(tmp_path):
     house = poly("9,48.001 9.001,48.001 9.001,48.002", geo=1)
     assert corner(write(tmp_path, LOCATION, house), "") == pytest.approx([0, 111.15], abs=0.05)
+
+
+def test_degrees_and_a_nets_metres_follow_the_scenarios_projection(tmp_path):
+    in_utm = ("48,9", False, "EPSG:32632")
+    expected = pytest.approx([500_010, 5_316_290.22], abs=0.01)
+    assert corner(write(tmp_path, LOCATION, block(10, 30)), *in_utm) == expected
+    assert corner(write(tmp_path, block(500_010, 500_030)), *in_utm) == [500_010, -10]
+    house = poly("9,48 9.001,48 9.001,48.002", geo=1)
+    assert corner(write(tmp_path, house), *in_utm) == pytest.approx(
+        [500_000, 5_316_300.22], abs=0.01
+    )
 
 
 def test_metres_with_no_projection_draw_a_warning_beside_degrees(tmp_path, caplog):

@@ -136,16 +136,18 @@ def _projected(
     """Turn degrees into a net's metres, or with `inverse` the other way round."""
     import pyproj
 
+    x, y, z = points.T
     try:
-        offset = np.array(location.get("netOffset", "0,0").split(",")[:2], float).reshape(2)
         project = pyproj.Proj(location["projParameter"], preserve_units=False)
+        east, north = np.array(location.get("netOffset", "0,0").split(",")[:2], float)
         if inverse:
-            x, y = project(*(points[:, :2] - offset).T, inverse=True, errcheck=True)
+            x, y = project(x - east, y - north, inverse=True, errcheck=True)
         else:
-            x, y = np.array(project(*points[:, :2].T, errcheck=True)) + offset[:, None]
+            x, y = project(x, y, errcheck=True)
+            x, y = x + east, y + north
     except (ValueError, pyproj.exceptions.ProjError) as error:
         raise SourceError(f"{name} cannot be used: {error}") from None
-    return np.column_stack([x, y, points[:, 2]])
+    return np.column_stack([x, y, z])
 
 
 def _around(frame: EnuFrame, points: Floats) -> Floats:
