@@ -32,6 +32,8 @@ def _rows(path: Path) -> Iterator[Record]:
     names = _cells(header.string.lower(), separator)[_VEHICLE_COLUMNS:]
     names = ["speed_kmh" if name == "speed" else name for name in names]
     for line, text in lines:
+        if text.count('"') % 2:
+            raise SourceError(f"line {line}: a quote is not closed")
         if not (cells := _cells(text, separator)) or _HEADER.search(text[:100]):
             continue
         vehicle = {"line": line} | dict(zip(("id", "type"), cells, strict=False))
