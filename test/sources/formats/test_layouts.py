@@ -9,6 +9,7 @@ from pytest import approx
 
 from ers_bridge.core import Settings, SourceError
 from ers_bridge.sources.formats import open_source
+from support.live import Node
 from support.parts import require
 from support.sources import findings, odometry, replayed, transforms, write_bag
 
@@ -195,3 +196,9 @@ def test_the_real_files():
     assert len(replayed(folder / "geolife_layout.plt")) == 10
     cars = replayed(folder / "pneuma.csv", 0.2)[0].values()
     assert [car[3:5] for car in cars] == [approx((NORTH, 10))] * 4
+
+
+def test_a_live_frame_that_ends_in_ned_is_turned():
+    node = Node("/a")
+    node.hear("/a", odometry(1, (5, 2, -30), 0, 5, frame="map_ned"))
+    assert node.vehicles()["a"][:5] == approx((2, 5, 30, NORTH, 5))
