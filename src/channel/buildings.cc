@@ -44,10 +44,14 @@ Buildings::Buildings(std::vector<Building> buildings) : buildings_(std::move(bui
 bool Buildings::hasWallBetween(const Viewpoint& from, const Viewpoint& to)
 {
     bool found = false;
-    trace(from, to, [&](const Obstruction& obstruction) {
+    const auto isClear = [&](const Obstruction& obstruction) {
         found = obstruction.walls > 0;
         return !found;
-    });
+    };
+    // A corner on the line counts as being to its right, so only both directions find every one that is touched.
+    trace(from, to, isClear);
+    if (!found)
+        trace(to, from, isClear);
     return found;
 }
 

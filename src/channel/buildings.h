@@ -43,6 +43,7 @@ public:
     template <typename Visit>
     void trace(const Viewpoint& from, const Viewpoint& to, Visit visit);
 
+    /// A wall that the line only touches counts too.
     bool hasWallBetween(const Viewpoint& from, const Viewpoint& to);
 
 private:

@@ -246,6 +246,11 @@ def test_a_sensor_takes_the_buildings_of_a_recording(tmp_path):
     assert blocked(bare_outlines, (0, 0, 0), (30, 0, 0), (0, 9, 0), (-9, 0, 0)) == [1, 0, 1]
 
 
+def test_a_corner_that_the_line_touches_hides_from_both_sides():
+    house, here, there = [[[10, -5], [20, -5], [20, 4], [10, 4]]], (0, 0, 0), (40, 16, 0)
+    assert blocked(house, here, there) == blocked(house, there, here) == [True]
+
+
 def test_a_sensor_among_buildings_names_the_missing_compiled_module(monkeypatch):
     monkeypatch.setitem(sys.modules, "ers_bridge._native", None)
     with pytest.raises(BridgeError, match=r"a sensor cannot look past buildings.*Install a C"):
