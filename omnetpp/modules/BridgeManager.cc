@@ -39,13 +39,39 @@ bool sameBuild(const VehicleInfo& a, const VehicleInfo& b)
 
 }  // namespace
 
+/// Where a live run's turns end depends on the wall clock. OMNeT++'s fingerprint leaves out events that are no
+/// messages.
+class BridgeManager::TurnEvent : public cEvent {
+public:
+    TurnEvent(BridgeManager& manager, SimTime time) : cEvent("turn"), manager_(manager)
+    {
+        setArrivalTime(time);
+        // Last in its instant: a turn that ends before t has run all events up to t - 1 ns.
+        setSchedulingPriority(SHRT_MAX);
+    }
+
+    cEvent* dup() const override { throw cRuntimeError("A turn cannot be copied"); }
+    cObject* getTargetObject() const override { return &manager_; }
+
+    void execute() override
+    {
+        BridgeManager& manager = manager_;
+        delete std::exchange(manager.turnEvent_, nullptr);
+        const cContextSwitcher context(&manager);
+        manager.takeTurn();
+        manager.scheduleAirTimer();
+    }
+
+private:
+    BridgeManager& manager_;
+};
+
 BridgeManager::BridgeManager() = default;
 
 BridgeManager::~BridgeManager()
 {
     cancelAndDelete(stepTimer_);
     cancelAndDelete(airTimer_);
-    cancelAndDelete(turnTimer_);
     if (turns_)
         turns_->abandon();
 }
@@ -71,9 +97,6 @@ void BridgeManager::initialize()
     stepTimer_ = new cMessage("step");
     // First in its instant: whatever else happens at a step's time sees that step's poses.
     stepTimer_->setSchedulingPriority(SHRT_MIN);
-    turnTimer_ = new cMessage("turn");
-    // Last in its instant: a turn that ends before t has run all events up to t - 1 ns.
-    turnTimer_->setSchedulingPriority(SHRT_MAX);
     startNs_ = std::llround(startNs);
     scheduleAt(SimTime(startNs_, SIMTIME_NS), stepTimer_);
 }
@@ -82,9 +105,6 @@ void BridgeManager::handleMessage(cMessage* message)
 {
     if (message == airTimer_) {
         exchange().transmitDue(nowNs());
-    }
-    else if (message == turnTimer_) {
-        takeTurn();
     }
     else if (turns_) {
         apply(*std::exchange(dueStep_, std::nullopt), false);
@@ -125,7 +145,7 @@ void BridgeManager::takeTurn()
     draining_ = turn->grant.end;
     if (draining_) {
         turns_->stopSending();
-        scheduleAfter(par("drainTime").doubleValue(), turnTimer_);
+        scheduleTurn(simTime() + par("drainTime").doubleValue());
     }
     else {
         endTurnBy(turn->grant.untilNs);
@@ -136,7 +156,17 @@ void BridgeManager::endTurnBy(std::int64_t untilNs)
 {
     Enter_Method_Silent();
     untilNs_ = untilNs;
-    rescheduleAt(SimTime(untilNs - 1, SIMTIME_NS), turnTimer_);
+    scheduleTurn(SimTime(untilNs - 1, SIMTIME_NS));
+}
+
+void BridgeManager::scheduleTurn(SimTime time)
+{
+    if (time < simTime())
+        throw cRuntimeError("A turn cannot end in the past, at t=%s s", time.str().c_str());
+    if (turnEvent_)
+        delete getSimulation()->getFES()->remove(turnEvent_);
+    turnEvent_ = new TurnEvent(*this, time);
+    getSimulation()->insertEvent(turnEvent_);
 }
 
 void BridgeManager::runStep()

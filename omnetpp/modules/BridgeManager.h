@@ -69,6 +69,8 @@ protected:
     virtual bool admits(const VehicleInfo&, const Pose&) { return true; }
 
 private:
+    class TurnEvent;
+
     struct Slot : Vehicle {
         bool present = false;
         bool leftOut = false;
@@ -77,6 +79,7 @@ private:
 
     void runStep();
     void takeTurn();
+    void scheduleTurn(omnetpp::SimTime time);
     void endTurnBy(std::int64_t untilNs);
     Exchange& exchange() const;
     void apply(const Step& step, bool newSession);
@@ -102,7 +105,7 @@ private:
     std::unique_ptr<PoseTrace> trace_;
     omnetpp::cMessage* stepTimer_ = nullptr;
     omnetpp::cMessage* airTimer_ = nullptr;
-    omnetpp::cMessage* turnTimer_ = nullptr;
+    omnetpp::cEvent* turnEvent_ = nullptr;  // the event set owns it
     std::int64_t untilNs_ = 0;  // of the present turn
     std::optional<Step> dueStep_;  // with exact timing, it comes a nanosecond before its time
     bool draining_ = false;

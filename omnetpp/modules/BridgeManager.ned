@@ -19,7 +19,7 @@ simple BridgeManager
         string tokenFile = default("");  // holds the bridge's token; if empty, ERS_BRIDGE_TOKEN does
         bool packed = default(true);  // take the poses in binary, not as JSON
         bool packets = default(false);  // carry the bridge's packets over the vehicles' radios
-        bool exact = default(false);  // take turns with the bridge, so that no step delays a packet; it needs packets
+        bool exact = default(true);  // with packets: take turns with the bridge wherever that is possible, so that no step delays a packet
         double stackDelay @unit(s) = default(1ms);  // with exact: from a packet's making until its radio has it
         double edgeSpread @unit(s) = default(-1s);  // with exact: spreads packets made exactly at a step; negative for the timestep
         double drainTime @unit(s) = default(0.1s);  // with exact: how long the radios may go on after the source's end

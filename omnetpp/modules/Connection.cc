@@ -16,6 +16,11 @@ bool userWantsToQuit()
     return !getEnvir()->isGUI() && getEnvir()->idle();
 }
 
+void warnOfStepTiming(const std::string& cause)
+{
+    warn(cause + ". So each packet is delayed by a step; exact = false says that this is meant");
+}
+
 }  // namespace
 
 void warn(const std::string& message)
@@ -35,11 +40,12 @@ Connection::Connection(const cModule& manager) : reconnect_(manager.par("reconne
     options_.packed = manager.par("packed");
     options_.packets = manager.par("packets");
     options_.tokenFile = manager.par("tokenFile").stdstringValue();
-    if (manager.par("exact").boolValue()) {
-        if (!options_.packets || reconnect_ || manager.par("startTime").doubleValue() != 0)
-            throw cRuntimeError("exact needs packets = true, reconnect = false and startTime = 0s");
-        options_.exact = {std::llround(manager.par("stackDelay").doubleValue() * 1e9),
-                          std::llround(manager.par("edgeSpread").doubleValue() * 1e9)};
+    if (options_.packets && manager.par("exact").boolValue()) {
+        if (reconnect_ || manager.par("startTime").doubleValue() != 0)
+            warnOfStepTiming("exact timing needs reconnect = false and startTime = 0s");
+        else
+            options_.exact = {std::llround(manager.par("stackDelay").doubleValue() * 1e9),
+                              std::llround(manager.par("edgeSpread").doubleValue() * 1e9)};
     }
     const cConfigurationEx* config = getEnvir()->getConfigEx();
     options_.seed = std::stoll(config->getVariable(CFGVAR_SEEDSET));
@@ -99,7 +105,7 @@ bool Connection::openExact()
         throw cRuntimeError("%s", error.what());
     }
     if (!client_->isExact())
-        warn("this bridge does not offer exact timing, so each packet is delayed by a step. Update the bridge");
+        warnOfStepTiming("this bridge does not offer exact timing: it is old, or replays a recording with step timing");
     return client_->isExact();
 }
 

@@ -6,6 +6,8 @@
 #include <cmath>
 #include <utility>
 
+#include "Connection.h"
+
 using namespace omnetpp;
 
 namespace ers_bridge {
@@ -170,9 +172,10 @@ void TurnExchange::received(const PacketTag& tag, const std::string&, int statio
 
 void TurnExchange::unsent(const PacketTag& tag, UnsentReason reason)
 {
-    if (const Known* known = find(tag.id); known && known->state == Known::State::Aired)
-        throw cRuntimeError("A radio reports a packet as unsent that counts as on air. With exact timing, a radio "
-                            "that queues packets must override reportsOnAir(), and call reportOnAir()");
+    if (const Known* known = find(tag.id);
+        known && known->state == Known::State::Aired && !std::exchange(warnedOfQueue_, true))
+        warn("a radio reports a packet as unsent that counts as on air, so it counts as lost. A radio that queues "
+             "packets should override reportsOnAir(), and call reportOnAir()");
     refuse(tag.id, reasonOf(reason));
 }
 

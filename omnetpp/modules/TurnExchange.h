@@ -71,6 +71,7 @@ private:
     std::multimap<std::int64_t, std::int64_t> waiting_;  // ids by air time
     Outcomes outcomes_;
     std::int64_t lastWindowNs_ = 0;
+    bool warnedOfQueue_ = false;
 };
 
 }  // namespace ers_bridge

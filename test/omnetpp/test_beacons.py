@@ -19,7 +19,7 @@ def heard_by_listener(veins, cars, until, **options):
         return cars(t) | {"listener": (50, 0)}
 
     with serve(script, until=until, received=received, **options) as server:
-        veins.run(server.port, trace=False)
+        veins.run(server.port, trace=False, exact="false")
     times = {name: [] for name in cars(0)}
     for reception in received:
         if reception.receiver == "listener":

@@ -198,7 +198,6 @@ def test_on_the_simple_medium_the_turns_give_what_one_event_list_gives(
         simulator.run(
             server.port,
             f"--*.medium.delay={radio_ms}ms",
-            exact="true",
             edgeSpread="0s",
             stackDelay=f"{stack_ms}ms",
         )
@@ -212,7 +211,7 @@ def test_a_users_own_run_takes_exact_timing_and_its_recording_verifies(processes
     trace = write_trace(tmp_path / "t.csv", lambda t: {"a": (0, 0), "b": (20 * t, 9)}, [0, 0.5, 1])
     replay = processes.replay(trace, "--behaviour", BEACON, "--record", "kept")
     simulator = Simulator(processes, "veins", "Radio")
-    run = simulator.run(replay.port, exact="true", stackDelay="2ms")
+    run = simulator.run(replay.port, stackDelay="2ms")
     replay.interrupt()
     assert run.scalar("packetsDelivered") == run.scalar("packetsSent") >= 20
     assert run.bridge_fingerprint in processes.cli("verify", "kept")
@@ -224,6 +223,22 @@ def test_a_users_own_run_takes_exact_timing_and_its_recording_verifies(processes
 def test_a_bridge_that_does_not_offer_it_keeps_step_timing(processes, monkeypatch):
     monkeypatch.setattr("ers_bridge.protocol._session.FEATURES", ("packed", "summary", "packets"))
     with serve(lambda time: {"a": (), "b": (1,)}, behaviours=[BEACON], until=1) as server:
-        run = Simulator(processes, config="Radio").run(server.port, exact="true")
+        run = Simulator(processes, config="Radio").run(server.port)
     assert "does not offer exact timing" in run.output
     assert "mean step delay: 100.000 ms" in run.output
+
+
+@pytest.mark.parametrize(
+    ("settings", "delay_ms", "warns"),
+    [
+        ({}, 1, False),
+        ({"exact": "false"}, 100, False),
+        ({"reconnect": "true"}, 100, True),
+        ({"startTime": "0.2s"}, 100, True),
+    ],
+)
+def test_packets_get_exact_timing_wherever_it_can_be_had(processes, settings, delay_ms, warns):
+    with serve(lambda time: {"a": (), "b": (1,)}, behaviours=[BEACON], until=1) as server:
+        run = Simulator(processes, config="Radio").run(server.port, **settings)
+    assert f"mean step delay: {delay_ms}.000 ms" in run.output
+    assert ("delayed by a step" in run.output) == warns

@@ -11,7 +11,7 @@ MS = 1_000_000
 def exchange(plain, script, packets, *options, until=1.0, **settings):
     received = []
     with serve(script, packets=packets, until=until, received=received) as server:
-        run = plain.run(server.port, *options, config="Radio", **settings)
+        run = plain.run(server.port, *options, config="Radio", exact="false", **settings)
     assert run.scalar("packetsSent") == run.scalar("sent", "medium")
     assert run.scalar("packetsDelivered") == run.scalar("delivered", "medium") == len(received)
     assert run.scalar("packetsOffered") == run.scalar("packetsSent") + sum(run.refused.values())

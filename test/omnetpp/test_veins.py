@@ -27,7 +27,7 @@ def exchange(veins, script, packets, *options, until=0.8, retried=False, **setti
     received = []
     scene = script if callable(script) else lambda t: script
     with serve(scene, packets=packets, until=until, received=received) as server:
-        run = veins.run(server.port, *options, **settings)
+        run = veins.run(server.port, *options, exact="false", **settings)
     assert retried or run.scalar("packetsSent") == run.total("SentPackets")
     heard = run.total("ReceivedBroadcasts") + run.total("ReceivedUnicastPackets")
     assert run.scalar("packetsDelivered") == heard == len(received)
