@@ -4,7 +4,6 @@ bridge_node:
   ros__parameters:
     topics: ["/vehicle_poses"]
     port: 6666
-    timestep: 0.1
     time_mode: "latest"     # latest, follow or lockstep
     use_sim_time: false
     wait_for_data: false

@@ -32,6 +32,7 @@ from ._own_radio import OwnRadio
 from ._packet_topics import PacketTopics
 from ._parameters import ConfiguredNode, bridge_settings
 from ._poller import Poller
+from ._refused_topics import RefusedTopics
 from ._subscriptions import Subscriptions
 
 _SECONDS_BETWEEN_REFRESHES = 0.25
@@ -39,6 +40,7 @@ _SECONDS_BETWEEN_REFRESHES = 0.25
 _STEADY_ROUNDS = 4
 # DDS gets this long to match a new subscription with its publishers.
 _SECONDS_TO_MATCH = 1.0
+_SECONDS_TO_FINISH = 5.0
 # rclpy takes a third of a core for a 1 kHz /clock. Pausing lets DDS drop most of it instead.
 _SECONDS_BETWEEN_CLOCKS = 0.004
 
@@ -65,16 +67,22 @@ class BridgeNode(ConfiguredNode):
             return open_paced_feed(run)
 
         self._markers = Markers(self, None if lockstep else View(slots, counts=False))
+        self._sources = Subscriptions(self, slots)
+        self._refused = RefusedTopics(
+            self._sources.refused_topics, slots.refused_topics, packets.refused_topics
+        )
         observers: list[Callable[[Run], Observer]] = [
             partial(NeighbourPublisher, self.create_publisher(NeighbourArray, NEIGHBOURS, 10)),
             lambda run: self._markers,
+            lambda run: (packets.queue.watch if run.packets else None) or Observer(),
+            lambda run: self._refused,
         ]
         live = None
         if settings.radio or settings.scenario or settings.results:
             # Imported here, so that a node with no radio of its own starts quicker.
             from ..study import LiveSources
 
-            live = LiveSources(settings, open_paced_feed, observers, slots.findings)
+            live = LiveSources(settings, self.given, open_paced_feed, observers, slots.findings)
             if packets.units:
                 packets.units.security_bytes = live.scenario.its.security_bytes
             # The run has the behaviours and the files. Clients may look on, at its timestep.
@@ -82,8 +90,9 @@ class BridgeNode(ConfiguredNode):
             settings = replace(settings, timestep=timestep, behaviours=[], record="", event_log="")
         self._server = Server(Setup(open_feed, settings, [*file_observers(settings), *observers]))
 
-        self._sources = Subscriptions(self, slots)
-        diagnostics = Diagnostics(self, slots, self._sources, packets.queue, self._sessions)
+        diagnostics = Diagnostics(
+            self, slots, self._sources, packets.queue, self._sessions, self._refused.find
+        )
         self._followers = [part.refresh for part in (self._sources, packets, diagnostics)]
         self._dynamic = any(
             ID in n for n in (*settings.topics, *settings.relays, settings.v2x_units)
@@ -96,11 +105,28 @@ class BridgeNode(ConfiguredNode):
 
     def destroy_node(self) -> None:
         # From Kilted on, shutdown also destroys a node whose __init__ has failed.
+        if hasattr(self, "_own_radio"):
+            self._finish_if_the_clock_has_ended()
         with ExitStack() as last:
             last.callback(super().destroy_node)
             for name in ("_server", "_own_radio"):
                 if part := getattr(self, name, None):
                     last.callback(part.close)
+        if refused := getattr(self, "_refused", None):
+            refused.check()
+
+    def _finish_if_the_clock_has_ended(self) -> None:
+        """When a bag has played to its end, let the clients end in good order, with results."""
+        slots = self._slots
+        if slots.settings.time_mode != "follow" or slots.clock.tick_ns is None:
+            return
+        if self.count_publishers("/clock") or self._own_radio:
+            return
+        slots.has_ended = True
+        slots.wake()
+        deadline = time.monotonic() + _SECONDS_TO_FINISH
+        while self._server.sessions() and time.monotonic() < deadline:
+            time.sleep(0.01)
 
     def _sessions(self) -> list[Session | OwnRadio]:
         return [*self._server.sessions(), *filter(None, [self._own_radio])]

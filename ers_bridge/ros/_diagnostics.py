@@ -12,14 +12,12 @@ from rclpy.node import Node
 
 from ..core import log
 from ..protocol import Session
-from ..sources.live import PacketQueue, Slot, Slots
+from ..sources.live import KEPT, PacketQueue, Slot, Slots
 from ._own_radio import OwnRadio
 from ._subscriptions import Subscriptions
 
 _SECONDS_BETWEEN_REPORTS = 1.0
 _SILENT_SECONDS = 3.0
-# The rules that reject nothing.
-_KEPT = ("stale_step", "gap", "jump", "burst", "twist_frame", "clock_set", "far_fix")
 
 
 class Diagnostics:
@@ -30,12 +28,14 @@ class Diagnostics:
         subscriptions: Subscriptions,
         queue: PacketQueue,
         sessions: Callable[[], Sequence[Session | OwnRadio]],
+        refused_topics: Callable[[], dict[str, str]],
     ) -> None:
         self._node = node
         self._slots = slots
         self._subscriptions = subscriptions
         self._queue = queue
         self._sessions = sessions
+        self._refused_topics = refused_topics
         # In lockstep, sources speak only when a client steps, so silence between is normal.
         self._on_demand = slots.settings.time_mode == "lockstep"
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
@@ -59,7 +59,9 @@ class Diagnostics:
         for name, slot in slots.items():
             count, since = before.get(name, (0, now - elapsed))
             rates[name] = (slot.received - count) / elapsed
+            # A latched topic need never speak again. In lockstep, a step names who is silent.
             idle = self._on_demand and not sessions
+            idle |= bool(slot.message) and (self._on_demand or slot.latched)
             self._heard[name] = (slot.received, now if rates[name] or idle else since)
         trouble = {name: self._trouble_of(slot, now) for name, slot in slots.items()}
         for name, text in trouble.items():
@@ -71,10 +73,19 @@ class Diagnostics:
         if self._publisher.get_subscription_count():
             report = DiagnosticArray()
             report.header.stamp = self._node.get_clock().now().to_msg()
+            refused = self._refused_topics()
+            sources = [
+                self._source(slot, rates[name], refused.pop(name, ""))
+                for name, slot in slots.items()
+            ]
+            counts = _prefixed("refused_", self._queue.counters.counts())
+            others = "; ".join(
+                f"all of {topic} is refused: {why}" for topic, why in refused.items()
+            )
             report.status = [
-                *(self._source(slot, rates[name]) for name, slot in slots.items()),
+                *sources,
                 *(self._client(session, elapsed) for session in sessions),
-                self._status("packets", "", _prefixed("refused_", self._queue.counters.counts())),
+                self._status("packets", counts, error=others),
             ]
             self._publisher.publish(report)
         self._sim_times = sim_times
@@ -93,7 +104,7 @@ class Diagnostics:
             return "use_sim_time is set, but nothing arrives on /clock"
         return ""
 
-    def _source(self, slot: Slot, rate: float) -> DiagnosticStatus:
+    def _source(self, slot: Slot, rate: float, refusal: str) -> DiagnosticStatus:
         message, now_ns = slot.message, self._slots.clock.read()[0]
         problems = slot.counters.counts()
         values = {
@@ -101,9 +112,14 @@ class Diagnostics:
             "age_s": f"{(now_ns - message.stamp_ns) / 1e9:.3f}" if message and now_ns else "",
             "received": slot.received,
             "overwritten": slot.overwritten,
-            "rejected": sum(count for kind, count in problems.items() if kind not in _KEPT),
+            "rejected": sum(count for kind, count in problems.items() if kind not in KEPT),
         }
-        return self._status(f"source {slot.name}", self._trouble[slot.name], values | problems)
+        return self._status(
+            f"source {slot.name}",
+            values | problems,
+            warning=self._trouble[slot.name],
+            error=refusal and f"all of it is refused: {refusal}",
+        )
 
     def _client(self, session: Session | OwnRadio, elapsed: float) -> DiagnosticStatus:
         run = session.run
@@ -121,14 +137,17 @@ class Diagnostics:
         }
         counts = run.radio.counts()
         values |= {f"packets_{name}": counts[name] for name in ("offered", "sent", "delivered")}
-        return self._status(session.name, "", values | _prefixed("refused_", counts["refused"]))
+        return self._status(session.name, values | _prefixed("refused_", counts["refused"]))
 
-    def _status(self, name: str, trouble: str, values: Mapping[str, Any]) -> DiagnosticStatus:
+    def _status(
+        self, name: str, values: Mapping[str, Any], *, warning: str = "", error: str = ""
+    ) -> DiagnosticStatus:
+        level = DiagnosticStatus.WARN if warning else DiagnosticStatus.OK
         return DiagnosticStatus(
-            level=DiagnosticStatus.WARN if trouble else DiagnosticStatus.OK,
+            level=DiagnosticStatus.ERROR if error else level,
             name=f"{self._node.get_name()}: {name}",
             hardware_id="none",
-            message=trouble or "ok",
+            message=error or warning or "ok",
             values=[KeyValue(key=key, value=str(value)) for key, value in values.items()],
         )
 

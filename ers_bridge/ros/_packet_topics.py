@@ -13,9 +13,9 @@ from ers_bridge import msg
 
 from ..radio import Packet, Reception
 from ..sources.live import PacketQueue, Slots
-from ._bounded_publisher import BoundedPublisher
-from ._conventions import PACKETS, RECEPTIONS, RECEPTIONS_QOS, from_stamp
+from ._conventions import PACKETS, from_stamp
 from ._packet_subscription import PacketSubscription
+from ._reception_publisher import ReceptionPublisher
 from ._relay import Relay
 
 
@@ -30,7 +30,7 @@ class PacketTopics:
             from ._v2x_units import V2xUnits
 
             self.units = V2xUnits(node, slots.settings.v2x_units, self.queue)
-        self._receptions = BoundedPublisher(node, msg.Reception, RECEPTIONS, RECEPTIONS_QOS)
+        self._receptions = ReceptionPublisher(node)
         self._topic = node.resolve_topic_name(PACKETS)
         self._packets = PacketSubscription(
             node, msg.Packet, self._topic, self._on_packet, self.queue
@@ -45,11 +45,17 @@ class PacketTopics:
         for relay in self._relays.values():
             relay.refresh()
 
+    def refused_topics(self) -> dict[str, str]:
+        found = self.queue.refused_topics()
+        for relay in filter(None, [*self._relays.values(), self.units]):
+            found |= relay.left_out
+        return found
+
     def _on_packet(self, data: bytes) -> None:
         try:
             packet = deserialize_message(data, msg.Packet)
         except (RuntimeError, UnicodeDecodeError) as error:
-            self.queue.counters.add("rejected_message", f"a packet cannot be read: {error}")
+            self.queue.reject(self._topic, f"a packet cannot be read: {error}")
             return
         stamp_ns, payload = from_stamp(packet.stamp), bytes(packet.payload)
         self.queue.put(

@@ -26,6 +26,7 @@ class ConfiguredNode(Node):
         # Declaring whatever was given is the one way to see it, and so to catch a misspelt name.
         super().__init__(name, automatically_declare_parameters_from_overrides=True)
         given = {name: found.value for name, found in self.get_parameters_by_prefix("").items()}
+        self.given = frozenset(given)
         self.values = {row.name: row.checked(given.get(row.name)) for row in rows}
         for row in rows:
             if row.name != "use_sim_time":  # rclpy declares that one

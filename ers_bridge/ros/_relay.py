@@ -9,11 +9,11 @@ from functools import partial
 from typing import Any
 
 from rclpy.node import Node
+from rclpy.publisher import Publisher
 
 from ..core import BridgeError, Counters
 from ..radio import Packet, Reception
 from ..sources.live import PacketQueue
-from ._bounded_publisher import BoundedPublisher
 from ._conventions import QUEUE_QOS
 from ._packet_subscription import PacketSubscription
 
@@ -37,12 +37,13 @@ class Relay:
             )
         self.channel, self._in_pattern = match.groups()
         self._out, self._in = (re.compile(one.replace("{id}", r"(\w+)")) for one in match.groups())
+        self.left_out: dict[str, str] = {}  # why, by topic
         self._node = node
         self._queue = queue
         self._counters = Counters(f"relay {self.channel}")
         self._type_name: str | None = None
         self._subscriptions: dict[str, PacketSubscription] = {}
-        self._publishers: dict[str, BoundedPublisher] = {}
+        self._publishers: dict[str, Publisher] = {}
         self._publishing = threading.Lock()
 
     def refresh(self) -> None:
@@ -58,7 +59,7 @@ class Relay:
             self._subscriptions.pop(topic).close()
         with self._publishing:
             for topic in self._publishers.keys() - ins.keys():
-                self._publishers.pop(topic).close()
+                node.destroy_publisher(self._publishers.pop(topic))
         if not (self._subscriptions or self._publishers):
             self._type_name = None
 
@@ -72,7 +73,8 @@ class Relay:
                 )
         for topic, name in ins.items():
             if topic not in self._publishers and (kind := self._message_type(topic, name)):
-                self._publishers[topic] = BoundedPublisher(node, kind, topic, QUEUE_QOS)
+                # It is volatile, so DDS keeps a message only until the subscribers have it.
+                self._publishers[topic] = node.create_publisher(kind, topic, QUEUE_QOS)
 
     def deliver(self, reception: Reception) -> str | None:
         """Publish a reception's payload. Returns the topic, or None if nobody reads it."""
@@ -89,15 +91,18 @@ class Relay:
     def _message_type(self, topic: str, name: str) -> Any:
         """Return the class of a topic's type, if it is the one that this relay carries."""
         if self._type_name not in (None, name):
-            self._counters.add(
-                "other_type", f"{topic} is left out: {name} is not {self._type_name}"
-            )
+            self._leave_out(topic, "other_type", f"{name} is not {self._type_name}")
             return None
         module, _, kind = name.replace("/", ".").rpartition(".")
         try:
             found = getattr(importlib.import_module(module), kind)
         except (ImportError, AttributeError):
-            self._counters.add("unknown_type", f"{topic} is left out: source the package of {name}")
+            self._leave_out(topic, "unknown_type", f"source the package of {name}")
             return None
         self._type_name = name
+        self.left_out.pop(topic, None)
         return found
+
+    def _leave_out(self, topic: str, kind: str, why: str) -> None:
+        self.left_out[topic] = why
+        self._counters.add(kind, f"{topic} is left out: {why}")

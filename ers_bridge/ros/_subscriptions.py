@@ -25,6 +25,7 @@ from ._matching import MatchedSubscription, published_types, type_name, why_no_p
 
 _TYPES = (POSE_ARRAY_TYPE, *ADAPTERS, *TF_TYPES)
 _SECONDS_TO_FIND_A_NAME = 5.0
+_NO_SOURCE = "which is no source"
 
 
 class Subscriptions:
@@ -35,6 +36,7 @@ class Subscriptions:
         self._subscriptions: dict[str, MatchedSubscription] = {}
         self._types: dict[str, str] = {}
         self._refused: dict[str, str] = {}  # why, for each topic that has a publisher
+        self._never_read: dict[str, str] = {}  # the same, also after the publisher has gone
         self._check_names_at: float | None = None
         # For other topics, wait for a publisher's type. A wrong guess would break `ros2 bag
         # record`.
@@ -56,8 +58,19 @@ class Subscriptions:
                     self._follow(topic, TF_TYPES)
         for topic, reason in self._refused.items() - before.items():
             log.warning("%s is not read: %s", topic, reason)
+        unread = (self._never_read | self._refused).items()
+        self._never_read = {topic: why for topic, why in unread if topic not in self._types}
         self._slots.review()
         self._check_names()
+
+    def refused_topics(self) -> dict[str, str]:
+        """Leave out a topic of another type whose pattern has found sources too."""
+        unserved = [name for name, stamp in self._slots.stamps().items() if stamp is None]
+        return {
+            topic: why
+            for topic, why in self._never_read.items()
+            if not why.endswith(_NO_SOURCE) or first_id_in(unserved, topic) is not None
+        }
 
     def likely_cause(self, topic: str) -> str:
         """Return why nothing arrives for one of the names in Slots.stamps()."""
@@ -104,7 +117,7 @@ class Subscriptions:
         if fitting := [kind for kind in offered if kind in usable]:
             self._subscribe(topic, fitting[0])
         elif offered:
-            self._refused[topic] = f"its publisher has the type {offered[0]}, which is no source"
+            self._refused[topic] = f"its publisher has the type {offered[0]}, {_NO_SOURCE}"
 
     def _subscribe(self, topic: str, kind: str) -> None:
         package, _, name = kind.split("/")

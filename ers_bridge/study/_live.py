@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ..core import EMPTY, SETTINGS, Counters, Finding, Floats, Settings, Snapshot, merged
+from ..core import EMPTY, BridgeError, Counters, Finding, Floats, Settings, Snapshot, merged
 from ..ers import seconds
 from ..radio import Packet, Reception
 from ..vehicles import (
@@ -35,6 +35,7 @@ class LiveSources:
     def __init__(
         self,
         settings: Settings,
+        given: Collection[str],
         open_feed: OpenFeed,
         observers: Sequence[Callable[[Run], Observer]],
         findings: Callable[[], list[Finding]],
@@ -46,10 +47,9 @@ class LiveSources:
         self.entries: list[SourceEntry] = []
         self.run: Run | None = None
         self._open_feed = open_feed
-        # A parameter that is not at its default wins over the scenario.
+        # A parameter that is given wins over the scenario.
         names = [row.name for row in RUN_FLAGS] + ["behaviours"]
-        flags = {name: getattr(settings, name) for name in names}
-        flags = {name: value for name, value in flags.items() if value != SETTINGS[name].default}
+        flags = {name: getattr(settings, name) for name in names if name in given}
         if settings.scenario and not is_scenario(Path(settings.scenario)):
             raise ScenarioError(
                 f"the parameter scenario must name a .yaml file, not {settings.scenario}"
@@ -82,6 +82,7 @@ class _LiveFeed:
         self._feed, self._stop = feed, stop
         self._fixed = fixed, Counters("the scenario's fixed units")
         self._counters = Counters("the topics")
+        self._has_stepped = False
 
     def hears_behaviours(self) -> bool:
         return self._feed.hears_behaviours()
@@ -91,6 +92,7 @@ class _LiveFeed:
 
     def step(self, time_ns: int, receptions: Sequence[Reception], waiting: Waiting) -> StepInput:
         given = self._feed.step(time_ns, receptions, self._check_stop)
+        self._has_stepped = True
         if not len(self._fixed[0]):
             return given
         whole = merged([self._fixed, (given.snapshot or EMPTY, self._counters)])
@@ -103,5 +105,7 @@ class _LiveFeed:
         return self._feed.pace(radio, receptions, self._check_stop)
 
     def _check_stop(self, reason: str) -> None:
-        if self._stop.is_set():
+        if self._stop.is_set() and self._has_stepped:
             raise Finish
+        if self._stop.is_set():
+            raise BridgeError("source", f"the run was stopped before its first step: {reason}")

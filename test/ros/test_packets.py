@@ -231,7 +231,7 @@ def test_a_late_subscriber_gets_the_history_which_is_bounded_in_bytes(ros, proce
         with Peer() as late:
             heard = late.collect("/ers/receptions", Reception, kept)
             wait_for(lambda: len(heard) == 60)
-            send(1, 60_000)  # the publisher is replaced, and its subscriber misses nothing
+            send(1, 60_000)  # another publisher takes over, and its subscriber misses nothing
             wait_for(lambda: len(heard) == 80)
         before = resident_mib(bridge)
         send(400, 60_000)

@@ -6,6 +6,8 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from ...core import Counters, Floats, Snapshot, SourceError, read_poses, screened
 from ..poses import Row, Wording, has_position, is_incomplete
 from ._slot import Message, Observe, Slot
@@ -59,6 +61,11 @@ class Decoder:
             self.noting.add("rejected_message", str(error))
         self._message = message
         message.used |= self._counts
+
+    def has_vehicles(self) -> bool:
+        if any(sampled and sampled.rows for sampled in (self.last, *self.due)):
+            return True
+        return self.snapshot is not None and not np.isnan(self.snapshot.poses).all()
 
     def _listed(self, message: Message) -> bool:
         snapshot = read_poses(message.data)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from ...core import BridgeError, Counters, log
 from ...radio import Packet, Reception
@@ -36,8 +37,11 @@ class LiveFeed:
         self._first_ns: int | None = None
         if run.packets:
             queue.hold(run.radio)
+        else:
+            queue.onlookers.add(run.name)
 
     def close(self, receptions: Sequence[Reception]) -> None:
+        self._queue.onlookers.discard(self._name)
         if self._holds_packets:
             try:
                 self._deliver(receptions)
@@ -74,7 +78,7 @@ class LiveFeed:
         """Read the slots for a step at `ros_ns`. `pace` is simulated time over ROS time."""
         snapshot = self._view.read(ros_ns)
         if names := self._view.restarted_sources:
-            listed = names[0] + f" and {len(names) - 1} more" * (len(names) > 1)
+            listed = f"{names[0]} and {len(names) - 1} more" if len(names) > 1 else names[0]
             log.info("%s: time jumped back on %s, so the vehicles start afresh", self._name, listed)
         packets = self._packets(time_ns, ros_ns, pace)
         age_ns = None if snapshot is None or ros_ns is None else ros_ns - snapshot.stamp_ns
@@ -143,6 +147,8 @@ class FollowFeed(LiveFeed):
 
         ros_ns, progress_ns = self._clock.read()
         lag_ns = progress_ns - self._due_ns
+        if lag_ns < 0:  # the clock has ended before this step
+            return replace(self._input(time_ns, ros_ns), finished=True)
         max_lag = self._settings.max_lag if self._settings.time_mode == "follow" else 0
         if lag_ns > (max_lag or 1.0) * 1e9:
             message = (
@@ -174,7 +180,8 @@ class FollowFeed(LiveFeed):
         self._wait(lambda: "" if self._queue.has_due() else self._lacking_time(), waiting)
         ros_ns, progress_ns = self._clock.read()
         now_ns = progress_ns - self._origin_ns
-        return min(max(now_ns, radio.time_ns + 1), radio.until_ns), self._packets(now_ns, ros_ns)
+        until_ns = radio.until_ns if self._slots.has_ended else max(now_ns, radio.time_ns + 1)
+        return min(until_ns, radio.until_ns), self._packets(now_ns, ros_ns)
 
     def _now_ns(self) -> int:
         return self._clock.read()[1] - self._origin_ns
@@ -184,7 +191,9 @@ class FollowFeed(LiveFeed):
 
     def _lacking_time(self) -> str:
         left_ns = self._due_ns - self._clock.read()[1]
-        return f"the ROS clock has {left_ns / 1e9:.3g} s to go" if left_ns > 0 else ""
+        if left_ns <= 0 or self._slots.has_ended:
+            return ""
+        return f"the ROS clock has {left_ns / 1e9:.3g} s to go"
 
     def _patience(self) -> float:
         if self._clock.simulated or self._first_ns is None:

@@ -20,6 +20,7 @@ _SECONDS_BETWEEN_REPEATS = 0.1
 # Asking the clock's owner for its time makes it tick once, so that is repeated more slowly.
 _SECONDS_BETWEEN_QUESTIONS = 0.5
 _SECONDS_FOR_TRANSFORMS = 1.0
+_SECONDS_FOR_DISCOVERY = 5.0
 
 
 class Lockstep:
@@ -39,7 +40,7 @@ class Lockstep:
         self.queue = queue
         self.announce = announce
         self.owns_clock = not slots.settings.step_topic
-        self.nodes = ["/" + name.lstrip("/") for name in slots.settings.lockstep_nodes]
+        self.nodes = slots.settings.lockstep_nodes
         self.taking_clock = threading.Lock()
         self.holder: str | None = None
         self.next_start_ns = 0
@@ -47,9 +48,14 @@ class Lockstep:
 
     def mark_done(self, node: str, stamp_ns: int, counts: Mapping[str, int]) -> None:
         """A node has published this many packets, by topic, for the step with this stamp."""
-        if node in self.nodes:
-            self.done[node] = (stamp_ns, counts)
+        if any(_is_named(node, name) for name in self.nodes):
+            self.done = self.done | {node: (stamp_ns, counts)}  # another thread walks through it
             self.slots.wake()
+
+
+def _is_named(node: str, name: str) -> bool:
+    """A name with no leading slash stands for the nodes of that name in any namespace."""
+    return node == name or node.endswith(f"/{name}")
 
 
 class LockstepFeed(LiveFeed):
@@ -60,7 +66,7 @@ class LockstepFeed(LiveFeed):
                     "busy", f"{lockstep.holder} holds the clock; in lockstep only one client can"
                 )
             super().__init__(lockstep.slots, lockstep.queue, run)
-            lockstep.holder = run.name
+            lockstep.holder, lockstep.done = run.name, {}
         self._lockstep = lockstep
         self._timestep_ns = run.timestep_ns
         # Aim a little early: at 1/30 s, a tick that is rounded down would otherwise cause another.
@@ -127,9 +133,9 @@ class LockstepFeed(LiveFeed):
     ) -> None:
         """Announce the target again and again, until nothing is lacking."""
         timeout = self._settings.lockstep_timeout or math.inf
-        if self._first_ns is None and self._settings.wait_for_data:
-            timeout = math.inf
         started = announced = time.monotonic()
+        if self._first_ns is None and self._settings.wait_for_data:
+            started += _SECONDS_FOR_DISCOVERY
 
         def repeat(reason: str) -> None:
             nonlocal announced
@@ -138,6 +144,8 @@ class LockstepFeed(LiveFeed):
             if now - announced < interval or not (reason := lacking()):
                 return
             if now - started > timeout:
+                if self._first_ns is None:
+                    reason += ". If your nodes start later, raise it; with 0 it waits for ever"
                 raise BridgeError(
                     "timeout",
                     f"no answer within lockstep_timeout ({timeout:g} s) to the target time"
@@ -203,8 +211,11 @@ class LockstepFeed(LiveFeed):
                     " target; does it have use_sim_time?"
                 )
         expected: Counter[str] = Counter()
-        for node in self._lockstep.nodes:
-            stamp_ns, counts = self._lockstep.done.get(node, (None, {}))
+        done = self._lockstep.done
+        for name in self._lockstep.nodes:
+            if not any(_is_named(node, name) for node in done):
+                reasons.append(f"the node /{name.lstrip('/')} has not finished the step")
+        for node, (stamp_ns, counts) in done.items():
             if stamp_ns == target_ns:
                 expected.update(counts)
             else:

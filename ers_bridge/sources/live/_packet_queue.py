@@ -6,9 +6,10 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
-from ...core import BridgeError, Counters
+from ...core import BridgeError, Counters, log
 from ...radio import REFUSALS, Outbox, Packet, Reception, overflow
 from ._clock import FOREIGN_NS
+from ._packet_watch import PacketWatch
 from ._slots import Slots
 
 # Publishes receptions under a step's stamp, and returns how many messages went to each topic.
@@ -24,6 +25,8 @@ class PacketQueue:
         self.deliver = deliver
         self.is_heard = is_heard  # whether anyone subscribes to all receptions
         self.counters = Counters("packets")
+        self.watch: PacketWatch | None = None  # of the last run that has held the packets
+        self.onlookers: set[str] = set()  # the sessions that simulate no radio
         self._arrived: Counter[str] = Counter()  # by topic, since start_step()
         self._clock, self._wake = slots.clock, slots.wake
         self._lock = threading.Lock()
@@ -40,15 +43,22 @@ class PacketQueue:
         with self._lock:
             self._arrived[topic] += 1
             reason = overflow(packet, len(self._queue), self._queued_bytes)
-            if self._holder is None:
+            if self._holder is None or self.watch is None:
                 reason = "no_simulator"
             elif reason:
                 self._refused[reason] += 1
+                self.watch.note_refused(topic, REFUSALS[reason])
             else:
+                self.watch.note_queued(topic, packet)
                 self._queue.append(packet)
                 self._queued_bytes += packet.weight
         self._wake()
-        if reason:
+        if reason == "no_simulator" and (self.watch or not self.onlookers):
+            # Nodes may start before the radio, and outlast it.
+            if not (self.watch or reason in self.counters.counts()):
+                log.info("packets are dropped, as no client has taken the feature `packets` yet")
+            self.counters.note(reason, "")
+        elif reason:
             self.counters.add(
                 reason, f"a packet from {packet.sender[:40]!r} is refused: {REFUSALS[reason]}"
             )
@@ -57,6 +67,8 @@ class PacketQueue:
         """Count a message that has arrived, but is no packet."""
         with self._lock:
             self._arrived[topic] += 1
+            if self.watch:
+                self.watch.note_refused(topic, message)
         self._wake()
         self.counters.add("rejected_message", message)
 
@@ -67,6 +79,9 @@ class PacketQueue:
                 self._refused["lost_in_dds"] += count
         message = f"{count} on {topic} are missing: {REFUSALS['lost_in_dds']}"
         self.counters.add("lost_in_dds", message, count)
+
+    def refused_topics(self) -> dict[str, str]:
+        return self.watch.refused_topics() if self.watch else {}
 
     def start_step(self) -> None:
         with self._lock:
@@ -83,7 +98,7 @@ class PacketQueue:
                 raise BridgeError(
                     "busy", "another client holds the packets; connect without that feature"
                 )
-            self._holder = radio
+            self._holder, self.watch = radio, PacketWatch(radio)
 
     def take(self, until_ns: int) -> list[Packet]:
         """Return the packets made by then, in an order that does not depend on their arrival."""
@@ -93,6 +108,8 @@ class PacketQueue:
             self._queue = [p for p in self._queue if until_ns < p.made_ns <= until_ns + FOREIGN_NS]
             self._queued_bytes -= sum(packet.weight for packet in due)
             self._count_refusals()
+        if self.watch:
+            self.watch.note_taken(due)
         return sorted(due, key=lambda packet: (packet.made_ns, packet.sender, packet.channel))
 
     def has_due(self) -> bool:

@@ -10,6 +10,8 @@ from ...core import Settings, Snapshot
 from ..poses import Cadence, Observation, PoseTransformer, StampOrder, Transformers
 
 Observe = Callable[[bytes], Observation]  # raises SourceError
+# The rules that reject nothing.
+KEPT = ("stale_step", "gap", "jump", "burst", "twist_frame", "clock_set", "far_fix")
 
 
 @dataclass(eq=False, slots=True)
@@ -51,11 +53,22 @@ class Slot:
         self.received = 0
         self.overwritten = 0  # before any step used them
         self.restarts = 0
+        self.gave_vehicles: bool | None = None  # at any step; None until one has read a message
+        self.unplaced = False  # at the last step
         self.jumped_at: int | None = None  # the clock's progress when its own stamps jumped back
 
     @classmethod
     def empty(cls, name: str) -> Slot:
         return cls(Transformers(Settings(), {}).of_topic(name, None))
+
+    def refusal(self) -> str:
+        """Return why nothing that has arrived could be used, or nothing if that is not so."""
+        if self.gave_vehicles or (self.gave_vehicles is None and self.message):
+            return ""
+        causes = [found.first for found in self.counters.findings() if found.rule not in KEPT]
+        if causes or self.gave_vehicles is None:
+            return "; ".join(causes)
+        return "its frame cannot be brought into the world frame" if self.unplaced else ""
 
     def restart(self) -> None:
         """Forget the messages. Its vehicles leave, even if another comes before the next step."""

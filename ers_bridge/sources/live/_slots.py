@@ -48,10 +48,12 @@ class Slots:
     def __init__(self, settings: Settings, clock: RosClock) -> None:
         self.settings = settings
         self.clock = clock
+        self.has_ended = False  # the clock will never move again
         self.frames = LiveFrames(settings)
         self._transformers = self.frames.transformers
         self._lock = threading.Condition()
         self._closed: deque[Counters] = deque(maxlen=1000)
+        self._closed_refusals: dict[str, str] = {}
         # Replaced and never changed, so that it can be walked through with no lock. A topic that
         # is named, and not a pattern, has a slot for VehiclePoseArray from the start.
         self.slots = {
@@ -78,8 +80,9 @@ class Slots:
     def close(self, topic: str) -> None:
         """Let a topic's vehicles leave."""
         with self._lock:
-            gone = (one.counters for one in self.slots.values() if one.transformer.topic == topic)
-            self._closed += filter(Counters.findings, gone)
+            gone = [slot for slot in self.slots.values() if slot.transformer.topic == topic]
+            self._closed += filter(Counters.findings, (slot.counters for slot in gone))
+            self._closed_refusals |= {slot.name: why for slot in gone if (why := slot.refusal())}
             self.slots = {n: s for n, s in self.slots.items() if s.transformer.topic != topic}
             self._lock.notify_all()
 
@@ -185,6 +188,11 @@ class Slots:
         """Return what the rules have found in the sources, also in those that have gone."""
         counters = [*self._closed, *(slot.counters for slot in self.slots.values())]
         return [found for one in counters for found in one.findings()]
+
+    def refused_topics(self) -> dict[str, str]:
+        """Return the cause for each source whose every message was rejected."""
+        found = self._closed_refusals | {name: slot.refusal() for name, slot in self.slots.items()}
+        return {name: cause for name, cause in found.items() if cause}
 
     def review(self) -> None:
         """Log what is wrong with the sources' frames."""

@@ -74,6 +74,8 @@ class View:
                 self.restarted_sources.append(slot.name)
                 restarted.add(decoder)
             self._decoders[slot] = decoder
+            if self._counts and message:
+                slot.gave_vehicles, slot.unplaced = bool(slot.gave_vehicles), slot.name in waiting
             if message is None or slot.name in waiting:
                 continue
             if stale:
@@ -83,6 +85,8 @@ class View:
             else:
                 decoder.decode(message, previous)
                 present.append((decoder, message))
+                if self._counts and not slot.gave_vehicles:
+                    slot.gave_vehicles = decoder.has_vehicles()
         for decoder in before.values():
             self._follower.release(decoder.numbers)
         return present, silent, restarted

@@ -177,7 +177,8 @@ def test_live_and_replay_give_the_same_vehicles_for_the_same_messages(tmp_path, 
 
     topics, settings = ["/one", "/two", "/robot"], {"stale_timeout": 0.35}
     node, sizes = Node(*topics, **settings), set()
-    feed = open_source(tmp_path / "bag", Settings(topics=topics, **settings)).feed(False)
+    held = Settings(topics=topics, interpolate=False, **settings)
+    feed = open_source(tmp_path / "bag", held).feed(False)
     for k in range(60):
         node.clock(100 + k / 10)
         for _, topic, message in (one for one in messages if one[0] == 100 + k / 10):

@@ -1,0 +1,60 @@
+"""Finds the topics of which a run has refused every packet."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ...radio import REFUSALS, Outbox, Packet, Traffic
+from ...vehicles import Observer, Step
+
+_NO_FAULT = ("departed_sender", "run_ended")
+
+
+class PacketWatch(Observer):
+    """Follows each topic's packets through one run, until the first of them is sent."""
+
+    def __init__(self, radio: Outbox) -> None:
+        self._radio = radio
+        self._sent: set[str] = set()
+        self._causes: dict[str, str] = {}  # of each topic's last refusal
+        self._topics: dict[tuple[str, str], str] = {}  # by sender and channel
+        self._taken: set[tuple[str, str]] = set()  # by the run, since its last step
+        self._with_radio: dict[int, tuple[str, int]] = {}  # the topic and the air time, by id
+        self._unsent: list[int] = []
+
+    def refused_topics(self) -> dict[str, str]:
+        causes = self._causes.copy().items()
+        return {topic: cause for topic, cause in causes if topic not in self._sent}
+
+    def note_refused(self, topic: str, cause: str) -> None:
+        self._causes[topic] = cause
+
+    def note_queued(self, topic: str, packet: Packet) -> None:
+        if topic not in self._sent:
+            self._topics[packet.sender, packet.channel] = topic
+
+    def note_taken(self, packets: Sequence[Packet]) -> None:
+        self._taken.update((packet.sender, packet.channel) for packet in packets)
+
+    def on_traffic(self, traffic: Traffic) -> None:
+        self._unsent = traffic.outcomes.unsent["packet"].tolist()
+
+    def on_step(self, step: Step) -> None:
+        taken, self._taken = self._taken, set()
+        for sent in step.transmissions:
+            topic = None if sent.from_behaviour else self._topics.get((sent.sender, sent.channel))
+            if topic and topic not in self._sent:
+                self._with_radio[sent.packet_id] = topic, sent.air_ns
+                taken.discard((sent.sender, sent.channel))
+        for key in taken & self._topics.keys():
+            self.note_refused(self._topics[key], f"no vehicle {key[0][:40]!r} has a radio")
+        for number in [*self._unsent, *(number for number, _ in step.report.unsent)]:
+            if (waiting := self._with_radio.pop(number, None)) and (faults := self._faults()):
+                self.note_refused(waiting[0], faults)
+        # A radio refuses a packet when it gets it.
+        due = [key for key, (_, air_ns) in self._with_radio.items() if air_ns < step.time_ns]
+        self._sent.update(self._with_radio.pop(number)[0] for number in due)
+
+    def _faults(self) -> str:
+        reasons = self._radio.counts()["refused"]
+        return "; ".join(REFUSALS[reason] for reason in reasons if reason not in _NO_FAULT)
