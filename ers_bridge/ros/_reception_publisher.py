@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-import time
-
 from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
 
 from ers_bridge.msg import Reception
 
+from ..core import log
 from ._conventions import RECEPTIONS, RECEPTIONS_QOS
 
 _MAX_HISTORY_BYTES = 64 << 20
 _DEPTHS = (RECEPTIONS_QOS.depth, 10_000, 1000)
-# DDS gets this long to deliver half a history. It acknowledges the last message only with its
-# next heartbeat, up to 3 s later, so to wait for that would stall the run.
-_SECONDS_FOR_A_BURST = 0.25
+_SECONDS_FOR_SUBSCRIBERS = 10  # a lost request for acknowledgements is repeated after 3 s
 
 
 class ReceptionPublisher:
@@ -35,17 +32,21 @@ class ReceptionPublisher:
         ]
         self.topic_name: str = self._publishers[0].topic_name
         self._index = 0
-        self._burst_count, self._burst_start = 0, 0.0
+        self._unacknowledged = 0
 
     def publish(self, data: bytes) -> None:
         while self._index + 1 < len(_DEPTHS) and (
             len(data) * _DEPTHS[self._index] > _MAX_HISTORY_BYTES
         ):
-            self._index += 1
+            self._index, self._unacknowledged = self._index + 1, 0
         publisher = self._publishers[self._index]
-        if 2 * self._burst_count >= _DEPTHS[self._index]:
-            if (left := self._burst_start + _SECONDS_FOR_A_BURST - time.monotonic()) > 0:
-                publisher.wait_for_all_acked(Duration(seconds=left))
-            self._burst_count, self._burst_start = 0, time.monotonic()
+        # The next message could overwrite one that a subscriber lacks. To wait any sooner would
+        # stall the run: until the history is full, Fast DDS asks for acknowledgements every 3 s.
+        if self._unacknowledged == _DEPTHS[self._index]:
+            self._unacknowledged = 0
+            if not publisher.wait_for_all_acked(Duration(seconds=_SECONDS_FOR_SUBSCRIBERS)):
+                log.warning(
+                    "a subscriber of %s does not keep up, and may miss messages", self.topic_name
+                )
         publisher.publish(data)
-        self._burst_count += 1
+        self._unacknowledged += 1

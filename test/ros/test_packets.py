@@ -3,6 +3,7 @@
 import math
 import signal
 import time
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -18,6 +19,7 @@ require("ros")
 from geometry_msgs.msg import Twist, Vector3
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 from rclpy.serialization import serialize_message
+from std_msgs.msg import String
 
 from ers_bridge.msg import NeighbourArray, Packet, Reception, VehiclePoseArray
 from ers_bridge.ros import LockstepRadio
@@ -236,3 +238,23 @@ def test_a_late_subscriber_gets_the_history_which_is_bounded_in_bytes(ros, proce
         before = resident_mib(bridge)
         send(400, 60_000)
         assert resident_mib(bridge) - before < 200  # all receptions are 458 MiB
+
+
+@pytest.mark.slow
+def test_a_burst_of_large_receptions_arrives_whole_and_a_relay_keeps_none(ros, processes):
+    bridge = start(ros, processes, {f"v{n}": n for n in range(21)}, relays=[RELAY])
+    counts = Counter()
+    for topic, kind in [("/ers/receptions", Reception)] + [(f"/v{n}/in", String) for n in (1, 2)]:
+        ros.node.create_subscription(kind, topic, lambda _, t=topic: counts.update([t]), 10_000)
+        wait_for(lambda t=topic: ros.node.count_publishers(t))
+    out = ros.publisher("/v0/out", String, 1000)
+    with IdealRadio(bridge.port) as radio:
+        radio.step()
+        sizes = []
+        for burst in range(1, 8):
+            for _ in range(100):
+                out.publish(String(data="x" * 60_000))
+            whole = {"/ers/receptions": 2000 * burst, "/v1/in": 100 * burst, "/v2/in": 100 * burst}
+            wait_for(lambda w=whole: radio.step() and counts == w, lambda: str(counts))
+            sizes.append(resident_mib(bridge))
+    assert sizes[-1] - sizes[1] < 40  # the relayed messages between are 57 MiB

@@ -53,7 +53,7 @@ def test_no_size_of_message_stalls_a_run_that_follows_the_clock(ros, processes):
     heard, receptions = ros.collect("/b/in", String), ros.collect("/ers/receptions", Reception)
     out, ready = ros.publisher("/a/out", String, 1000), ros.collect("/ers/ready", Empty, KEPT)
     wait_for(lambda: ready and ros.node.count_publishers("/b/in"))
-    sizes = [10, 1000, 10, 7000, 60_000, *[7000] * 600]
+    sizes = [10, 1000, 10, 7000, 60_000, *[7000] * 1100]
     for count, size in enumerate(sizes, 1):
         out.publish(String(data="x" * size))
         if count < 6 or count % 50 == 0 or count == len(sizes):
