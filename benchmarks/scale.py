@@ -23,9 +23,9 @@ from typing import Any, TypeVar
 from common import Reader, print_table, traffic
 
 from ers_bridge.core import Settings, log, tune_gc, write_poses
+from ers_bridge.engine import Setup
 from ers_bridge.protocol import Server, Session, State, framed, json_frame
 from ers_bridge.sources.live import LatestFeed, PacketQueue, RosClock, Slots
-from ers_bridge.vehicles import Setup
 
 BEACONS = ("ers_bridge.vehicles:AwarenessBeacon",)
 WARM_UP, STEPS = 15, 30

@@ -9,8 +9,7 @@ from typing import Any
 import pytest
 
 from .core import BridgeError
-from .recording import verify
-from .study import replay_of
+from .study import verify_source
 
 __all__ = ["verify_replay"]
 
@@ -42,10 +41,11 @@ def verify_replay(request: pytest.FixtureRequest) -> Callable[..., str]:
         try:
             given = options | {"timestep": timestep, "seed": seed, "behaviours": behaviours}
             update = request.config.getoption("--update-golden")
-            with replay_of(folder / source, given) as replay:
-                path = folder / golden if golden else None
-                run = verify(replay, path, update=update, allow_incomplete=allow_incomplete)
-                return run.fingerprint
+            return verify_source(
+                *(folder / source, folder / golden if golden else None, given),
+                update=update,
+                allow_incomplete=allow_incomplete,
+            ).fingerprint
         except BridgeError as error:
             failure = str(error)
         pytest.fail(failure, pytrace=False)

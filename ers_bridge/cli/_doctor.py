@@ -4,8 +4,8 @@ import platform
 
 import click
 
+from ..channel import why_not_compiled
 from ..core import PACKAGE_VERSION
-from ..radio import why_not_compiled
 from ..simulators import FRAMEWORKS, Install
 
 

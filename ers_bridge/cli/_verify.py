@@ -3,8 +3,7 @@ from typing import Any
 
 import click
 
-from ..recording import verify as run_and_check
-from ..study import replay_of
+from ..study import verify_source
 from ._flags import with_settings
 
 
@@ -25,9 +24,8 @@ def verify(
     """
     if update and golden is None:
         raise click.UsageError("--update needs the name of a golden file")
-    with replay_of(path, given) as replay:
-        run = run_and_check(replay, golden, update=update, allow_incomplete=allow_incomplete)
+    run = verify_source(path, golden, given, update=update, allow_incomplete=allow_incomplete)
     outcome = f"wrote {golden}" if update else f"matches {golden or 'its record'}"
-    if replay.setup.early_end:
+    if run.setup.early_end:
         outcome += ", as far as the incomplete run got"
     click.echo(f"{outcome}: {run.steps} steps, fingerprint {run.fingerprint}")

@@ -1,6 +1,7 @@
 """What all other packages build on: snapshots, errors, counters and the table of settings."""
 
 from ._arrays import Table as Table, joined_rows as joined_rows, with_room as with_room
+from ._box import BOX as BOX, is_inside as is_inside
 from ._cdr import (
     POSE_ARRAY_TYPE as POSE_ARRAY_TYPE,
     is_empty_list as is_empty_list,
@@ -26,6 +27,7 @@ from ._errors import (
     require_package as require_package,
 )
 from ._gc import retune_gc as retune_gc, tune_gc as tune_gc
+from ._grid import StepGrid as StepGrid
 from ._json import dump_json as dump_json, load_json as load_json
 from ._names import matches as matches
 from ._outputs import (
@@ -62,3 +64,4 @@ from ._snapshot import (
     wrapped as wrapped,
 )
 from ._version import PACKAGE_VERSION as PACKAGE_VERSION
+from ._yaml import dump_yaml as dump_yaml, load_yaml as load_yaml

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 # This asks Linux to kill the process when its parent is gone, and then becomes the program.
 _BOUND = (
     "import ctypes, os, sys; getattr(ctypes.CDLL(None), 'prctl', max)(1, 9);"
-    " os.execv(sys.argv[1], sys.argv[1:])"
+    " os.execvp(sys.argv[1], sys.argv[1:])"
 )
 
 

@@ -4,7 +4,7 @@ from ._cam import CamService
 from ._cam_rows import cam_rows as cam_rows
 from ._cpm import CpmService
 from ._denm import DenmService
-from ._earth import Projection as Projection
+from ._earth import Earth as Earth, Projection as Projection
 from ._geonet import (
     CAM_CHANNEL as CAM_CHANNEL,
     CPM_CHANNEL as CPM_CHANNEL,

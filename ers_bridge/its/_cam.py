@@ -6,15 +6,12 @@ import math
 
 from ..core import Pose
 from ..ers import now, schedule_local_event, seconds
-from ..vehicles import triggers_cam
-from ._gate import ItsTimer
+from ..vehicles import CHECK_NS, LONGEST_NS, Callback, CamTiming
 from ._messages import NO_ACCELERATION, NO_CURVATURE, NO_LENGTH, NO_WIDTH, ROADSIDE_UNIT, Cam
 from ._service import Service
 from ._station import speed_of
 
-SHORTEST_NS, LONGEST_NS = seconds(0.1), seconds(1)
 _LOW_FREQUENCY_NS = seconds(0.5)
-_SHORTENED_REPEATS = 3
 
 
 class CamService(Service):
@@ -26,35 +23,27 @@ class CamService(Service):
     def __init__(self, longest_interval_s: float = 1) -> None:
         if not 0.1 <= longest_interval_s <= 1:
             raise ValueError(f"longest_interval_s must be from 0.1 to 1, not {longest_interval_s}")
-        self._longest_ns = self._interval_ns = seconds(longest_interval_s)
-        self._sent: Pose | None = None
-        self._sent_ns = self._low_frequency_ns = -LONGEST_NS
-        self._repeats = 0
+        self._timing = CamTiming(seconds(longest_interval_s))
+        self._low_frequency_ns = -LONGEST_NS
         self._speed: tuple[int, float] | None = None  # and its time
         self._acceleration = NO_ACCELERATION
 
     def on_spawn(self) -> None:
-        self._timer = ItsTimer(self._check)
+        self._timer = Callback(self._check)
         if self._station.type == ROADSIDE_UNIT:
-            self._longest_ns = self._interval_ns = LONGEST_NS
-        schedule_local_event(self.random.randrange(SHORTEST_NS), self._timer)
+            self._timing = CamTiming()
+        schedule_local_event(self.random.randrange(CHECK_NS), self._timer)
 
     def _check(self) -> None:
-        """6.1.3."""
-        pose, elapsed_ns = self.pose, now() - self._sent_ns
+        pose, timing = self.pose, self._timing
         self._follow(pose)
-        early_ns = min(max(self._station.gate.interval_ns, SHORTEST_NS), LONGEST_NS) - elapsed_ns
-        if early_ns <= 0:
-            if self._sent and triggers_cam(pose, self._sent):
-                self._interval_ns, self._repeats = min(elapsed_ns, self._longest_ns), 0
-                self._send(pose)
-            elif elapsed_ns >= self._interval_ns:
-                self._repeats += 1
-                if self._repeats >= _SHORTENED_REPEATS:
-                    self._interval_ns = self._longest_ns
-                self._send(pose)
-        due_ns = early_ns if early_ns > 0 else self._sent_ns + self._interval_ns - now()
-        schedule_local_event(min(due_ns, SHORTEST_NS), self._timer)
+        # Congestion control sets the shortest interval.
+        shortest_ns = min(max(self._station.gate.interval_ns, CHECK_NS), LONGEST_NS)
+        early_ns = timing.sent_ns + shortest_ns - now()
+        if early_ns <= 0 and timing.take(now(), pose):
+            self._send(pose)
+        due_ns = early_ns if early_ns > 0 else timing.due_ns - now()
+        schedule_local_event(min(due_ns, CHECK_NS), self._timer)
 
     def _follow(self, pose: Pose) -> None:
         time_ns, station = self._vehicle.world.poses_ns, self._station
@@ -69,7 +58,6 @@ class CamService(Service):
     def _send(self, pose: Pose) -> None:
         station = self._station
         fix, time_ms = station.fix, station.fix_time_ms
-        self._sent, self._sent_ns = pose, now()
         head = station.id, time_ms % 65_536, station.type, fix[0], fix[1], fix[2]
         if station.type == ROADSIDE_UNIT:
             station.send(Cam(*head), Cam)

@@ -8,9 +8,8 @@ from dataclasses import dataclass
 
 from ..core import Pose
 from ..ers import now, schedule_local_event, seconds
-from ..vehicles import Vehicle, triggers_cam
-from ._cam import LONGEST_NS, SHORTEST_NS, tenths
-from ._gate import ItsTimer
+from ..vehicles import CHECK_NS, LONGEST_NS, Callback, Vehicle, has_changed
+from ._cam import tenths
 from ._messages import (
     CYCLIST,
     NO_DIMENSION,
@@ -62,12 +61,12 @@ class CpmService(Service):
         self._sensor_ns = -LONGEST_NS
 
     def on_spawn(self) -> None:
-        self._timer = ItsTimer(self._check)
+        self._timer = Callback(self._check)
         self._scene = self._vehicle.world.part(Scene)
-        schedule_local_event(self.random.randrange(SHORTEST_NS), self._timer)
+        schedule_local_event(self.random.randrange(CHECK_NS), self._timer)
 
     def _check(self) -> None:
-        interval_ns = min(max(self._station.gate.interval_ns, SHORTEST_NS), LONGEST_NS)
+        interval_ns = min(max(self._station.gate.interval_ns, CHECK_NS), LONGEST_NS)
         schedule_local_event(interval_ns, self._timer)
         self._look()
         due = self._due()[: _MOST_SEGMENTS * self._objects_in_one]
@@ -92,7 +91,7 @@ class CpmService(Service):
             elif (
                 not track.told
                 or time_ns - track.told_ns >= LONGEST_NS
-                or triggers_cam(track.pose, track.told)
+                or has_changed(track.pose, track.told)
             ):
                 due.append(vehicle)
         tracks = map(self._tracks.__getitem__, vulnerable)

@@ -8,12 +8,11 @@ import operator
 from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 from ..core import matches
 from ..ers import EventKey, cancel_event, now, schedule_local_event, seconds
 from ..radio import Reception
-from ._gate import ItsTimer
+from ..vehicles import Callback
 from ._geonet import Area, Frame
 from ._messages import Denm
 from ._service import Service
@@ -73,7 +72,7 @@ class DenmService(Service):
 
     def on_spawn(self) -> None:
         if now() <= seconds(self._at_s) and matches(self.vehicle_id, self._origins):
-            schedule_local_event(seconds(self._at_s) - now(), ItsTimer(self._raise))
+            schedule_local_event(seconds(self._at_s) - now(), Callback(self._raise))
 
     def on_denm(self, denm: Denm, reception: Reception) -> None:
         """A subclass may act on it. With this hook, the service listens and fills `events`."""
@@ -110,13 +109,13 @@ class DenmService(Service):
 
         def update() -> None:
             if self._update_every_s and (now() == start_ns or self.update(number)):
-                schedule_local_event(seconds(self._update_every_s), ItsTimer(update))
+                schedule_local_event(seconds(self._update_every_s), Callback(update))
 
         def cancel() -> None:
             self.cancel(number)
 
         if self._cancel_after_s is not None:
-            schedule_local_event(seconds(self._cancel_after_s), ItsTimer(cancel))
+            schedule_local_event(seconds(self._cancel_after_s), Callback(cancel))
         start_ns = now()
         update()
 
@@ -151,7 +150,7 @@ class DenmService(Service):
             lifetime_ms=1000 * min(denm.validity_s, _MOST_LIFETIME_S),
         )
         if now() + self._repeat_ns < end_ns:
-            schedule_local_event(self._repeat_ns, ItsTimer(partial(self._repeat, denm, end_ns)))
+            schedule_local_event(self._repeat_ns, Callback(self._repeat, denm, end_ns))
 
     def _on_frame(self, frame: Frame, reception: Reception) -> None:
         """ETSI EN 302 636-4-1, F.3. The farther from the last sender, the sooner it forwards."""
@@ -167,7 +166,7 @@ class DenmService(Service):
                 progress = math.dist(sender.pose()[:2], self.pose[:2]) / _RANGE_M if sender else 0
                 wait_s = _LONGEST_WAIT_S - min(progress, 1) * (_LONGEST_WAIT_S - _SHORTEST_WAIT_S)
                 onward = replace(frame, hops_left=frame.hops_left - 1)
-                timer = ItsTimer(partial(self._station.gate.send, onward, ("onward", name)))
+                timer = Callback(self._station.gate.send, onward, ("onward", name))
                 self._forwards[name] = schedule_local_event(seconds(wait_s), timer)
             if len(self._forwards) > _REMEMBERED_FRAMES:
                 self._forwards.popitem(last=False)

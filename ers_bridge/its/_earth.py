@@ -75,9 +75,10 @@ class Projection:
 
 
 class Earth:
-    """Where a run's world is. `middle` is the x and y of its first vehicles."""
+    """Where a run's world is. `first_poses` are those of its first vehicles."""
 
-    def __init__(self, site: Site, middle: Sequence[float]) -> None:
+    def __init__(self, site: Site, first_poses: Floats) -> None:
+        middle = np.median(first_poses[:, :2], axis=0).tolist() if len(first_poses) else (0, 0)
         self._site = site
         self._origin = origin = [float(part) for part in site.origin.split(",") if site.origin]
         self._farthest_m = math.inf

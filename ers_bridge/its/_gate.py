@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..ers import EventKey, LocalEvent, cancel_event, now, schedule_local_event
-from ..radio import BUSY_WINDOW_NS, Packet
-from ..vehicles import Vehicle
+from ..ers import EventKey, cancel_event, now, schedule_local_event
+from ..radio import BUSY_WINDOW_NS
+from ..vehicles import Callback, Vehicle
 from ._dcc import Adaptive, Reactive
 from ._geonet import Frame
 from ._site import Site
@@ -18,14 +16,6 @@ from ._site import Site
 # 802.11's user priority for the traffic classes 0 to 3: AC_VO, AC_VI, AC_BE and AC_BK.
 _PRIORITIES = (6, 5, 0, 1)
 _MOST_WAITING = 64
-
-
-@dataclass(slots=True)
-class ItsTimer(LocalEvent):
-    function: Callable[[], None]
-
-    def on_event(self) -> None:
-        self.function()
 
 
 class _Waiting(NamedTuple):
@@ -53,7 +43,7 @@ class Gate:
         self._airtime_ns = 0.0
         if self._control:
             first_ns = BUSY_WINDOW_NS + -now() % BUSY_WINDOW_NS
-            schedule_local_event(first_ns, ItsTimer(self._measure))
+            schedule_local_event(first_ns, Callback(self._measure))
 
     def send(self, frame: Frame, kind: object) -> None:
         if not self._control:
@@ -67,8 +57,8 @@ class Gate:
 
     def _measure(self) -> None:
         assert self._control
-        schedule_local_event(BUSY_WINDOW_NS, ItsTimer(self._measure))
-        if math.isnan(busy_ratio := self._vehicle.world.radio.busy_ratio(self._vehicle.id)):
+        schedule_local_event(BUSY_WINDOW_NS, Callback(self._measure))
+        if math.isnan(busy_ratio := self._vehicle.busy_ratio()):
             raise ValueError("congestion control needs exact timing, which tells the busy ratio")
         self._control.measure(busy_ratio)
         self.interval_ns = self._control.pause_ns(self._airtime_ns)
@@ -95,14 +85,13 @@ class Gate:
             self.interval_ns = self._pause_ns = self._control.pause_ns(self._airtime_ns)
         delay_ns = self._passed_ns + self._pause_ns - time_ns
         self._opening = (
-            schedule_local_event(delay_ns, ItsTimer(self._open)) if self._waiting else None
+            schedule_local_event(delay_ns, Callback(self._open)) if self._waiting else None
         )
 
     def _keep(self, waiting: list[_Waiting], before: int) -> None:
         self._waiting = waiting
         if dropped := before - len(waiting):
-            self._vehicle.world.radio.count_refused(Counter(congestion_control=dropped))
+            self._vehicle.world.outbox.counts.add_refused(Counter(congestion_control=dropped))
 
     def _offer(self, frame: Frame) -> None:
-        packet = Packet(now(), self._vehicle.id, "", frame.channel, frame, priority_of(frame))
-        self._vehicle.world.radio.offer(packet, from_behaviour=True)
+        self._vehicle.send_packet(frame, frame.channel, priority=priority_of(frame))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import json
 import struct
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -87,6 +88,11 @@ class Frame(Deferred):
     def size(self) -> int:
         own = len(self.content) if isinstance(self.content, bytes) else self.content.size
         return (60 if self.area else 44) + own + self.security_bytes
+
+    def identity(self) -> bytes:
+        content = self.content.hex() if isinstance(self.content, bytes) else self.content
+        route = self.area, self.sequence_number, self.hops_left, self.most_hops, self.lifetime_ms
+        return json.dumps([self.source, self.port, content, self.traffic_class, route]).encode()
 
     def encoded(self) -> bytes:
         return self.headed() + bytes(self.security_bytes)

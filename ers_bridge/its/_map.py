@@ -7,7 +7,8 @@ import math
 from typing import NamedTuple
 
 from ..ers import now, seconds
-from ..radio import ExactInterface, Reception
+from ..radio import Reception
+from ..vehicles import LazyTable
 from ._geonet import DENM_CHANNEL
 from ._messages import NO_HEADING, NO_LATITUDE, NO_SPEED, Cam, Cpm, Denm, PerceivedObject
 from ._service import Service
@@ -24,7 +25,7 @@ class Known(NamedTuple):
     told: Cam | PerceivedObject
 
 
-class LocalDynamicMap(Service):
+class LocalDynamicMap(Service, LazyTable):
     """Keeps `stations` from CAMs, `objects` from CPMs and `events` from DENMs."""
 
     def __init__(self, lifetime_s: float = 1.1) -> None:
@@ -33,18 +34,14 @@ class LocalDynamicMap(Service):
         self._lifetime_ns = seconds(lifetime_s)
         self._cams: dict[int, tuple[int, Cam]] = {}
         self._objects: dict[tuple[int, int], tuple[int, Cpm, PerceivedObject]] = {}
-        # With exact timing, CAMs and CPMs are no events: it catches up when it is read.
-        self._recall_from: int | None = None
-        radio, hooks = self._vehicle.world.radio, ("on_cam", "on_cpm", "on_packet")
-        is_plain = all(getattr(type(self), n) is getattr(LocalDynamicMap, n) for n in hooks)
-        if isinstance(radio, ExactInterface) and is_plain:
-            self._recall_from = radio.remember_arrivals(self._lifetime_ns)
-            self.listen(DENM_CHANNEL)
+        hooks = "on_cam", "on_cpm", "on_packet"
+        if all(getattr(type(self), name) is getattr(LocalDynamicMap, name) for name in hooks):
+            self._hear_lazily(self._lifetime_ns, DENM_CHANNEL)
 
     @property
     def stations(self) -> dict[int, Known]:
         """By station id."""
-        self._catch_up()
+        self._refresh()
         found = {}
         for number, (heard_ns, cam) in self._cams.items():
             x, y, turn = self._locate(cam)
@@ -56,7 +53,7 @@ class LocalDynamicMap(Service):
     @property
     def objects(self) -> dict[tuple[int, int], Known]:
         """By the station id of who saw it, and that station's number for it."""
-        self._catch_up()
+        self._refresh()
         found = {}
         for name, (heard_ns, cpm, one) in self._objects.items():
             x, y, turn = self._locate(cpm)
@@ -81,13 +78,9 @@ class LocalDynamicMap(Service):
             return math.nan, math.nan, 0.0
         return self._station.stations.earth.locate(message.latitude, message.longitude)
 
-    def _catch_up(self) -> None:
-        radio, oldest_ns = self._vehicle.world.radio, now() - self._lifetime_ns
-        if self._recall_from is not None and isinstance(radio, ExactInterface):
-            heard, self._recall_from = radio.recall(self.vehicle_id, self._recall_from, now())
-            for reception in heard:
-                if reception.channel != DENM_CHANNEL:
-                    self.on_packet(reception)
+    def _refresh(self) -> None:
+        self._catch_up()
+        oldest_ns = now() - self._lifetime_ns
         self._cams = {key: one for key, one in self._cams.items() if one[0] > oldest_ns}
         self._objects = {key: one for key, one in self._objects.items() if one[0] > oldest_ns}
 

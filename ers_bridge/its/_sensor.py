@@ -8,7 +8,7 @@ import numpy as np
 
 from ..channel import Buildings, LineOfSight, Vehicles
 from ..core import YAW, Floats, Rows, Snapshot, Table, wrapped
-from ..vehicles import Vehicle, World
+from ..vehicles import Vehicle, WorldState
 from ._messages import CYCLIST, PEDESTRIAN, ROADSIDE_UNIT
 from ._station import Stations
 
@@ -21,7 +21,7 @@ _LONGEST_HALF_M = 15
 class Scene:
     """All vehicles of a step as rectangles, and the buildings."""
 
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: WorldState) -> None:
         self._world, self._version = world, -1
         buildings = Buildings.from_plain(world.part(Stations).site.buildings)
         self._sight = LineOfSight(buildings) if buildings else None
@@ -65,7 +65,7 @@ class Scene:
             handles = [vehicle.handle for vehicle in everyone]
             types = [vehicle.type for vehicle in everyone]
             snapshot = Snapshot.of(0, "", list(world.vehicles), world.poses[handles], types=types)
-            table = Vehicles(snapshot, world.fleet.fixed).table()
+            table = Vehicles(snapshot, world.fixed).table()
             self._antennas = np.zeros(len(world.poses), table.dtype)  # by handle
             self._antennas[handles] = table
 

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from ..core import Counters
 from ..radio import Reception
-from ..vehicles import Behaviour, World
+from ..vehicles import Behaviour, WorldState
 from ._geonet import CAM_CHANNEL, CPM_CHANNEL, DENM_CHANNEL, Frame, frame_of
 from ._messages import Cam, Cpm, Denm
 from ._station import Station
@@ -17,7 +17,7 @@ _DAY_MS = 86_400_000
 
 
 class _Faults(Counters):
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: WorldState) -> None:
         super().__init__("ETSI messages")
 
 

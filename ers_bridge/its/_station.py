@@ -7,11 +7,9 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from ..core import draw, matches
 from ..ers import now
-from ..vehicles import Vehicle, World
+from ..vehicles import Vehicle, WorldState
 from ._earth import Earth
 from ._gate import Gate
 from ._geonet import Frame, Source
@@ -29,8 +27,8 @@ def speed_of(speed_mps: float) -> int:
 class Stations:
     """What the stations of one run share. All positions of a step are converted together."""
 
-    def __init__(self, world: World) -> None:
-        self.site, self._world = Site(**world.fleet.site), world
+    def __init__(self, world: WorldState) -> None:
+        self.site, self._world = Site(**world.site), world
         self._numbers: dict[str, int] = {}
         self._taken: set[int] = set()
         self._fixes: list[list[int]] = []
@@ -38,8 +36,7 @@ class Stations:
 
     @cached_property
     def earth(self) -> Earth:
-        places = self._world.poses[self._world.handles, :2]
-        return Earth(self.site, np.median(places, axis=0).tolist() if len(places) else (0, 0))
+        return Earth(self.site, self._world.first_snapshot.poses)
 
     def type_of(self, vehicle: Vehicle) -> int:
         site = self.site

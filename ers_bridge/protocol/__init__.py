@@ -6,5 +6,6 @@ from ._frames import TOKEN_VARIABLE as TOKEN_VARIABLE, framed as framed, json_fr
 from ._remote_radio import RemoteRadio as RemoteRadio
 from ._server import Server as Server, read_token as read_token
 from ._session import Session as Session, State as State
+from ._step_timing import StepTiming as StepTiming
 
 __all__ = ["BridgeError", "StepClient"]

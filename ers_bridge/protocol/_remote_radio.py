@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..core import BridgeError
+from ..engine import Step
 from ..radio import Outcomes, Timing, Turn
-from ..vehicles import Step
 from ._frames import FEATURES, MAX_REPORT_BYTES, PROTOCOL, FrameReader, json_frame, parse
 from ._requests import read_features
 from ._turns import read_outcomes, read_timing, read_turn_time, write_turn

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import struct
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from ..core import YAW_RATE, BridgeError, Snapshot, dump_json
-from ..vehicles import Step
+from ..engine import Step
+from ..radio import Transmission
 from ._frames import framed
 
 POSE_KEYS = ("x", "y", "z", "yaw", "speed_mps")
@@ -17,14 +19,16 @@ _PACKED_HEAD = struct.Struct("<I4x")
 _VEHICLE = b'{"id":"%b",' + b",".join(b'"%b":%%b' % key.encode() for key in POSE_KEYS) + b"}"
 
 
-def write_response(step: Step, sim_time: float, *, packed: bool, packets: bool) -> bytes:
+def write_response(
+    step: Step, sim_time: float, sent: Sequence[Transmission] | None, *, packed: bool
+) -> bytes:
     """Return the response's frame; with `packed`, followed by that of the poses."""
-    tick = step.given
+    given = step.given
     head: dict[str, Any] = {
         "type": "STEP_RESPONSE",
         "sim_time": sim_time,
-        "stamp_ns": None if tick.snapshot is None else tick.snapshot.stamp_ns,
-        "age": None if tick.age_ns is None else tick.age_ns / 1e9,
+        "stamp_ns": None if given.snapshot is None else given.snapshot.stamp_ns,
+        "age": None if given.age_ns is None else given.age_ns / 1e9,
         "despawned": step.despawned,
         "spawned": [vehicle.id for vehicle in step.spawned],
         "spawn_info": [
@@ -40,20 +44,20 @@ def write_response(step: Step, sim_time: float, *, packed: bool, packets: bool) 
             for vehicle in step.spawned
         ],
     }
-    if tick.lag_ns is not None:
-        head["lag"] = tick.lag_ns / 1e9
-    if tick.finished:
+    if given.lag_ns is not None:
+        head["lag"] = given.lag_ns / 1e9
+    if given.finished:
         head["finished"] = True
-    if packets:
+    if sent is not None:
         head["transmissions"] = [
             {"id": number, "sender": sender, "receiver": to, "size": len(data), "air_ns": air_ns}
-            for number, sender, to, _, data, _, air_ns, _, _, _ in step.transmissions
+            for number, sender, to, _, data, _, air_ns, _, _, _ in sent
         ]
-        for entry, sent in zip(head["transmissions"], step.transmissions, strict=True):
-            if sent.priority is not None:
-                entry["priority"] = sent.priority
-            if sent.power_dbm is not None:
-                entry["power_dbm"] = sent.power_dbm
+        for entry, packet in zip(head["transmissions"], sent, strict=True):
+            if packet.priority is not None:
+                entry["priority"] = packet.priority
+            if packet.power_dbm is not None:
+                entry["power_dbm"] = packet.power_dbm
     text = dump_json(head)
     if not packed:
         return b"".join(framed(text[:-1], b',"vehicles":[', _vehicles(step.snapshot), b"]}"))

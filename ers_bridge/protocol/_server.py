@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..core import BridgeError, log
-from ..vehicles import CLIENT_LEFT, INTERRUPTED, Setup
+from ..engine import CLIENT_LEFT, INTERRUPTED, Setup
 from ._frames import TOKEN_VARIABLE, json_frame
 from ._peer import Peer
 from ._session import Session, State

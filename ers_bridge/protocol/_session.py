@@ -10,8 +10,8 @@ from enum import Enum, auto
 from typing import Any
 
 from ..core import BridgeError, log
+from ..engine import CLIENT_LEFT, COMPLETE, Ending, Run, Setup
 from ..radio import RadioReport, packet_warnings
-from ..vehicles import CLIENT_LEFT, COMPLETE, Ending, ExactRun, Run, Setup, SteppedRun
 from . import _requests
 from ._frames import (
     FEATURES,
@@ -25,6 +25,7 @@ from ._frames import (
     shown,
 )
 from ._responses import write_response
+from ._step_timing import StepTiming
 from ._turns import read_outcomes, read_timing, read_turn_time, write_turn
 
 _SECONDS_BETWEEN_WAITS = 0.2
@@ -58,6 +59,7 @@ class Session:
         self.has_asked = False  # for a step
         self.latencies: deque[float] = deque(maxlen=100)  # seconds from request to response
         self._setup = setup
+        self._step_timing: StepTiming | None = None
         self._send = send
         self._token = token
         self._check_peer = check_peer
@@ -127,33 +129,34 @@ class Session:
             self._reader.limit = MAX_REPORT_BYTES
         seed, label = _requests.read_seed(message), _requests.read_label(message)
         if "exact" not in self._features:
-            self.run = SteppedRun(
+            self._step_timing = StepTiming(
                 self._setup, name=self.name, seed=seed, packets=packets, label=label
             )
-            self.state = State.STEPPING
+            self.run, self.state = self._step_timing.run, State.STEPPING
         elif packets:
             timing = read_timing(message, self._setup.settings.timestep)
-            self.run = ExactRun(self._setup, timing, name=self.name, seed=seed, label=label)
-            self.run.waiting, self.state = self._waiting, State.TAKING_TURNS
+            self.run = Run(self._setup, timing, name=self.name, seed=seed, label=label)
+            self.state = State.TAKING_TURNS
         else:
             raise BridgeError("unknown_feature", 'the feature "exact" needs "packets" too')
+        self.run.waiting = self._waiting
         features = ", ".join(sorted(self._features)) or "none"
         log.info("%s: started with seed %d, features: %s", self.name, self.run.seed, features)
 
     def _on_step_request(self, message: dict[str, Any]) -> None:
-        assert isinstance(self.run, SteppedRun)
+        assert self._step_timing
         self._last_sent = started = time.monotonic()
         self.has_asked = True
         self._sim_time = _requests.read_sim_time(message, self._sim_time)
         time_ns = _requests.to_nanoseconds(self._sim_time, self._setup.settings.timestep)
-        step = self.run.step(time_ns, self._report(message), self._waiting)
-        packed = "packed" in self._features
-        self._send(write_response(step, self._sim_time, packed=packed, packets=self.run.packets))
+        step = self._step_timing.step(time_ns, self._report(message))
+        sent = self._step_timing.sent if "packets" in self._features else None
+        self._send(write_response(step, self._sim_time, sent, packed="packed" in self._features))
         self.latencies.append(time.monotonic() - started)
 
     def _on_turn(self, message: dict[str, Any]) -> None:
         run = self.run
-        assert isinstance(run, ExactRun)
+        assert run
         self._last_sent = started = time.monotonic()
         self.has_asked = True
         if step := run.report(read_turn_time(message), read_outcomes(message)):
@@ -165,8 +168,9 @@ class Session:
         assert self.run is not None
         if "summary" not in self._features:
             raise BridgeError("unexpected_frame", 'CLOSE needs the feature "summary" in INIT_ACK')
-        if isinstance(self.run, ExactRun):
-            self.run.drain(read_outcomes(message))
+        if self.run.is_exact:
+            self.run.check(outcomes := read_outcomes(message))
+            self.run.drain(outcomes)
             self._end(None, COMPLETE)
         else:
             self._end(self._report(message), COMPLETE)
@@ -185,14 +189,14 @@ class Session:
     def _end(self, report: RadioReport | None, ending: Ending) -> None:
         was_open, self.state = self.state is not State.CLOSED, State.CLOSED
         if was_open and self.run is not None:
-            if isinstance(self.run, SteppedRun):
-                self.run.close(report, ending)
+            if self._step_timing:
+                self._step_timing.close(report, ending)
             else:
                 self.run.close(ending=ending)
             log.info("%s: ended after %s", self.name, self.run.describe())
             if self.run.ending != COMPLETE and "summary" in self._features:
                 log.warning("%s: %s", self.name, self.run.ending)
-            for warning in packet_warnings(self.run.radio.counts()):
+            for warning in packet_warnings(self.run.outbox.counts.summary()):
                 log.warning("%s: %s", self.name, warning)
 
 

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from ..core import BridgeError
+from ..engine import Step
 from ..ers import seconds
 from ..radio import KEEP_NS, Outcomes, Timing, Turn
-from ..vehicles import Step
 from ._frames import json_frame, shown
 from ._responses import write_response
 
@@ -49,12 +49,10 @@ def write_turn(step: Step | None, turn: Turn, *, end: bool, packed: bool) -> byt
     if turn.joined:
         grant["joined"] = [{"station": number, "id": name} for number, name, _ in turn.joined]
     if turn.listening:
-        grant["listening"] = [{"station": one, "channels": mask} for one, mask in turn.listening]
+        grant["listening"] = [{"station": n, "channels": mask} for n, mask in turn.listening]
     if step is None:
         return json_frame(grant)
-    return write_response(step, step.time_ns / 1e9, packed=packed, packets=False) + json_frame(
-        grant
-    )
+    return write_response(step, step.time_ns / 1e9, None, packed=packed) + json_frame(grant)
 
 
 def _nanoseconds(message: dict[str, Any], key: str, most: int, default: int | None) -> int:

@@ -6,7 +6,7 @@ import threading
 import time
 
 from ..core import BridgeError, log
-from ..vehicles import Ending, describe_hook
+from ..engine import Ending, describe_hook
 from ._peer import Peer
 from ._session import Session, State
 
@@ -31,14 +31,14 @@ class Watchdog:
     def check(self, *, may_give_up: bool) -> bool:
         """Log a stuck hook once. If its client has gone too, end the session and return True."""
         session, ident = self._session, self._thread.ident or 0
-        running = session.run.world.running if session.run else None
+        running = session.run.scheduler.running if session.run else None
         if running is None or running is not self._running or session.run is None:
             self._running, self._since, self._problem = running, time.monotonic(), ""
             return False
         if time.monotonic() - self._since < SECONDS_FOR_A_HOOK:
             return False
         if not self._problem and (frame := sys._current_frames().get(ident)):
-            self._problem = describe_hook(session.run.world, frame)
+            self._problem = describe_hook(session.run.world, running, frame)
             log.warning("%s: after %g s, %s", session.name, SECONDS_FOR_A_HOOK, self._problem)
         # A closed session is in on_finish. It holds nothing, and may take as long as it needs.
         if not may_give_up or session.state is State.CLOSED:

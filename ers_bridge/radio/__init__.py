@@ -1,10 +1,13 @@
 """The seam between a run and the radio that carries its packets, and the built-in radios."""
 
 from ..channel import why_not_compiled as why_not_compiled
+from ._air_times import AirTimes as AirTimes, SteppedAirTimes as SteppedAirTimes
+from ._checks import check_outcomes as check_outcomes
 from ._compiled import CompiledRadio as CompiledRadio
+from ._counts import PacketCounts as PacketCounts
 from ._defaults import SendDefaults as SendDefaults
-from ._exact import ExactInterface as ExactInterface
 from ._ideal import IdealRadio as IdealRadio
+from ._inbox import Inbox as Inbox
 from ._nearby import distances as distances, nearby as nearby
 from ._outbox import Outbox as Outbox
 from ._packets import (
@@ -15,20 +18,24 @@ from ._packets import (
     RadioReport as RadioReport,
     Reception as Reception,
     Transmission as Transmission,
-    identifying as identifying,
     overflow as overflow,
 )
 from ._refusals import REFUSALS as REFUSALS, packet_warnings as packet_warnings
-from ._rolling_table import RollingTable as RollingTable
+from ._rolling_table import PacketLog as PacketLog
 from ._seam import (
     AIRED as AIRED,
     ARRIVAL as ARRIVAL,
     BUSY_WINDOW_NS as BUSY_WINDOW_NS,
     EVERYONE as EVERYONE,
+    KEEP_NS as KEEP_NS,
     LOSS_CAUSES as LOSS_CAUSES,
+    NEVER_NS as NEVER_NS,
+    NO_SENDS as NO_SENDS,
     NO_STATIONS as NO_STATIONS,
     PLACEMENT as PLACEMENT,
     SEND as SEND,
+    UNSENT as UNSENT,
+    UNSENT_REASONS as UNSENT_REASONS,
     Outcomes as Outcomes,
     Radio as Radio,
     Timing as Timing,
@@ -41,5 +48,4 @@ from ._settings import (
     RadioSettings as RadioSettings,
 )
 from ._stations import NEIGHBOUR_MEMORY_NS as NEIGHBOUR_MEMORY_NS
-from ._stepped import KEEP_NS as KEEP_NS, SteppedInterface as SteppedInterface
 from ._wifi import IEEE_80211P as IEEE_80211P

@@ -1,116 +1,162 @@
-"""Takes the packets that vehicles offer, and counts what becomes of them."""
+"""The run's end of the seam for what is sent: packets become rows, and rows become turns."""
 
 from __future__ import annotations
 
 import math
-from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
 
-from ..core import Counters, draw
-from ._packets import Packet, overflow
-from ._refusals import USUAL_REFUSALS
-from ._ticks import TickSpread
+import numpy as np
 
-
-@dataclass
-class _Delays:
-    count: int = 0
-    total_ns: int = 0
-    max_ns: int = 0
-
-    def add(self, delays_ns: list[int]) -> None:
-        self.add_many(len(delays_ns), sum(delays_ns), max(delays_ns, default=0))
-
-    def add_many(self, count: int, total_ns: int, max_ns: int) -> None:
-        self.count += count
-        self.total_ns += total_ns
-        self.max_ns = max(self.max_ns, max_ns)
-
-    def summary(self) -> dict[str, float] | None:
-        if not self.count:
-            return None
-        return {"mean": self.total_ns / self.count / 1e9, "max": self.max_ns / 1e9}
+from ..channel import NO_VEHICLES, Vehicles
+from ..core import Table, joined_rows
+from ._air_times import AirTimes
+from ._counts import PacketCounts
+from ._packets import Packet, Transmission, overflow
+from ._rolling_table import PacketLog
+from ._seam import (
+    EVERYONE,
+    NO_SENDS,
+    NO_STATIONS,
+    NOBODY,
+    SEND,
+    UNSENT_REASONS,
+    Outcomes,
+    Traffic,
+    Turn,
+)
+from ._stations import Stations
 
 
 class Outbox:
-    """One run's packets. Each one offered ends up as sent, or as refused with a reason."""
+    """Without `has_radio`, every packet is refused."""
 
-    ticks: TickSpread
-
-    def __init__(
-        self, *, seed: int, timestep_ns: int, slack_ns: int, connected: bool, counters: Counters
-    ) -> None:
-        self._seed = seed
-        self._timestep_ns = timestep_ns
-        self._slack_ns = slack_ns
-        self._connected = connected
-        self._counters = counters
-        self.held_back = 0  # packets that waited for an earlier one of their sender
+    def __init__(self, air_times: AirTimes, counts: PacketCounts, *, has_radio: bool) -> None:
+        self.air_times, self.counts, timing = air_times, counts, air_times.timing
+        # A bag's packet is known up to a step before it is made.
+        until_air_ns = air_times.grid.timestep_ns + timing.stack_delay_ns + timing.edge_spread_ns
+        self.stations = Stations(air_times.seed, until_air_ns + timing.keep_ns)
+        self.packets = PacketLog(channel="u8", heard=bool, outside=bool, state="i1")
+        self.last_air_ns = -(2**62)
+        self._has_radio = has_radio
         self._queue: list[tuple[Packet, bool]] = []
         self._queued_bytes = 0
-        self._next_id = 1
-        self._offered = self._sent = self._reached = self._expired = 0
-        self._refused: Counter[str] = Counter()
-        self._radio_latency = _Delays()
-        self._step_delay = _Delays()
+        self._unsettled = 0  # packets that the radio has, and has not yet aired or refused
+        self._window_ns = 0
+        self._placements, self._vehicles = NO_STATIONS, NO_VEHICLES
+
+        # For the next turn.
+        self._untold: list[Table] = []
+        self._moved = False
+
+        # For the next traffic.
+        self.traffic_rows = 0
+        self._start_ns = 0
+        self._sends = [NO_SENDS]
+        self._outcomes = [Outcomes()]
+        self._turns: list[tuple[int, ...]] = []
 
     def offer(self, packet: Packet, *, from_behaviour: bool) -> None:
-        self._offered += 1
-        if not self._connected:
-            self._refused["no_simulator"] += 1
+        self.counts.offered += 1
+        if not self._has_radio:
+            self.counts.refused["no_simulator"] += 1
         elif reason := overflow(packet, len(self._queue), self._queued_bytes):
-            self._refuse(reason, packet.sender)
+            self.counts.refuse(reason, packet.sender)
         else:
             self._queue.append((packet, from_behaviour))
             self._queued_bytes += packet.weight
 
-    def busy_ratio(self, vehicle_id: str) -> float:
-        """NaN stands for a radio that does not tell it."""
-        return math.nan
+    def place(self, time_ns: int, placements: Table, vehicles: Vehicles) -> None:
+        self._start_ns, self._placements, self._moved = time_ns, placements, True
+        self._vehicles = vehicles
+        self.air_times.start_step(time_ns)
 
-    def count_refused(self, counts: Counter[str]) -> None:
-        """Count packets that were refused on their way here."""
-        self._offered += counts.total()
-        self._refused += counts
-
-    def counts(self) -> dict[str, Any]:
-        return {
-            "offered": self._offered,
-            "sent": self._sent,
-            "delivered": self._radio_latency.count,
-            "unheard": self._sent - self._reached,
-            "expired": self._expired,
-            "refused": dict(self._refused),
-            "radio_latency": self._radio_latency.summary(),
-            "step_delay": self._step_delay.summary(),
-        }
-
-    def _refuse(self, reason: str, sender: str) -> None:
-        self._refused[reason] += 1
-        if reason not in USUAL_REFUSALS:
-            self._counters.add(reason, f"a packet from {sender[:40]!r} is refused")
-
-    def _take_queue(self, refusal: Callable[[str], str | None]) -> list[tuple[Packet, bool]]:
-        """Empty the queue, and return the packets whose sender has no reason to be refused."""
-        queue, self._queue, self._queued_bytes = self._queue, [], 0
-        taken = []
-        for entry in queue:
-            if reason := refusal(entry[0].sender):
-                self._refuse(reason, entry[0].sender)
+    def transmit(self, now_ns: int, absence: Callable[[str], str | None]) -> list[Transmission]:
+        """Empty the queue. `absence` tells why a sender is not there."""
+        if not self._queue:
+            return []
+        numbers, bit_of = self.stations.numbers, self.stations.bit_of
+        queue = []
+        for entry in self._queue:
+            if (sender := entry[0].sender) in numbers:
+                queue.append(entry)
             else:
-                taken.append(entry)
-        return taken
+                self.counts.refuse(absence(sender) or "no_radio", sender)
+        self._queue, self._queued_bytes = [], 0
 
-    def _edge_ns(self, now_ns: int) -> int:
-        """Return how near to a step a packet is on its edge.
+        sent = self.air_times.assign(queue, self.packets.next_id, now_ns)
+        rows = [
+            (
+                *(number, made_ns, air_ns, bit_of(topic), numbers[sender]),
+                numbers.get(receiver, NOBODY) if receiver else EVERYONE,
+                len(payload),
+                -1 if priority is None else priority,
+                math.nan if dbm is None else dbm,
+            )
+            for number, sender, receiver, topic, payload, made_ns, air_ns, _, priority, dbm in sent
+        ]
+        sends = np.array(rows, SEND)
+        outside = [not packet.from_behaviour for packet in sent]
+        self.packets.add(sends, heard=False, outside=outside, state=0)
+        self.packets.transmissions += sent
+        self.last_air_ns = max([self.last_air_ns, *(packet.air_ns for packet in sent)])
+        self._unsettled += len(sends)
+        self._untold.append(sends)
+        self._sends.append(sends)
+        self.traffic_rows += len(sends)
+        return sent
 
-        With a timestep such as 1/30 s, a timer drifts from the steps by up to a nanosecond in each.
-        """
-        step = self._timestep_ns
-        return min(self._slack_ns + now_ns // step, step // 20) if self._slack_ns else 0
+    def turn(self, until_ns: int) -> Turn:
+        """Return all that the radio has not yet been told."""
+        stations = self.stations
+        sends = joined_rows(self._untold) if self._untold else NO_SENDS
+        placements = self._placements if self._moved else None
+        joined, listening = stations.joined, stations.listening_changes
+        self._untold, self._moved, stations.joined, stations.listening_changes = [], False, [], []
+        return Turn(until_ns, sends, placements, joined, listening, self._vehicles)
 
-    def _offset(self, sender: str, spread_ns: int) -> int:
-        """Return the sender's offset from a step. Without it, packets on an edge would collide."""
-        return draw(self._seed, sender) % spread_ns if spread_ns else 0
+    def note(self, time_ns: int, outcomes: Outcomes) -> None:
+        """Keep a turn's outcomes for the next traffic()."""
+        if len(busy := outcomes.busy):
+            if time_ns <= self._window_ns:  # with no delay, several turns can end with one window
+                busy = busy[:0]
+            self._window_ns = time_ns
+            outcomes = outcomes._replace(busy=self.stations.note_busy(busy))
+        if len(outcomes.radios):
+            self.stations.note_radios(outcomes.radios)
+        lengths = tuple(map(len, outcomes))
+        self._outcomes.append(outcomes)
+        self._turns.append((time_ns, *lengths))
+        self.traffic_rows += 1 + sum(lengths)
+
+    def traffic(self, now_ns: int) -> Traffic:
+        """Count and return what has crossed the seam since the last call."""
+        parts = zip(*self._outcomes, strict=True)
+        outcomes = Outcomes(*(joined_rows([*filter(len, part)] or part[:1]) for part in parts))
+        placements = self.stations.with_radio(self._placements)
+        sends = joined_rows(self._sends)
+        traffic = Traffic(self._start_ns, now_ns, placements, sends, outcomes, self._turns)
+        self._sends, self._outcomes, self._turns = [NO_SENDS], [Outcomes()], []
+        self._start_ns, self.traffic_rows = now_ns, 0
+        self._count(sends, outcomes)
+        return traffic
+
+    def end(self) -> None:
+        """Refuse the packets that the radio has not accounted for."""
+        if left := len(self._queue) + self._unsettled:
+            self.counts.refused["run_ended"] += left
+        self._queue, self._unsettled = [], 0
+
+    def _count(self, sends: Table, outcomes: Outcomes) -> None:
+        counts, packets, arrivals = self.counts, self.packets, outcomes.arrivals
+        if len(sends):
+            counts.step_delay.add(sends["air_ns"] - sends["made_ns"])
+        counts.sent += len(outcomes.aired)
+        self._unsettled -= len(outcomes.aired) + len(outcomes.unsent)
+        for number, reason in outcomes.unsent.tolist():
+            counts.refuse(UNSENT_REASONS[reason], packets.packet(number).sender)
+        if len(arrivals):
+            rows, heard = packets.rows_of(arrivals), packets["heard"]
+            before = np.count_nonzero(heard)
+            heard[rows] = True
+            counts.heard += int(np.count_nonzero(heard) - before)
+            counts.radio_latency.add(arrivals["time_ns"] - packets["air_ns"].take(rows))

@@ -14,13 +14,17 @@ _MAX_TEXTS_LENGTH = 1024
 
 
 class Deferred(Immutable):
-    """A payload whose bytes are made only for those who read them. Its repr stands for it."""
+    """A payload whose bytes are made only for those who read them."""
 
     @property
     def size(self) -> int:
         raise NotImplementedError
 
     def encoded(self) -> bytes:
+        raise NotImplementedError
+
+    def identity(self) -> bytes:
+        """Return bytes that are quick to make, and differ whenever the encoded ones do."""
         raise NotImplementedError
 
     def __len__(self) -> int:
@@ -31,11 +35,6 @@ class Deferred(Immutable):
 
 
 Payload = bytes | Deferred
-
-
-def identifying(payload: Payload) -> bytes:
-    """Return what stands for a payload in a fingerprint or a golden file."""
-    return payload if isinstance(payload, bytes) else repr(payload).encode()
 
 
 class Packet(NamedTuple):
@@ -81,6 +80,12 @@ class Transmission(NamedTuple):
     from_behaviour: bool
     priority: int | None = None
     power_dbm: float | None = None
+
+    @property
+    def identity(self) -> bytes:
+        """What stands for its payload in a fingerprint."""
+        payload = self.payload
+        return payload if isinstance(payload, bytes) else payload.identity()
 
 
 class Reception(NamedTuple):

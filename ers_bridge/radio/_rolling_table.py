@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..core import Rows, Table, with_room
+from ._packets import Transmission
 
 
 class RollingTable:
@@ -35,12 +36,33 @@ class RollingTable:
         rows: Rows = outcomes["packet"] - self.first_id
         return rows
 
-    def forget_before(self, time_ns: int) -> int:
-        """Drop the oldest rows, up to the first from this time on. Return how many."""
-        recent = self[self._time] >= time_ns
-        count = int(recent.argmax()) if recent.any() else self._count
+    def forget_before(self, time_ns: int) -> None:
+        """Drop the oldest rows, up to the first from this time on."""
+        if self._count:
+            recent = self[self._time] >= time_ns
+            self.forget(int(recent.argmax()) if recent.any() else self._count)
+
+    def forget(self, count: int) -> None:
         if count:
             self._columns = {name: column[count:] for name, column in self._columns.items()}
             self.first_id += count
             self._count -= count
-        return count
+
+
+class PacketLog(RollingTable):
+    """The packets that may still be on air, by their ids: as columns, and whole."""
+
+    def __init__(self, **types: Any) -> None:
+        super().__init__("air_ns", **types)
+        self.transmissions: list[Transmission] = []
+
+    @property
+    def next_id(self) -> int:
+        return self.first_id + len(self)
+
+    def packet(self, number: int) -> Transmission:
+        return self.transmissions[number - self.first_id]
+
+    def forget(self, count: int) -> None:
+        super().forget(count)
+        del self.transmissions[:count]

@@ -1,4 +1,4 @@
-"""What crosses between a run with exact timing and its radio. src/rows.h has the same layouts.
+"""What crosses between a run and its radio. src/rows.h has the same layouts.
 
 The two take turns. The run hands over a Turn, and the radio simulates as far as that allows and
 answers with Outcomes. A vehicle with a radio is a station, and has a number while it is there.
@@ -15,6 +15,8 @@ from ..channel import NO_VEHICLES, Vehicles
 from ..core import Table
 
 EVERYONE, NOBODY = -1, -2  # as the receiver of a broadcast, and of a unicast to no station
+NEVER_NS = 2**63 - 1
+KEEP_NS = 10_000_000_000  # a simulator tells all about a packet within this time
 BUSY_WINDOW_NS = 100_000_000  # that of ETSI TS 102 687
 
 # Why a station did not get a packet. A radio reports all but the first, which is the remainder.
@@ -55,6 +57,7 @@ class Timing(NamedTuple):
     edge_spread_ns: int
     keep_ns: int  # the radio tells all about a packet within this time after its `air_ns`
     tells_losses: bool
+    is_exact: bool = True  # if not, there is one turn a step, and packets wait for a step
 
 
 class Outcomes(NamedTuple):
@@ -92,9 +95,10 @@ class Radio(Protocol):
 
 
 class Traffic(NamedTuple):
-    """All that crossed the seam from one step until the next, or until the end."""
+    """All that crossed the seam in a stretch of time with no step inside it."""
 
     start_ns: int
+    end_ns: int
     stations: Table
     sends: Table
     outcomes: Outcomes

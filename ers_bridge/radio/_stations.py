@@ -31,23 +31,28 @@ class Stations:
         self._table = np.zeros(0, _STATION)
         self._free: deque[tuple[int, int]] = deque()
         self._topic_bits: dict[str, int] = {}
-        self.listeners = 0
+        self._count = self.listeners = 0
         # What the radio has yet to be told.
         self.joined: list[tuple[int, str, str]] = []
-        self.retuned: list[tuple[int, int]] = []
+        self.listening_changes: list[tuple[int, int]] = []
 
     def __len__(self) -> int:
         """Count the numbers that have been given out."""
-        return len(self.numbers) + len(self._free)
+        return self._count
 
     @property
     def listening(self) -> Table:
         return self._table["listening"]
 
+    def reserve(self) -> int:
+        """Return a new number, with no owner."""
+        self._count += 1
+        self._table = with_room(self._table, self._count)
+        return self._count - 1
+
     def add(self, vehicle_id: str, vehicle_type: str, now_ns: int) -> int:
         reuse = self._free and self._free[0][0] < now_ns
-        number = self._free.popleft()[1] if reuse else len(self)
-        self._table = with_room(self._table, number + 1)
+        number = self._free.popleft()[1] if reuse else self.reserve()
         self._table[number] = draw(self._seed, f"radio/{vehicle_id}"), now_ns, 0, 0, False
         self.numbers[vehicle_id], self.names[number] = number, vehicle_id
         self.joined.append((number, vehicle_id, vehicle_type))
@@ -87,7 +92,7 @@ class Stations:
             elif not mask:
                 self.listeners -= 1
             self.listening[number] = mask
-            self.retuned.append((number, mask))
+            self.listening_changes.append((number, mask))
 
     def note_busy(self, busy: Table) -> Table:
         """Keep and return the ratios of the stations that were there for their whole window."""

@@ -3,16 +3,25 @@
 from __future__ import annotations
 
 from collections import OrderedDict
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from ..core import claim, create_file, dump_json, log, writing
+from ..engine import EventRecord, Observer, Receive, Run
 from ..ers import SyncEvent, fields
-from ..radio import KEEP_NS, Reception
-from ..vehicles import EventRecord, Observer, Receive, Run
+from ..radio import KEEP_NS
+from ..vehicles import AwarenessBeacon, Callback, HazardWarning, PeriodicBeacon
 
 VERSION = 2
+# The names that the log gives the events of the shipped behaviours.
+_NAMES = {AwarenessBeacon: "BeaconCheck", PeriodicBeacon: "BeaconDue", HazardWarning: "WarningDue"}
+
+
+def event_name(event: object) -> str:
+    if not isinstance(event, Callback):
+        return type(event).__name__
+    owner = getattr(event.function, "__self__", None)
+    return next((name for kind, name in _NAMES.items() if isinstance(owner, kind)), "ItsTimer")
 
 
 class EventLog(Observer):
@@ -28,7 +37,7 @@ class EventLog(Observer):
     def on_events(self, events: list[EventRecord]) -> None:
         entries = []
         for time_ns, simulator, event, target in events:
-            name = type(event).__name__
+            name = event_name(event)
             if target is not None and isinstance(event, SyncEvent):
                 entry = _entry(time_ns, "sync", name, target.name)
                 data = fields(event)
@@ -39,7 +48,7 @@ class EventLog(Observer):
                 entries.append(_entry(time_ns, "local", name, simulator.name or None))
         self._write(entries)
 
-    def close(self, receptions: Sequence[Reception]) -> None:
+    def close(self) -> None:
         with writing("event log", self._path):
             self._file.close()
 

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import base64
 import hashlib
+import zlib
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from ..core import Pose, dump_json
-from ..radio import identifying
-from ..vehicles import EventRecord, Observer, Run, Step
+from ..engine import EventRecord, Observer, Run, Step, own_events, packet_facts
+from ..radio import Reception, Transmission
+from ..vehicles import Record
 
 FORMAT = "ers_bridge.golden"
-VERSION = 2
+VERSION = 3
 
 # The fingerprint tells whether a step differs. A short digest is enough to find the vehicle.
 _DIGEST_BYTES = 3
@@ -38,37 +41,38 @@ class Digests(Observer):
 
     def __init__(self, run: Run) -> None:
         self._run = run
-        self._actions: defaultdict[str, list[Any]] = defaultdict(list)
+        # For each vehicle, checksums of its events, packets and records since the last step.
+        self._actions: defaultdict[str, list[int]] = defaultdict(lambda: [0, 0, 0])
         self._poses: dict[str, bytes] = {}
         self.line: Line = {}
 
     def on_events(self, events: list[EventRecord]) -> None:
-        for time_ns, simulator, event, target in events:
-            self._actions[(target or simulator).name].append((time_ns, type(event).__name__))
+        for event in own_events(events):
+            self._note(event[3] or event[1], 0, event)
+
+    def on_packets(self, sent: Sequence[Transmission], heard: Sequence[Reception]) -> None:
+        for packet in sent:
+            self._note(packet.sender, 1, (packet_facts(packet), packet.identity))
+
+    def on_records(self, records: list[Record]) -> None:
+        for record in records:
+            self._note(record[1], 2, record)
 
     def on_step(self, step: Step) -> None:
-        for sent in step.transmissions:
-            self._actions[sent.sender].append(
-                (sent.air_ns, *sent[2:4], identifying(sent.payload).hex())
-            )
-            if sent.priority is not None:
-                self._actions[sent.sender].append(sent.priority)
-            if sent.power_dbm is not None:
-                self._actions[sent.sender].append(sent.power_dbm.hex())
         rows = map(bytes, np.ascontiguousarray(step.snapshot.poses, "<f8"))
         self._poses = dict(sorted(zip(map(bytes.decode, step.snapshot.ids), rows, strict=True)))
         self.line = {
             "time_ns": step.time_ns,
             "fingerprint": self._run.fingerprint,
             "despawned": sorted(step.despawned),
-            "spawned": {one.id: [one.type, *one.size] for one in step.spawned},
+            "spawned": {vehicle.id: [vehicle.type, *vehicle.size] for vehicle in step.spawned},
             "poses": _digests(list(self._poses.values())),
         }
-        if step.transmissions or self._run.settings.behaviours:
+        if self._actions:
             self.line["events"] = _digests([dump_json(self._actions[n]) for n in self._poses])
         self._actions.clear()
 
-    def difference(self, golden: Line) -> str | None:
+    def difference(self, golden: Line, version: int) -> str | None:
         """Return how the step differs from a golden line, given that all before it agreed."""
         line = self.line
         if golden["time_ns"] != line["time_ns"]:
@@ -84,16 +88,20 @@ class Digests(Observer):
         if (other := self._first_other(line["poses"], golden["poses"])) is not None:
             pose = Pose(*np.frombuffer(self._poses[other], "<f8").tolist())
             return f"vehicle {other!r} has another pose; here it is {pose}"
-        idle = _digests([b"[]"]) * len(self._poses)
+        idle = _digests([b"[0,0,0]"]) * len(self._poses)
         other = self._first_other(line.get("events", idle), golden.get("events", idle))
-        if other is not None:
-            return f"vehicle {other!r} has other events or packets"
+        if other is not None and version == VERSION:
+            return f"vehicle {other!r} has other events or packets, or records other values"
         if line["fingerprint"] != golden["fingerprint"]:
             return (
-                "the order of vehicles or events differs, or the events of a vehicle that leaves,"
-                " or who received a packet"
+                "the order of vehicles or events differs, or who received a packet, or the events"
+                " or packets of a vehicle that cannot be named"
             )
         return None
+
+    def _note(self, vehicle_id: str, kind: int, action: object) -> None:
+        checksums = self._actions[vehicle_id]
+        checksums[kind] = zlib.crc32(ascii(action).encode(), checksums[kind])
 
     def _first_other(self, ours: str, theirs: str) -> str | None:
         for number, name in enumerate(self._poses if ours != theirs else ()):

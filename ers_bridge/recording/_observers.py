@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from ..core import Settings, require_package
-from ..vehicles import Observer, Run
+from ..engine import Observer, Run
 from ._event_log import EventLog
 from ._recorder import Recorder
 

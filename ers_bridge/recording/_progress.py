@@ -1,9 +1,6 @@
 """The progress bar of the commands that run the model on a file."""
 
-from collections.abc import Sequence
-
-from ..radio import Reception
-from ..vehicles import Observer, Run, Step
+from ..engine import Observer, Run, Step
 
 
 class Progress(Observer):
@@ -24,5 +21,5 @@ class Progress(Observer):
     def on_step(self, step: Step) -> None:
         self._bar.update(min(step.time_ns / 1e9, self._duration) - self._bar.n)
 
-    def close(self, receptions: Sequence[Reception]) -> None:
+    def close(self) -> None:
         self._bar.close()

@@ -5,15 +5,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from ..bags import Bag, bag_at
-from ..core import Settings, SourceError, log, settings_in
+from ..core import Settings, SourceError, load_yaml, log, settings_in
+from ..engine import Feed, Fleet, Role, Run, Setup
+from ..protocol import StepTiming
 from ..radio import Radio
 from ..sources.formats import open_source
-from ..vehicles import ExactRun, Feed, Fleet, Role, Run, Setup, load_behaviour
+from ..vehicles import load_behaviour
 from ._observers import file_observers
-from ._recording import RecordedFeed, Recording, is_recording
+from ._recorded_feed import RecordedFeed
+from ._recording import Recording, is_recording
+from .earlier import LAST_VERSION, EveryReceptionAnEvent, as_released
 
 _SHIPPED = [
     f"ers_bridge.vehicles:{name}"
@@ -30,14 +32,23 @@ class Replay:
     duration_ns: int
     recording: Recording | None = None
     radio: Radio | None = None  # a scenario's
+    step_timing: type[StepTiming] = StepTiming
+
+    def for_version(self, version: int) -> "Replay":
+        """Return the replay that gives the fingerprints of a file of this version."""
+        if version > LAST_VERSION:
+            return self
+        is_exact = bool(self.radio or (self.recording and self.recording.timing))
+        setup = as_released(self.setup, version, is_exact=is_exact)
+        return replace(self, setup=setup, step_timing=EveryReceptionAnEvent)
 
 
-def open_replay(path: Path, given: Mapping[str, Any]) -> Replay:
+def open_replay(path: Path, given: Mapping[str, Any], defaults: Mapping[str, Any] = {}) -> Replay:
     """Settings that are not given, or are None, are the recording's, or else the defaults."""
     settings = Settings(**given)
     bag = Bag(folder) if (folder := bag_at(path)) else None
     if bag and is_recording(bag):
-        if all(getattr(settings, one.name) == one.default for one in settings_in("source")):
+        if all(getattr(settings, row.name) == row.default for row in settings_in("source")):
             recording = Recording(bag)
             if recording.early_end:
                 log.warning("%s: %s", path, recording.early_end)
@@ -50,10 +61,11 @@ def open_replay(path: Path, given: Mapping[str, Any]) -> Replay:
         log.warning(
             "with these flags, %s is read as a plain bag, and does not repeat its run", path
         )
+    settings = Settings(**{**defaults, **given})
     source = open_source(bag or path, settings)
     settings = replace(settings, origin=dict(source.contents.facts).get("origin", ""))
     setup = Setup(
-        lambda run: source.feed(run.packets, run.slack_ns, run.packets_early_ns),
+        lambda run: source.feed(run.packets, run.grid.slack_ns, run.packets_early_ns),
         settings,
         file_observers(settings),
     )
@@ -69,7 +81,7 @@ def _repeat(recording: Recording, settings: Settings) -> Replay:
             ("timestep", settings.timestep, recording.timestep),
             ("behaviours", settings.behaviours, recording.behaviours),
             ("packets", run.packets, recording.packets),
-            ("exact timing", isinstance(run, ExactRun), bool(recording.exact)),
+            ("exact timing", run.is_exact, bool(recording.timing)),
         ):
             if now != then:
                 log.warning(
@@ -78,10 +90,12 @@ def _repeat(recording: Recording, settings: Settings) -> Replay:
                 )
         return RecordedFeed(recording, run)
 
-    fleet = _fleet(recording, settings.behaviours) if recording.exact else Fleet.of(settings)
-    fleet = replace(fleet, site=recording.site or fleet.site)
-    setup = Setup(open_feed, settings, file_observers(settings), recording.early_end, fleet)
-    setup = replace(setup, offers_exact=bool(recording.exact) or not recording.packets)
+    setup = Setup(
+        *(open_feed, settings, file_observers(settings), recording.early_end),
+        fleet=_fleet(recording, settings),
+        offers_exact=bool(recording.timing) or not recording.packets,
+        notes=recording.notes,
+    )
     return Replay(setup, recording.duration_ns, recording)
 
 
@@ -101,18 +115,19 @@ def _behaviours(recording: Recording, given: Sequence[str]) -> Sequence[str]:
     return given
 
 
-def _fleet(recording: Recording, behaviours: Sequence[str]) -> Fleet:
+def _fleet(recording: Recording, settings: Settings) -> Fleet:
     """Give each behaviour the keywords and the vehicles that it had."""
-    if len(behaviours) != len(recording.behaviours):
+    if len(settings.behaviours) != len(recording.behaviours):
+        if not recording.timing:
+            return Fleet.of(settings)
         raise SourceError(
             f"{recording.path} was recorded with the behaviours {recording.behaviours}; name as"
             " many with --behaviour, in that order"
         )
-    kinds, exact = [load_behaviour(name) for name in behaviours], recording.exact
+    kinds = [load_behaviour(name) for name in settings.behaviours]
     with recording.naming_damage():
         roles = [
-            Role(kind, yaml.safe_load(one["with"]), one["types"], one["ids"])
-            for kind, one in zip(kinds, exact["roles"], strict=True)
+            Role(kind, load_yaml(role["with"]), role["types"], role["ids"])
+            for kind, role in zip(kinds, recording.fleet["roles"], strict=True)
         ]
-        fleet = Fleet(roles, exact["equipped"], exact["always_equipped"], set(exact["fixed"]))
-        return replace(fleet, base_stations=set(exact.get("base_stations", ())))
+        return replace(Fleet(**recording.fleet), roles=roles, site=recording.site)

@@ -8,19 +8,12 @@ from contextlib import closing, contextmanager
 from functools import partial
 
 from ..core import BridgeError
-from ..radio import Outcomes
-from ..vehicles import (
-    COMPLETE,
-    ENDLESS_NS,
-    INTERRUPTED,
-    Ending,
-    ExactRun,
-    Observer,
-    Run,
-    SteppedRun,
-)
+from ..engine import COMPLETE, ENDLESS_NS, INTERRUPTED, Ending, Observer, Run
+from ..protocol import StepTiming
+from ..radio import NEVER_NS, Outcomes
+from ._format import RECEPTIONS, TRAFFIC
 from ._progress import Progress
-from ._recording import Recording
+from ._recording import RecordedStep, RecordedTraffic, Recording
 from ._replay import Replay
 from ._traffic import turns_of
 
@@ -39,69 +32,66 @@ def running(
     if replay.duration_ns < ENDLESS_NS:
         setup = setup.observed_by(partial(Progress, replay.duration_ns))
     recording = replay.recording
-    run: Run | None = None
+    steps: Iterator[str | None]
+    driver: Run | StepTiming
+    if replay.radio:
+        driver = run = Run(setup, replay.radio.timing, replay.duration_ns, name=name)
+        steps = (None for _ in run.steps_on(replay.radio))
+    elif recording and recording.timing:
+        driver = run = Run(setup, recording.timing, recording.end_ns, name=name)
+        steps = _recorded_turns(recording, run)
+    else:
+        # From a file that is no recording, packets are sent, and nobody receives them.
+        driver = replay.step_timing(setup, name=name, packets=not recording or recording.packets)
+        run = driver.run
+        steps = _recorded_steps(recording, driver) if recording else _plain_steps(replay, driver)
     try:
-        if replay.radio:
-            run = ExactRun(setup, replay.radio.timing, replay.duration_ns, name=name)
-            yield run, (None for _ in run.steps_on(replay.radio))
-        elif recording and recording.timing:
-            run = ExactRun(setup, recording.timing, recording.end_ns, name=name)
-            yield run, _recorded_turns(recording, run)
-        elif recording:
-            run = SteppedRun(setup, name=name, packets=recording.packets)
-            yield run, _recorded_steps(recording, run)
-        else:
-            # Send the packets, so that they are in the fingerprint. Nobody receives them.
-            run = SteppedRun(setup, name=name, packets=True)
-            yield run, _plain_steps(replay.duration_ns, run)
-    except BaseException as error:
-        if run:
-            ending = (
-                Ending.of(error) if isinstance(error, BridgeError) else Ending("error", str(error))
-            )
-            run.close(ending=INTERRUPTED if isinstance(error, KeyboardInterrupt) else ending)
+        yield run, steps
+    except KeyboardInterrupt:
+        driver.close(ending=INTERRUPTED)
         raise
-    run.close(ending=COMPLETE)
+    except BaseException as error:
+        ending = Ending.of(error) if isinstance(error, BridgeError) else Ending("error", str(error))
+        driver.close(ending=ending)
+        raise
+    driver.close(ending=COMPLETE)
 
 
 def place_in(run: Run) -> str:
     return f"step {run.steps - 1} at {(run.time_ns or 0) / 1e9} s"
 
 
-def _plain_steps(duration_ns: int, run: SteppedRun) -> Iterator[None]:
-    for number in itertools.count():
-        time_ns = round(number * run.settings.timestep * 1e9)
-        if time_ns > duration_ns + run.slack_ns:
+def _plain_steps(replay: Replay, driver: StepTiming) -> Iterator[None]:
+    grid = driver.run.grid
+    for time_ns in map(grid.time_ns, itertools.count()):
+        if time_ns > replay.duration_ns + grid.slack_ns:
             return
-        run.step(time_ns)
+        driver.step(time_ns)
         yield None
 
 
-def _recorded_steps(recording: Recording, run: SteppedRun) -> Iterator[str]:
-    with closing(recording.steps()) as steps, _fitting(run):
+def _recorded_steps(recording: Recording, driver: StepTiming) -> Iterator[str]:
+    with closing(recording.steps(RECEPTIONS)) as steps, _fitting(driver.run):
         for step in steps:
-            run.step(step.time_ns, step.report)
+            driver.step(step.time_ns, step.report)
             yield step.fingerprint
 
 
-def _recorded_turns(recording: Recording, run: ExactRun) -> Iterator[str]:
+def _recorded_turns(recording: Recording, run: Run) -> Iterator[str]:
     """Answer each turn as the radio did."""
-    with closing(recording.steps(receptions=False, traffic=True)) as steps, _fitting(run):
-        for step in steps:
-            for time_ns, outcomes in turns_of(step.traffic) if step.traffic else [(0, Outcomes())]:
-                if run.steps:
+    with closing(recording.read(TRAFFIC)) as entries, _fitting(run):
+        run.report(0, Outcomes())
+        for entry in entries:
+            if isinstance(entry, RecordedStep):
+                yield entry.fingerprint
+            elif isinstance(entry, RecordedTraffic):
+                for time_ns, outcomes in turns_of(entry.traffic):
                     run.grant()
-                run.report(time_ns, outcomes)
-            yield step.fingerprint
-        if (last := recording.last_traffic()) and recording.summary:
-            *turns, (_, drained) = turns_of(last)
-            run.may_step = False
-            for time_ns, outcomes in turns:
-                run.grant()
-                run.report(time_ns, outcomes)
-            run.grant()
-            run.drain(drained)
-            yield recording.summary["fingerprint"]
+                    if time_ns == NEVER_NS:
+                        run.check(outcomes)
+                        run.drain(outcomes)
+                    else:
+                        run.report(time_ns, outcomes, may_step=time_ns <= recording.duration_ns)
 
 
 @contextmanager

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from ..core import BridgeError, dump_json, load_json, replacing
-from ..vehicles import Run
+from ..engine import Run
 from . import _golden
-from ._recording import REORDERED
 from ._replay import Replay
 from ._running import CHANGED, Mismatch, place_in, running
+from .earlier import LAST_VERSION, SOURCE_DEFAULTS
 
 
 def verify(
@@ -25,64 +25,79 @@ def verify(
         )
     if golden is None:
         return _against_record(replay)
-    with running(replay, "verify", _golden.Digests) as (run, steps):
-        digests = next(one for one in run.observers if isinstance(one, _golden.Digests))
-        if update:
-            lines = (digests.line for _ in steps)
-            _write(golden, itertools.chain([_golden.head(run)], lines))
-            return run
-        version, expected = _read(golden, run)
-        for _ in steps:
-            line = next(expected, None)
-            try:
-                reason = "the golden file has ended" if line is None else digests.difference(line)
-            except (KeyError, TypeError) as error:
-                raise BridgeError("golden", f"{golden} is damaged: {error!r}") from None
-            if reason:
-                reason += f". {REORDERED}" if version == 1 and run.radio.held_back else ""
-                raise Mismatch(f"{place_in(run)} differs from {golden}: {reason}")
-        if next(expected, None) is not None:
-            raise Mismatch(f"the source ends after {place_in(run)}, but {golden} goes on")
-    return run
+    return _write(replay, golden) if update else _against_golden(replay, golden)
+
+
+def source_defaults(golden: Path | None) -> Mapping[str, Any]:
+    """Return the source settings whose default was another when a golden file was made."""
+    is_earlier = golden and golden.exists() and next(_lines(golden))["version"] <= LAST_VERSION
+    return SOURCE_DEFAULTS if is_earlier else {}
 
 
 def _against_record(replay: Replay) -> Run:
-    if replay.recording is None:
+    if (recording := replay.recording) is None:
         raise BridgeError("golden", "name a golden file; only a recording can do without one")
-    with running(replay, "verify") as (run, steps):
+
+    def compare(place: str, recorded: str | None) -> None:
+        if recorded != run.fingerprint:
+            raise Mismatch(
+                f"{place} has the fingerprint {run.fingerprint}, but was recorded with"
+                f" {recorded}. {CHANGED}"
+            )
+
+    with running(replay.for_version(recording.version), "verify") as (run, steps):
         for recorded in steps:
-            if recorded != run.fingerprint:
-                cause = CHANGED
-                if replay.recording.version == 1 and run.radio.held_back:
-                    cause = REORDERED
-                raise Mismatch(
-                    f"{place_in(run)} has the fingerprint {run.fingerprint}, but was recorded with"
-                    f" {recorded}. {cause}"
-                )
+            compare(place_in(run), recorded)
+    if run.is_exact and recording.summary and not recording.early_end:
+        compare(f"the end after {place_in(run)}", recording.summary["fingerprint"])
     return run
 
 
-def _write(path: Path, lines: Iterator[_golden.Line]) -> None:
-    """A run that fails leaves the old file as it was."""
-    if path.exists() and path.stat().st_size:
-        next(_lines(path))  # refuses to replace some other file
-    with replacing("golden file", path) as file:
-        file.writelines(dump_json(line) + b"\n" for line in lines)
-
-
-def _read(path: Path, run: Run) -> tuple[int, Iterator[_golden.Line]]:
-    """Return the golden file's version and its steps."""
-    if not path.exists():
+def _against_golden(replay: Replay, golden: Path) -> Run:
+    if not golden.exists():
         raise BridgeError(
             "golden",
-            f"there is no golden file {path}; write it with --update, or in pytest --update-golden",
+            f"there is no golden file {golden}; write it with --update, or in pytest"
+            " --update-golden",
         )
-    lines = _lines(path)
-    found = next(lines)
-    for key, value in _golden.head(run).items():
-        if key != "version" and found.get(key) != value:
-            raise Mismatch(f"{path} was made with the {key} {found.get(key)}, not {value}")
-    return int(found["version"]), lines
+    lines = _lines(golden)
+    head = next(lines)
+    with running(replay.for_version(head["version"]), "verify", _golden.Digests) as (run, steps):
+        for key, value in _golden.head(run).items():
+            if key != "version" and head.get(key) != value:
+                raise Mismatch(f"{golden} was made with the {key} {head.get(key)}, not {value}")
+        for _ in steps:
+            line = next(lines, {"end": None})
+            try:
+                reason = "the golden file has ended"
+                if "end" not in line:
+                    reason = _digests(run).difference(line, head["version"]) or ""
+            except (KeyError, TypeError) as error:
+                raise BridgeError("golden", f"{golden} is damaged: {error!r}") from None
+            if reason:
+                raise Mismatch(f"{place_in(run)} differs from {golden}: {reason}")
+    for line in lines:
+        if "end" not in line:
+            raise Mismatch(f"the source ends after {place_in(run)}, but {golden} goes on")
+        if line["end"] != run.fingerprint:
+            raise Mismatch(f"what comes after {place_in(run)} differs from {golden}")
+    return run
+
+
+def _write(replay: Replay, golden: Path) -> Run:
+    """A run that fails leaves the old file as it was."""
+    if golden.exists() and golden.stat().st_size:
+        next(_lines(golden))  # refuses to replace some other file
+    with replacing("golden file", golden) as file:
+        with running(replay, "verify", _golden.Digests) as (run, steps):
+            file.write(dump_json(_golden.head(run)) + b"\n")
+            file.writelines(dump_json(_digests(run).line) + b"\n" for _ in steps)
+        file.write(dump_json({"end": run.fingerprint}) + b"\n")
+    return run
+
+
+def _digests(run: Run) -> _golden.Digests:
+    return next(observer for observer in run.observers if isinstance(observer, _golden.Digests))
 
 
 def _lines(path: Path) -> Iterator[_golden.Line]:
@@ -98,7 +113,7 @@ def _lines(path: Path) -> Iterator[_golden.Line]:
             raise BridgeError("golden", f"{path} is no golden file")
         if version > _golden.VERSION:
             raise BridgeError("golden", f"{path} has format version {version}; upgrade ers_bridge")
-        yield found
+        yield found | {"version": version}
         for number, text in texts:
             try:
                 yield load_json(text)

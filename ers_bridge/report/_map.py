@@ -68,7 +68,10 @@ class MapFrames:
     def add_radio(self, equipped: Rows, links: Rows, receptions: int) -> None:
         """Tell of the last step which of its rows had a radio, and between which a packet went."""
         assert self._last
-        self._last.equipped, self._last.links, self._last.receptions = equipped, links, receptions
+        self._last.equipped = equipped
+        if not self._last.receptions:
+            self._last.links = links
+        self._last.receptions += receptions
 
     def data(self, buildings: Sequence[Floats] = (), fixed: Collection[str] = ()) -> dict[str, Any]:
         """Positions are float32 from a centre, since UTM coordinates need more digits than that."""

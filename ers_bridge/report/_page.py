@@ -150,19 +150,18 @@ def scenario_page(
         f"{sources}, with {behaviours or 'no behaviour'}. Seed {summary['seed']},"
         f" ers_bridge {summary['versions']['ers_bridge']}."
     )
-    rows = [
-        (
-            name,
-            "mean {mean:.6g} of {count:,}, from {min:.6g} to {max:.6g}".format(**one),
-        )
-        for name, one in summary["metrics"].items()
-    ]
     return Page(
         radio_title(document["radio"]),
         subtitle,
         summary,
-        list(charts_of({k: v for k, v in tables.items() if k != "sending_delay"}, own)),
+        list(charts_of(tables, own)),
         setting_lines(document),
         map_data,
-        {"recorded": ("Recorded by behaviours", rows)} if rows else {},
+        recorded_section(summary["metrics"]),
     )
+
+
+def recorded_section(metrics: Mapping[str, Any]) -> dict[str, tuple[str, Lines]]:
+    text = "mean {mean:.6g} of {count:,}, from {min:.6g} to {max:.6g}"
+    rows = [(name, text.format(**figures)) for name, figures in metrics.items()]
+    return {"recorded": ("Recorded by behaviours", rows)} if rows else {}

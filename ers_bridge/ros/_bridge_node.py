@@ -17,11 +17,11 @@ from std_msgs.msg import Empty
 from ers_bridge.msg import NeighbourArray
 
 from ..core import NODE_SETTINGS, tune_gc
+from ..engine import Feed, Observer, PacedFeed, Run, Setup
 from ..protocol import Server, Session
 from ..recording import file_observers
 from ..sources.live import FollowFeed, LatestFeed, LockstepFeed, RosClock, Slots, View
 from ..sources.poses import ID
-from ..vehicles import ExactRun, Feed, Observer, PacedFeed, Run, Setup
 from ._conventions import CLOCK_QOS, LATCHED_QOS, NEIGHBOURS, READY, from_stamp
 from ._diagnostics import Diagnostics
 from ._lockstep_topics import lead_lockstep
@@ -62,7 +62,7 @@ class BridgeNode(ConfiguredNode):
             return LockstepFeed(leader, run) if leader else FollowFeed(slots, packets.queue, run)
 
         def open_feed(run: Run) -> Feed:
-            if settings.time_mode == "latest" and not isinstance(run, ExactRun):
+            if settings.time_mode == "latest" and not run.is_exact:
                 return LatestFeed(slots, packets.queue, run)
             return open_paced_feed(run)
 

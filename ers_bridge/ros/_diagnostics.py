@@ -135,7 +135,7 @@ class Diagnostics:
             "steps": run.steps,
             "vehicles": len(run.world.snapshot),
         }
-        counts = run.radio.counts()
+        counts = run.outbox.counts.summary()
         values |= {f"packets_{name}": counts[name] for name in ("offered", "sent", "delivered")}
         return self._status(session.name, values | _prefixed("refused_", counts["refused"]))
 

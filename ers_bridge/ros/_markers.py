@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections import deque
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,9 @@ from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
 from ..core import Snapshot, SourceError
+from ..engine import Observer, Step
+from ..radio import Reception, Transmission
 from ..sources.live import View
-from ..vehicles import Observer, Step
 from ._conventions import MARKERS
 
 # With more vehicles, making a marker for each would delay the node's other work.
@@ -43,9 +45,11 @@ class Markers(Observer):
 
     def on_step(self, step: Step) -> None:
         self._stepped = step.snapshot
+
+    def on_packets(self, sent: Sequence[Transmission], heard: Sequence[Reception]) -> None:
         if self._watched:
             now = time.monotonic()
-            self._links.extend([(now, one.sender, one.receiver) for one in step.receptions])
+            self._links.extend([(now, link.sender, link.receiver) for link in heard])
 
     def refresh(self) -> None:
         self._watched = self._publisher.get_subscription_count() > 0

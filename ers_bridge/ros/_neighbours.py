@@ -6,7 +6,8 @@ from typing import Any
 
 from ers_bridge.msg import Neighbour, NeighbourArray
 
-from ..vehicles import NeighbourTable, Observer, Run, Step
+from ..engine import Observer, Run, Step
+from ..vehicles import NeighbourTable
 
 
 class NeighbourPublisher(Observer):

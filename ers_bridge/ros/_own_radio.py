@@ -7,7 +7,7 @@ from collections import deque
 from typing import TYPE_CHECKING
 
 from ..core import log
-from ..vehicles import Run
+from ..engine import Run
 
 if TYPE_CHECKING:
     from ..study import LiveSources, Results

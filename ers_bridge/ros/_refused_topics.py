@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from ..core import BridgeError, log
-from ..radio import Reception
-from ..vehicles import Observer
+from ..engine import Observer
 
 
 class RefusedTopics(Observer):
@@ -19,7 +18,7 @@ class RefusedTopics(Observer):
     def find(self) -> dict[str, str]:
         return {topic: cause for finder in self._finders for topic, cause in finder().items()}
 
-    def close(self, receptions: Sequence[Reception]) -> None:
+    def close(self) -> None:
         for topic, cause in sorted(self.find().items()):
             log.warning("the run lacks all of %s: %s", topic, cause)
             self._missed.add(topic)

@@ -6,7 +6,7 @@ import csv
 import os
 import shutil
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
@@ -15,9 +15,9 @@ import numpy as np
 
 from ..channel import Buildings, path_loss
 from ..core import BridgeError, Floats, Settings, log
+from ..engine import COMPLETE, Observer, Run, Step
 from ..protocol import RemoteRadio
-from ..radio import KEEP_NS, Outcomes, RadioSettings, Reception, SendDefaults, Turn
-from ..vehicles import COMPLETE, Observer, Run, Step
+from ..radio import KEEP_NS, Outcomes, RadioSettings, SendDefaults, Turn
 from ._inet_files import inet_lines
 from ._ini import Place, highest_power_dbm, ini_text
 from ._install import FRAMEWORKS, Install
@@ -90,7 +90,7 @@ class SimulatedRadio(Observer):
         with process.explained():
             return remote.finish(self._step, self._filled(turn))
 
-    def close(self, receptions: Sequence[Reception]) -> None:
+    def close(self) -> None:
         with self._stack:
             if self._process and self._remote and self._served and self._served.ending == COMPLETE:
                 with self._process.explained():

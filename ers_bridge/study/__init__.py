@@ -3,7 +3,6 @@
 from ._conformance import conformance as conformance
 from ._document import parse_yaml as parse_yaml
 from ._live import LiveSources as LiveSources
-from ._prepared import replay_of as replay_of
 from ._recorded import report_recording as report_recording
 from ._results import Results
 from ._run import run, run_scenario as run_scenario
@@ -16,5 +15,6 @@ from ._sweeps import (
     run_sweep as run_sweep,
     sweep,
 )
+from ._verify import verify_source as verify_source
 
 __all__ = ["Results", "SweepResults", "run", "sweep"]

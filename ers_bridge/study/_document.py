@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import difflib
-import io
 import math
 import os
 import re
@@ -81,16 +80,6 @@ def read_document(path: Path) -> Document:
         return plain(parse_yaml(path.read_bytes(), str(path)))
     except OSError as error:
         raise ScenarioError(f"cannot read the scenario {path}: {error.strerror}") from None
-
-
-def dump_document(document: Document) -> bytes:
-    yaml, text = YAML(typ="safe", pure=True), io.BytesIO()
-    yaml.representer.sort_base_mapping_type_on_output = False
-    yaml.representer.ignore_aliases = lambda data: True
-    yaml.width = 2**20  # a line is never folded
-    yaml.default_flow_style = False
-    yaml.dump(document, text)
-    return text.getvalue()
 
 
 def plain(value: Any) -> Document:

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from ..core import Floats, log, matches
+from ..engine import Observer, Role, Step
 from ..ers import seconds
 from ..its import DenmService
 from ..radio import packet_warnings
-from ..vehicles import HazardWarning, Observer, Role, Step
+from ..vehicles import HazardWarning
 from ._prepared import Prepared
 
 

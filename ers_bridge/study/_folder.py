@@ -13,13 +13,9 @@ from ._manifest import Manifest, locked
 from ._older import older_run
 
 SCENARIO_HEAD = b"# Written by ers-bridge run: every setting as it was used.\n"
-TABLES = ("delivery", "age", "latency", "busy")
 
 _MARK = "INCOMPLETE"
-_ALWAYS = (
-    *("scenario.yaml", "summary.json", "report.html", "metrics.csv", _MARK),
-    *(f"{name}.csv" for name in TABLES),
-)
+_ALWAYS = ("scenario.yaml", "summary.json", "report.html", "metrics.csv", _MARK)
 # What a failed run leaves is of no use, unless it has one of these.
 _VALUABLE = {"summary.json", "recording", "events.jsonl"}
 

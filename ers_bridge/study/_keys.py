@@ -6,8 +6,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..core import SETTINGS, Setting, SettingsTable, setting, settings_in
+from ..core import BOX, SETTINGS, Setting, SettingsTable, setting, settings_in
 from ..its import ItsKeys
+from ..metrics import Measure
 from ..radio import RadioSettings
 
 VERSION = 1
@@ -16,7 +17,6 @@ VERSION = 1
 SOURCE_FLAGS = {row.option[2:].replace("-", "_"): row for row in settings_in("source")}
 RUN_FLAGS = [SETTINGS[name] for name in ("timestep", "seed", "max_events_at_once")]
 
-_BOX = {"type": "array", "items": {"type": "number"}, "minItems": 4, "maxItems": 4}
 _METRES = (-1e9, 1e9)
 _LONGEST_S = 1e7
 
@@ -55,7 +55,7 @@ class SourceKeys(SettingsTable):
     )
     id_prefix: str = setting("", "Goes before each of its ids.")
     area: Sequence[float] = setting(
-        [], "[XMIN, YMIN, XMAX, YMAX]. A vehicle is there only while inside it.", shape=_BOX
+        [], "[XMIN, YMIN, XMAX, YMAX]. A vehicle is there only while inside it.", shape=BOX
     )
 
 
@@ -66,21 +66,6 @@ class FixedUnit(SettingsTable):
     x: float = setting(0.0, "Its position in metres.", limits=_METRES)
     y: float = setting(0.0, "Its position in metres.", limits=_METRES)
     z: float = setting(0.0, "Its height in metres.", limits=_METRES)
-
-
-@dataclass(frozen=True)
-class Measure(SettingsTable):
-    after_s: float = setting(
-        0.0, "Packets that go on air earlier are not measured.", limits=(0, _LONGEST_S)
-    )
-    senders_within: Sequence[float] = setting(
-        [], "[XMIN, YMIN, XMAX, YMAX]. Only senders inside it are measured.", shape=_BOX
-    )
-    bin_m: float = setting(25.0, "The width of a distance bin.", limits=(1e-3, 1e9))
-    max_m: float = setting(1000.0, "The bins reach to here.", limits=(1e-3, 1e9))
-    known_for_s: float = setting(
-        1.1, "For awareness: how long a CAM or a CPM counts.", limits=(0.01, 10)
-    )
 
 
 def _mapping(rows: Iterable[Setting], required: Sequence[str] = (), **more: Any) -> dict[str, Any]:

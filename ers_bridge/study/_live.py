@@ -8,9 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..core import EMPTY, BridgeError, Counters, Finding, Floats, Settings, Snapshot, merged
-from ..ers import seconds
-from ..radio import Packet, Reception
-from ..vehicles import (
+from ..engine import (
     ENDLESS_NS,
     Feed,
     Finish,
@@ -21,6 +19,8 @@ from ..vehicles import (
     StepInput,
     Waiting,
 )
+from ..ers import seconds
+from ..radio import Packet, Reception
 from ._document import ScenarioError
 from ._keys import RUN_FLAGS
 from ._scenario import SourceEntry, is_scenario, load_scenario
@@ -43,7 +43,7 @@ class LiveSources:
         self.findings = findings
         self.settings, self.observers = settings, [*observers, self._note_run]
         self.stop = threading.Event()
-        self.stamp_ns = 0
+        self.stamp_ns, self.unequipped_types = 0, ()
         self.entries: list[SourceEntry] = []
         self.run: Run | None = None
         self._open_feed = open_feed

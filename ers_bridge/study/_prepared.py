@@ -2,28 +2,25 @@
 
 from __future__ import annotations
 
-import os
 import platform
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from ..channel import Buildings
 from ..core import PACKAGE_VERSION, Settings
+from ..engine import Fleet, Setup
 from ..its import Service
+from ..metrics import Context
 from ..radio import CompiledRadio, IdealRadio, Radio
-from ..recording import Replay, file_observers, open_replay
+from ..recording import Replay, file_observers
 from ..simulators import SIMULATED, SimulatedRadio, Surroundings
-from ..vehicles import Fleet, Setup
 from ._document import Document
 from ._inputs import Inputs
 from ._live import LiveSources
 from ._roles import UserModules, load_role
-from ._scenario import Scenario, is_scenario, load_scenario
+from ._scenario import Scenario
 from ._site import site_of
 from ._sources import Sources
 
@@ -44,7 +41,13 @@ class Prepared:
         self.sources = live or Sources(scenario, self._inputs)
         self.buildings = Buildings()
         if scenario.radio.buildings:
-            self.buildings = self._inputs.buildings(scenario.radio.buildings, self.sources.origin)
+            in_degrees = any(entry.settings.origin for entry in self.sources.entries)
+            self.buildings = self._inputs.buildings(
+                scenario.radio.buildings,
+                self.sources.origin,
+                in_degrees or bool(live and live.settings.origin),
+                scenario.keys.projection,
+            )
         fixed = frozenset(unit.id for unit in scenario.fixed)
         keys = scenario.keys
         if not live:
@@ -54,7 +57,13 @@ class Prepared:
         site = site_of(scenario, self.sources, self.buildings, kinds, speaks_etsi=self.speaks_etsi)
         bases = frozenset(unit.id for unit in scenario.base_stations)
         self.fleet = Fleet(
-            list(roles.values()), keys.equipped, keys.always_equipped, fixed, site, bases
+            list(roles.values()),
+            keys.equipped,
+            keys.always_equipped,
+            fixed,
+            site,
+            bases,
+            unequipped_types=self.sources.unequipped_types,
         )
         self.scenario = replace(
             scenario,
@@ -74,13 +83,28 @@ class Prepared:
     def replay(self, settings: Settings | None = None) -> Replay:
         """`settings` may add the files that the run writes."""
         settings = settings or self.scenario.settings
-        setup = Setup(self.sources.feed, settings, file_observers(settings), fleet=self.fleet)
+        context = self.context()
+        notes = {"measure": asdict(context.measure), "servers": context.servers}
+        setup = Setup(
+            self.sources.feed, settings, file_observers(settings), fleet=self.fleet, notes=notes
+        )
         if isinstance(self.radio, SimulatedRadio):
             # Observers close in reverse, so the simulator is waited for last.
             setup = replace(setup, observers=[self.radio.serve, *setup.observers])
         if self._live:
             setup = setup.observed_by(*self._live.observers)
         return Replay(setup, self.sources.duration_ns, radio=self.radio)
+
+    def context(self) -> Context:
+        """Return what the metrics may know."""
+        scenario, radio = self.scenario, self.radio
+        context = Context(
+            scenario.measure, radio.timing, self.fleet.site if self.speaks_etsi else {}
+        )
+        if scenario.base_stations and isinstance(radio, SimulatedRadio):
+            servers = [unit.id for unit in scenario.fixed if unit.type == "server"]
+            return replace(context, servers=servers, cells=lambda: radio.cells)
+        return context
 
     def versions(self) -> dict[str, str]:
         ours = {
@@ -110,18 +134,3 @@ class Prepared:
         ]
         keys = replace(self.scenario.keys, python_path=list(dict.fromkeys(used)))
         return replace(self.scenario, keys=keys).document()
-
-
-@contextmanager
-def replay_of(path: Path, given: Mapping[str, Any]) -> Iterator[Replay]:
-    """Open a scenario, a recording, a bag or a trace for `verify`."""
-    if not is_scenario(path):
-        yield open_replay(path, given)
-        return
-    flags = {name: value for name, value in given.items() if name != "event_log"}
-    scenario = load_scenario(path, flags=flags)
-    with UserModules([*scenario.keys.python_path, os.getcwd()]) as modules:
-        prepared = Prepared(scenario, modules)
-        yield prepared.replay(
-            replace(prepared.scenario.settings, event_log=given.get("event_log", ""))
-        )

@@ -12,15 +12,22 @@ import numpy as np
 
 from ..bags import Bag, bag_at
 from ..core import EMPTY, SourceError, log, with_progress
-from ..ers import seconds
+from ..metrics import Context, Measure, Measurements, Records
 from ..radio import KEEP_NS, Timing, packet_warnings
-from ..recording import STEPS, Recording, is_recording, read_json
-from ..report import Page, charts_of, write_page
+from ..recording import (
+    RECEPTIONS,
+    RECORDS,
+    TRAFFIC,
+    RecordedStep,
+    RecordedTraffic,
+    Recording,
+    SteppedTraffic,
+    is_recording,
+)
+from ..report import Page, charts_of, recorded_section, write_page
 from ._document import Document, ScenarioError, check, plain, set_key
-from ._keys import Measure
-from ._measurements import Measurements
+from ._map import Map
 from ._scenario import checked_measure
-from ._stepped_traffic import SteppedTraffic
 
 _REMEDY = "Make one with `ers-bridge replay --record NAME`, or with the node's `record` parameter"
 _WIDTHS_M = (0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 25)
@@ -50,27 +57,40 @@ class MeasuredRecording:
             raise SourceError(f"{path} is no recording: it is {what}. {_REMEDY}")
         self.recording = recording = Recording(bag)
         self.measure = _measure(recording, changes or {})
-        self.found = Measurements(
-            self.measure, recording.timing or Timing(0, 0, 2 * KEEP_NS, False)
-        )
-        self.stepped = None if recording.timing else _stepped(recording, bag)
+        timing = recording.timing or Timing(0, 0, 2 * KEEP_NS, tells_losses=False, is_exact=False)
+        context = Context(self.measure, timing, recording.site, recording.notes.get("servers"))
+        duration_ns = recording.end_ns if recording.timing else recording.duration_ns
+        self._map, self._records = Map(context), Records(context, duration_ns)
+        measurements = Measurements(context, self._map, self._records)
+        self.stepped = None if recording.timing else SteppedTraffic(recording)
         self._frames: set[str] = set()
-        steps = recording.steps(receptions=bool(self.stepped), traffic=not self.stepped)
+        entries = recording.read(RECORDS, RECEPTIONS if self.stepped else TRAFFIC)
         with recording.naming_damage():
-            for step in with_progress(steps, "reading", "steps"):
-                traffic = self.stepped.until(step) if self.stepped else step.traffic
-                if traffic and recording.packets:
-                    self.found.add_traffic(traffic)
-                snapshot = step.given.snapshot or EMPTY
-                self.found.add_step(step.time_ns, snapshot, step.given)
-                self._frames.add(snapshot.frame_id)
-                self.fingerprint = step.fingerprint
-            if self.stepped:
-                self.stepped.finish()
-            elif traffic := recording.last_traffic():
-                self.found.add_traffic(traffic)
-                self.fingerprint = (recording.summary or {})["fingerprint"]
-        self.tables, self.figures = self.found.tables(), self.found.headline()
+            for entry in with_progress(entries, "reading", "entries"):
+                if isinstance(entry, RecordedStep):
+                    self._add_step(entry, measurements)
+                elif isinstance(entry, RecordedTraffic):
+                    measurements.on_packets(entry.transmissions, ())
+                    measurements.on_traffic(entry.traffic)
+                else:
+                    measurements.on_records(entry)
+            measurements.close()
+        if self.stepped:
+            self.stepped.finish()
+        elif recording.summary and not recording.early_end:
+            self.fingerprint = recording.summary["fingerprint"]
+        self.tables, self.figures = measurements.tables(), measurements.headline()
+
+    def _add_step(self, step: RecordedStep, measurements: Measurements) -> None:
+        traffic = self.stepped.until(step) if self.stepped else None
+        if traffic and self.recording.packets:
+            measurements.on_traffic(traffic)
+        if self.stepped:
+            measurements.on_packets(step.transmissions, ())
+        snapshot = step.given.snapshot or EMPTY
+        measurements.add_step(step.time_ns, step.given, snapshot)
+        self._frames.add(snapshot.frame_id)
+        self.fingerprint = step.fingerprint
 
     @property
     def warnings(self) -> list[str]:
@@ -100,7 +120,7 @@ class MeasuredRecording:
         }
         settings = [
             ("Simulated time", f"{times[0]:.12g} to {times[-1]:.12g} s"),
-            ("Ended", recording.ending.message if recording.ending else "not recorded"),
+            ("Ended", recording.ending.message),
             ("Steps", f"{len(times):,}"),
             ("Timestep", f"{recording.timestep:.12g} s"),
             ("Seed", str(recording.seed)),
@@ -108,14 +128,15 @@ class MeasuredRecording:
             ("Frame", ", ".join(sorted(self._frames - {""})) or "not named"),
             ("Behaviours", ", ".join(recording.behaviours) or "none"),
         ]
-        if not self.stepped:
-            tables = {name: table for name, table in tables.items() if name != "sending_delay"}
+        sections = recorded_section(self.figures["metrics"])
+        if fates := self._fates():
+            sections["fates"] = "What is counted", fates
+        charts = list(charts_of(tables, self._records.over_time()))
         radio = "a radio, whose settings it does not hold" if recording.packets else "no radio"
         return Page(
             f"A recorded run of {summary['vehicles']:,} vehicles",
             f"The recording {recording.path.resolve().name}, with {radio}.",
-            *(summary, list(charts_of(tables, {})), settings, self.found.map.data()),
-            {"fates": ("What is counted", fates)} if (fates := self._fates()) else {},
+            *(summary, charts, settings, self._map.frames.data(), sections),
         )
 
     def _fates(self) -> list[tuple[str, str]]:
@@ -133,7 +154,7 @@ class MeasuredRecording:
 
 
 def _measure(recording: Recording, changes: Mapping[str, Any]) -> Measure:
-    """Unless they are set, the bins are finer where all vehicles stay close together."""
+    """Start from the run's own keys. With none, bins are finer where vehicles stay close."""
     document: Document = {}
     for key, value in changes.items():
         if not key.startswith("measure."):
@@ -142,10 +163,10 @@ def _measure(recording: Recording, changes: Mapping[str, Any]) -> Measure:
             )
         set_key(document, key, value)
     check(document := plain(document))
-    keys = document.get("measure", {})
+    keys = recording.notes.get("measure", {}) | document.get("measure", {})
     if not {"bin_m", "max_m"} & keys.keys():
         widest = 0.0
-        with closing(recording.steps(receptions=False)) as steps:
+        with closing(recording.steps()) as steps:
             for step in steps:
                 if step.given.snapshot:
                     widest = max(
@@ -153,31 +174,6 @@ def _measure(recording: Recording, changes: Mapping[str, Any]) -> Measure:
                     )
                 if widest > _WIDTHS_M[-2] * _BINS:
                     break
-        width = next((one for one in _WIDTHS_M if one * _BINS >= widest), _WIDTHS_M[-1])
+        width = next((metres for metres in _WIDTHS_M if metres * _BINS >= widest), _WIDTHS_M[-1])
         keys |= {"bin_m": width, "max_m": width * _BINS}
     return checked_measure(keys)
-
-
-def _stepped(recording: Recording, bag: Bag) -> SteppedTraffic:
-    """Look ahead for the packets that will be unsent, and for the longest latency."""
-    unsent, tells_radios = dict[int, str](), False
-    with recording.naming_damage():
-        for _, _, data in bag.messages([STEPS]):
-            entry = read_json(data)
-            unsent.update(entry["unsent"])
-            tells_radios |= bool(entry.get("radios"))
-        if recording.summary:
-            longest_ns = seconds(
-                (recording.summary["packets"]["radio_latency"] or {"max": 0})["max"]
-            )
-        else:
-            heard = (one for step in recording.steps() for one in step.receptions)
-            longest_ns = max((one.arrived_ns - one.air_ns for one in heard), default=0)
-    no_radio: set[str] = set()
-    # An older client does not say who has no radio, but it refuses the packets of such a sender.
-    if "no_radio" in unsent.values() and not tells_radios:
-        sent = (one for step in recording.steps(receptions=False) for one in step.transmissions)
-        outcomes = {(one.sender, unsent.get(one.packet_id)) for one in sent}
-        refused = {name for name, reason in outcomes if reason == "no_radio"}
-        no_radio = {name for name in refused if (name, None) not in outcomes}
-    return SteppedTraffic(unsent, no_radio, recording.duration_ns - longest_ns)

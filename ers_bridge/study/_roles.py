@@ -10,7 +10,8 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any, get_args, get_origin, get_type_hints
 
-from ..vehicles import Behaviour, Role, load_behaviour
+from ..engine import Role
+from ..vehicles import Behaviour, load_behaviour
 from ._document import ClassName, ScenarioError, check, nearest
 from ._named_files import with_absolute_paths
 

@@ -5,33 +5,28 @@ from __future__ import annotations
 import io
 import json
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any, TextIO
 
-from ..core import BridgeError, csv_text
-from ..radio import Traffic
+from ..core import BridgeError, csv_text, dump_yaml
+from ..engine import Observer, Run
+from ..its import Stations
+from ..metrics import Measurements, Records
 from ..recording import running
 from ..report import render_page, scenario_page
-from ..simulators import FRAMEWORKS, SimulatedRadio
-from ..vehicles import ExactRun, Observer, Record, Run, Step
-from ._awareness import Awareness
+from ..simulators import FRAMEWORKS
 from ._captures import Captures
-from ._denm_reach import DenmReach
-from ._document import ScenarioError, dump_document
+from ._document import ScenarioError
 from ._doubts import Doubts
-from ._extras import Extra
-from ._folder import SCENARIO_HEAD, TABLES, ResultsFolder
+from ._folder import SCENARIO_HEAD, ResultsFolder
 from ._inputs import Inputs, sha256
-from ._links import Links
 from ._live import LiveSources
-from ._measurements import Measurements
+from ._map import Map
 from ._named_files import named_files
 from ._prepared import Prepared
-from ._records import Records
 from ._results import Results
 from ._roles import UserModules
 from ._scenario import Given, Scenario, load_scenario
@@ -80,10 +75,13 @@ def run_scenario(
                 settings, record=live.settings.record, event_log=live.settings.event_log
             )
         read = _input_files(prepared, modules, inputs)
+        context = prepared.context()
+        measurements = Measurements(context, map_metric := Map(context))
         file: TextIO = io.StringIO(newline="")
         if folder:
-            stack.enter_context(folder.staging(_further_files(prepared), read))
-            folder.write("scenario.yaml", SCENARIO_HEAD + dump_document(document))
+            names = [f"{name}.csv" for name in measurements.table_names()]
+            stack.enter_context(folder.staging([*names, *_further_files(scenario)], read))
+            folder.write("scenario.yaml", SCENARIO_HEAD + dump_yaml(document))
             part = folder.stage / "metrics.csv.part"
             file = stack.enter_context(
                 part.open("w", encoding="utf-8", errors="replace", newline="")
@@ -96,40 +94,38 @@ def run_scenario(
             raise ScenarioError("record, event_log and pcap write files, so the run needs a folder")
 
         replay = prepared.replay(settings)
-        found = Measurements(scenario.measure, prepared.radio.timing)
-        records, doubts = Records(file, replay.duration_ns), Doubts(prepared)
-        observers = (
-            lambda run: _Gathering(found, records),
-            lambda run: doubts,
-            *_extras(prepared, folder),
-        )
-        with inputs.watching(stage), running(replay, "run", *observers) as (it, steps):
+        records, doubts = Records(context, replay.duration_ns, file), Doubts(prepared)
+        measurements.metrics.append(records)
+
+        def measure(run: Run) -> Observer:
+            if stage and (keys.pcap or keys.pcap_heard_by):
+                stations = run.world.part(Stations)
+                measurements.metrics.append(Captures(context, stage, keys, stations))
+            return measurements
+
+        with inputs.watching(stage), running(replay, "run", measure, lambda _: doubts) as started:
+            finished, steps = started
             for _ in steps:
                 pass
-        if not it.steps:
+        if not finished.steps:
             raise BridgeError("source", "the run was stopped before its first step")
 
-        assert isinstance(it, ExactRun)
-        extras = [one for one in it.observers if isinstance(one, Extra)]
         summary = {
             "format": "ers_bridge.summary",
             "version": _SUMMARY_VERSION,
-            **it.summary(),
-            **found.headline(),
-            **{name: value for one in extras for name, value in one.headline().items()},
-            "metrics": records.summary(),
+            **finished.summary(),
+            **measurements.headline(),
             "radio": scenario.radio.model,
             "seed": settings.seed,
-            "duration_s": min(it.radio_ns - 1, it.end_ns) / 1e9,
+            "duration_s": min(finished.radio_ns - 1, finished.end_ns) / 1e9,
             "max_m": scenario.measure.max_m,
             "versions": prepared.versions(),
             "inputs": _input_files(prepared, modules, inputs),
-            "input_checks": [one._asdict() for one in prepared.sources.findings()],
+            "input_checks": [finding._asdict() for finding in prepared.sources.findings()],
         }
-        doubts.warn(summary, found.map.bounds)
-        summary["warnings"], tables = list(warnings), found.tables()
-        more = {name: table for one in extras for name, table in one.tables().items()}
-        own, tables = {name: tables[name] for name in TABLES} | more, tables | more
+        doubts.warn(summary, map_metric.frames.bounds)
+        summary["warnings"], tables = list(warnings), measurements.tables()
+        own = measurements.files(tables)
         if not folder:
             assert isinstance(file, io.StringIO)
             return Results(summary, None, file.getvalue(), own)
@@ -138,7 +134,7 @@ def run_scenario(
         metrics = part.rename(folder.stage / "metrics.csv")
         for name, table in own.items():
             folder.write(f"{name}.csv", csv_text(table).encode())
-        map_data = found.map.data(prepared.buildings.outlines, prepared.fleet.fixed)
+        map_data = map_metric.frames.data(prepared.buildings.outlines, prepared.fleet.fixed)
         page = scenario_page(document, summary, tables, records.over_time(), map_data)
         folder.write("report.html", render_page(page))
         text = json.dumps(summary, indent=2, ensure_ascii=False)
@@ -151,9 +147,9 @@ def _input_files(prepared: Prepared, modules: UserModules, inputs: Inputs) -> di
     return inputs.files()
 
 
-def _further_files(prepared: Prepared) -> list[str]:
+def _further_files(scenario: Scenario) -> list[str]:
     """Return the files and folders that this run may write, and that not every run does."""
-    scenario, keys = prepared.scenario, prepared.scenario.keys
+    keys = scenario.keys
     is_written = {
         "recording": keys.record,
         "events.jsonl": keys.event_log,
@@ -161,31 +157,5 @@ def _further_files(prepared: Prepared) -> list[str]:
         "heard": keys.pcap_heard_by,
         "omnetpp": scenario.radio.model in FRAMEWORKS,
         "simulator": scenario.radio.model == "external",
-        **dict.fromkeys(("awareness.csv", "denm.csv"), prepared.speaks_etsi),
-        **dict.fromkeys(("links.csv", "cells.csv"), scenario.base_stations),
     }
     return [name for name in is_written if is_written[name]]
-
-
-def _extras(prepared: Prepared, folder: ResultsFolder | None) -> Iterator[Callable[[Run], Extra]]:
-    scenario = prepared.scenario
-    if prepared.speaks_etsi:
-        yield from (partial(Awareness, scenario.measure), DenmReach)
-    if scenario.base_stations and isinstance(prepared.radio, SimulatedRadio):
-        yield partial(Links, scenario, prepared.radio)
-    if folder and (scenario.keys.pcap or scenario.keys.pcap_heard_by):
-        yield partial(Captures, folder.stage, scenario.keys)
-
-
-class _Gathering(Observer):
-    def __init__(self, found: Measurements, records: Records) -> None:
-        self._found, self._records = found, records
-
-    def on_step(self, step: Step) -> None:
-        self._found.add_step(step.time_ns, step.snapshot, step.given)
-
-    def on_traffic(self, traffic: Traffic) -> None:
-        self._found.add_traffic(traffic)
-
-    def on_records(self, records: list[Record]) -> None:
-        self._records.add(records)

@@ -11,10 +11,11 @@ from typing import Any
 
 from ..core import MAX_TEXT_BYTES, BridgeError, Settings, log
 from ..its import ItsKeys
+from ..metrics import Measure
 from ..radio import RadioSettings
 from ..sources.poses import EnuFrame
 from ._document import Document, ScenarioError, check, plain, read_document, set_key
-from ._keys import RUN_FLAGS, SOURCE_FLAGS, VERSION, FixedUnit, Measure, RunKeys, SourceKeys
+from ._keys import RUN_FLAGS, SOURCE_FLAGS, VERSION, FixedUnit, RunKeys, SourceKeys
 
 Given = str | os.PathLike[str] | Mapping[str, Any]
 
@@ -79,6 +80,7 @@ def load_scenario(
     flags: Mapping[str, Any] | None = None,
     *,
     live: bool = False,
+    source_defaults: Mapping[str, Any] = {},
 ) -> Scenario:
     """Take a scenario's file, its keys as a mapping, or the paths of sources.
 
@@ -88,6 +90,11 @@ def load_scenario(
     document, folder, name = start_of(given)
     if live and document.pop("sources", None):
         log.warning("%sits sources are left out, since the vehicles come from ROS", name)
+    if isinstance(sources := document.get("sources"), list):
+        document["sources"] = [
+            {**source_defaults, **source} if isinstance(source, dict) else source
+            for source in sources
+        ]
     _apply_flags(document, flags or {})
     try:
         return scenario_of(document, changes or {}, folder, live)

@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..core import EMPTY, Counters, Finding, Floats, Snapshot, SourceError, Table, log, merged
+from ..core import EMPTY, Counters, Finding, Floats, Snapshot, SourceError, is_inside, log, merged
+from ..engine import Feed, Run, StepInput, Waiting
 from ..ers import seconds
 from ..radio import Packet, Reception
 from ..sources.timeline import PERSON, Extent, Source, SourceSummary, first_place, warn_if_apart
-from ..vehicles import Feed, Run, StepInput, Waiting
 from ._document import ScenarioError
 from ._inputs import Inputs
 from ._keys import FixedUnit
@@ -136,9 +136,11 @@ class _Part:
     def __init__(self, opened: _Opened, run: Run) -> None:
         self._keys = opened.entry.keys
         self.name = self._keys.path
-        self._start_ns, self._slack_ns = opened.start_ns, run.slack_ns
+        self._start_ns, self._slack_ns = opened.start_ns, run.grid.slack_ns
         self._stays, self._is_still = opened.is_still, opened.source.is_still
-        self.feed = opened.source.feed(True, run.slack_ns, run.packets_early_ns, knows_persons=True)
+        self.feed = opened.source.feed(
+            True, run.grid.slack_ns, run.packets_early_ns, knows_persons=True
+        )
         self._raw = self._cropped = EMPTY
 
     def step(self, time_ns: int, waiting: Waiting) -> tuple[Snapshot, int | None, list[Packet]]:
@@ -217,8 +219,3 @@ def fixed_snapshot(units: Sequence[FixedUnit]) -> Snapshot:
     return Snapshot.of(
         0, "", [unit.id for unit in units], poses, types=[unit.type for unit in units]
     )
-
-
-def is_inside(box: Sequence[float], x: Floats, y: Floats) -> Table:
-    inside: Table = (x >= box[0]) & (y >= box[1]) & (x <= box[2]) & (y <= box[3])
-    return inside

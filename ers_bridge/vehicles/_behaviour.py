@@ -5,30 +5,17 @@ from __future__ import annotations
 import importlib
 import math
 import operator
+from collections.abc import Callable
 from random import Random
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from ..core import BridgeError, Pose
 from ..ers import EventKey, SyncEvent, current_submodel, now
-from ..radio import POWER_LIMITS_DBM, Packet, Reception
-
-if TYPE_CHECKING:
-    from ._vehicle import Vehicle
+from ..radio import POWER_LIMITS_DBM, Reception
+from ._timers import Timer
+from ._vehicle import Vehicle
 
 _Self = TypeVar("_Self", bound="Behaviour")
-
-
-class _BusyRatio:
-    """The share of the last 100 ms window in which the vehicle's radio sensed the channel busy.
-
-    It is 0 before the first whole window, and NaN with step timing. This is no `property`, so that
-    a subclass can still keep a value of its own under that name.
-    """
-
-    def __get__(self, behaviour: Behaviour | None, owner: type) -> float:
-        if behaviour is None:
-            return math.nan
-        return behaviour._vehicle.world.radio.busy_ratio(behaviour._vehicle.id)
 
 
 class Behaviour:
@@ -41,8 +28,6 @@ class Behaviour:
     _vehicle: Vehicle
     _number: int
     _channels: frozenset[str] | None = None  # what it listens to from the start, if not to all
-
-    busy_ratio = _BusyRatio()
 
     def on_spawn(self) -> None:
         """The vehicle has arrived."""
@@ -62,7 +47,7 @@ class Behaviour:
     @classmethod
     def current(cls: type[_Self]) -> _Self:
         """Return the entered vehicle's instance of this class, as a sync event's sides need it."""
-        for behaviour in current_submodel().find_component(Behaviours).values():
+        for behaviour in current_submodel().find_component(Vehicle).behaviours.values():
             if isinstance(behaviour, cls):
                 return behaviour
         raise LookupError(f"the vehicles have no {cls.__name__}; add it to the behaviours")
@@ -89,6 +74,22 @@ class Behaviour:
     def random(self) -> Random:
         """The vehicle's random stream, which depends on the seed and its id alone."""
         return self._vehicle.simulator.submodel.random
+
+    @property
+    def busy_ratio(self) -> float:
+        """The share of the last 100 ms window in which the radio sensed the channel busy.
+
+        It is 0 before the first whole window, and NaN with step timing.
+        """
+        return self._vehicle.busy_ratio()
+
+    def after(self, seconds: float, function: Callable[[], object]) -> Timer:
+        """Call the function once, after this much simulated time."""
+        return Timer(seconds, function, repeats=False)
+
+    def every(self, seconds: float, function: Callable[[], object]) -> Timer:
+        """Call the function after this much simulated time, and again at that interval."""
+        return Timer(seconds, function, repeats=True)
 
     def watch_movement(
         self,
@@ -126,7 +127,7 @@ class Behaviour:
             raise TypeError(f"channels must be str, not {channels!r}")
         vehicle = self._vehicle
         vehicle.channels = {**vehicle.channels, self._number: frozenset(channels)}
-        vehicle.world.retuned[vehicle.id] = vehicle
+        vehicle.world.changed_listeners[vehicle.id] = vehicle
 
     def record(self, name: str, value: float) -> None:
         """Add a row to the results' metrics.csv, with the time and the vehicle."""
@@ -158,15 +159,7 @@ class Behaviour:
             raise TypeError(f"channel and receiver must be str, not {channel!r} and {receiver!r}")
         if type(payload) is not bytes:
             payload = bytes(memoryview(payload))
-        vehicle = self._vehicle
-        packet = Packet(now(), vehicle.id, receiver, channel, payload, priority, power_dbm)
-        vehicle.world.radio.offer(packet, from_behaviour=True)
-
-
-class Behaviours(dict[int, Behaviour]):
-    """The component that holds a vehicle's behaviours, by the numbers of their roles."""
-
-    __slots__ = ()
+        self._vehicle.send_packet(payload, channel, receiver, priority, power_dbm)
 
 
 def load_behaviour(name: str) -> type[Behaviour]:

@@ -3,20 +3,12 @@
 from __future__ import annotations
 
 import operator
-from dataclasses import dataclass
 
-from ..ers import LocalEvent, now, schedule_local_event, seconds
+from ..ers import now, schedule_local_event, seconds
 from ..radio import MAX_PAYLOAD_BYTES, POWER_LIMITS_DBM
 from ._awareness import AWARENESS_CHANNEL, beacon_payload
 from ._behaviour import Behaviour
-
-
-@dataclass(slots=True)
-class BeaconDue(LocalEvent):
-    beacon: PeriodicBeacon
-
-    def on_event(self) -> None:
-        self.beacon._send()
+from ._timers import Callback
 
 
 class PeriodicBeacon(Behaviour):
@@ -50,7 +42,7 @@ class PeriodicBeacon(Behaviour):
         self._jitter_ns = seconds(jitter_s)
 
     def on_spawn(self) -> None:
-        self._event = BeaconDue(self)
+        self._event = Callback(self._send)
         self._due_ns = now() + self.random.randrange(seconds(1 / self.rate_hz))
         self._schedule()
 

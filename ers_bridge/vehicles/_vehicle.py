@@ -1,29 +1,48 @@
-"""A vehicle's submodel, and the sync events by which the world reaches it."""
+"""A vehicle, and what it can see of the world."""
 
 from __future__ import annotations
 
-import copy
-from collections.abc import Callable, Mapping, Sequence
+import math
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
-from ..core import Pose
-from ..ers import (
-    EventKey,
-    Simulator,
-    SyncEvent,
-    current_submodel,
-    receive_entity,
-    schedule_sync_event,
-    send_entity,
-)
-from ..radio import Reception
-from ._behaviour import Behaviour, Behaviours
+import numpy as np
 
-if TYPE_CHECKING:
-    from ._world import World
+from ..core import EMPTY, Pose, Rows
+from ..ers import EventKey, Model, Simulator, SyncEvent, now, schedule_sync_event
+from ..radio import Inbox, Outbox, Packet, Payload
+from ._watch import Watch
 
-Part = TypeVar("Part")
+Record = tuple[int, str, str, float]  # a time, a vehicle, a name and a value
+_Part = TypeVar("_Part")
+
+
+class WorldState:
+    """What the vehicles of one run share. The engine keeps it up to date."""
+
+    site: Mapping[str, Any]  # the fields of its.Site
+    fixed: Collection[str]  # the ids of the fixed units
+
+    def __init__(self, model: Model, outbox: Outbox, watches: Sequence[Watch]) -> None:
+        self.model, self.watches = model, watches
+        self.outbox, self.inbox = outbox, Inbox(outbox.packets, outbox.stations)
+        self.vehicles: dict[str, Vehicle] = {}
+        self.snapshot = self.first_snapshot = EMPTY  # the first that has vehicles
+        self.handles: Rows = np.zeros(0, np.intp)  # of the snapshot's rows
+        self.poses = np.zeros((0, 6))  # by handle: a vehicle keeps its row in any snapshot's order
+        self.poses_ns = self.pose_version = 0  # when `poses` were set, and how often they have been
+        # What the behaviours have done, until the engine takes it.
+        self.records: list[Record] = []
+        self.changed_listeners: dict[str, Vehicle] = {}
+        self._parts: dict[Any, Any] = {}
+
+    def part(self, kind: Callable[[WorldState], _Part]) -> _Part:
+        """Return what the behaviours of all vehicles share, which the first of them makes."""
+        if kind not in self._parts:
+            self._parts[kind] = kind(self)
+        found: _Part = self._parts[kind]
+        return found
 
 
 @dataclass(eq=False, slots=True)
@@ -35,33 +54,38 @@ class Vehicle:
     size: tuple[float, float, float]
     handle: int  # its row in the world's tables
     simulator: Simulator
-    world: World
+    world: WorldState
     equipped: bool
     roles: Sequence[int]
-    behaviours: Behaviours = field(default_factory=Behaviours)
+    behaviours: dict[int, Any] = field(default_factory=dict)  # by the numbers of their roles
     channels: Mapping[int, frozenset[str]] = field(default_factory=dict)  # what listen() was given
     parts: dict[Any, Any] = field(default_factory=dict)
 
-    def part(self, kind: Callable[[Vehicle], Part]) -> Part:
+    def part(self, kind: Callable[[Vehicle], _Part]) -> _Part:
         """Return what its behaviours share, which the first of them makes."""
         if kind not in self.parts:
             self.parts[kind] = kind(self)
-        found: Part = self.parts[kind]
+        found: _Part = self.parts[kind]
         return found
 
-    def listens_to(self) -> set[str] | None:
-        """Return the channels that one of its behaviours wants, or None for all."""
-        wanted: set[str] = set()
-        for number, behaviour in self.behaviours.items():
-            if getattr(behaviour.on_packet, "__func__", None) is not Behaviour.on_packet:
-                if number not in self.channels:
-                    return None
-                wanted |= self.channels[number]
-        return wanted
-
     def pose(self) -> Pose:
-        # Copy without the dataclass's constructor, which would be most of the cost.
+        # Copy without the named tuple's constructor, which would be most of the cost.
         return tuple.__new__(Pose, self.world.poses[self.handle].tolist())
+
+    def busy_ratio(self) -> float:
+        outbox = self.world.outbox
+        return outbox.stations.busy_ratio(self.id) if outbox.air_times.timing.is_exact else math.nan
+
+    def send_packet(
+        self,
+        payload: Payload,
+        channel: str,
+        receiver: str = "",
+        priority: int | None = None,
+        power_dbm: float | None = None,
+    ) -> None:
+        packet = Packet(now(), self.id, receiver, channel, payload, priority, power_dbm)
+        self.world.outbox.offer(packet, from_behaviour=True)
 
     def send_event(self, vehicle_id: str, event: SyncEvent, delay: int) -> EventKey | None:
         target = self.world.vehicles.get(vehicle_id)
@@ -69,70 +93,3 @@ class Vehicle:
             return None
         self.world.model.add_dependency(self.simulator, target.simulator)
         return schedule_sync_event(delay, target.simulator.id, event)
-
-
-class Arrivals(dict[str, Vehicle]):
-    """The world's component that holds vehicles until their Spawn has run."""
-
-
-@dataclass
-class Spawn(SyncEvent):
-    id: str
-
-    def on_sender_side(self) -> None:
-        world = current_submodel()
-        entity = world.create_entity(self.id)
-        entity.add_component(world.find_component(Arrivals).pop(self.id))
-        send_entity(entity)
-
-    def on_target_side(self) -> None:
-        entity = receive_entity()
-        vehicle = entity.get_component(Vehicle)
-        behaviours = entity.add_component(vehicle.behaviours)
-        for number in vehicle.roles:
-            role = vehicle.world.fleet.roles[number]
-            # Attach the vehicle before __init__ runs, so a subclass need not call super().
-            behaviour = role.kind.__new__(role.kind)
-            behaviour._vehicle, behaviour._number = vehicle, number
-            if role.kind._channels is not None:
-                Behaviour.listen(behaviour, *role.kind._channels)
-            # Copy the keywords, so that no two vehicles share a list.
-            role.kind.__init__(behaviour, **(role.arguments and copy.deepcopy(role.arguments)))
-            behaviours[number] = behaviour
-        for behaviour in behaviours.values():
-            behaviour.on_spawn()
-
-
-class Despawn(SyncEvent):
-    def on_target_side(self) -> None:
-        for behaviour in current_submodel().find_component(Behaviours).values():
-            behaviour.on_despawn()
-
-
-@dataclass
-class Move(SyncEvent):
-    behaviour: int
-
-    def on_target_side(self) -> None:
-        behaviour = current_submodel().find_component(Behaviours)[self.behaviour]
-        behaviour.on_move(behaviour._vehicle.pose())
-
-
-@dataclass
-class Receive(SyncEvent):
-    packet_id: int
-    sender: str
-    receiver: str
-    channel: str
-    payload: bytes
-    made_ns: int
-    air_ns: int
-    arrived_ns: int
-    rssi_dbm: float
-
-    def on_target_side(self) -> None:
-        reception = Reception._make(self.__dict__.values()).for_behaviour()
-        vehicle = current_submodel().find_component(Vehicle)
-        for number, behaviour in vehicle.behaviours.items():
-            if number not in vehicle.channels or self.channel in vehicle.channels[number]:
-                behaviour.on_packet(reception)

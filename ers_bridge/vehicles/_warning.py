@@ -5,30 +5,18 @@ from __future__ import annotations
 import math
 import struct
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..core import draw, matches
-from ..ers import EventKey, LocalEvent, cancel_event, now, schedule_local_event, seconds
+from ..ers import EventKey, cancel_event, now, schedule_local_event, seconds
 from ..radio import MAX_PAYLOAD_BYTES, Reception
 from ._behaviour import Behaviour
+from ._timers import Callback
 
 _CHANNEL = "ers/warning"
 _LONGEST_S = 1e9
 # When and where it was raised, where its last sender was, its hops so far, and its origin's key.
 _HEAD = struct.Struct("<q4dIQ")
-
-
-@dataclass(slots=True)
-class WarningDue(LocalEvent):
-    warning: HazardWarning
-    head: _Head | None  # None raises a new one
-
-    def on_event(self) -> None:
-        if self.head is None:
-            self.warning.raise_warning()
-        else:
-            self.warning._send(self.head)
 
 
 class _Head(NamedTuple):
@@ -83,7 +71,7 @@ class HazardWarning(Behaviour):
 
     def on_spawn(self) -> None:
         if now() <= self._at_ns and matches(self.vehicle_id, self._origins):
-            schedule_local_event(self._at_ns - now(), WarningDue(self, None))
+            schedule_local_event(self._at_ns - now(), Callback(self.raise_warning))
 
     def raise_warning(self) -> None:
         """Warn of a hazard at the vehicle's position, now."""
@@ -106,7 +94,7 @@ class HazardWarning(Behaviour):
             self.record("warning_distance_m", metres)
             progress = min(1, math.dist(here, (head.sender_x, head.sender_y)) / self._range_m)
             wait_s = self._max_wait_s - progress * (self._max_wait_s - self._min_wait_s)
-            self._known[name] = schedule_local_event(seconds(wait_s), WarningDue(self, head))
+            self._known[name] = schedule_local_event(seconds(wait_s), Callback(self._send, head))
 
     def _send(self, head: _Head) -> None:
         x, y = self.pose[:2]

@@ -7,8 +7,9 @@ import threading
 
 import pytest
 
+from ers_bridge.engine import StepInput
 from ers_bridge.radio import Packet
-from ers_bridge.vehicles import Behaviour, StepInput
+from ers_bridge.vehicles import Behaviour
 from support.parts import require
 from support.processes import free_port, wait_for
 from support.scripted import name_of, serve, snapshot

@@ -11,9 +11,9 @@ import pytest
 
 from ers_bridge.bags import Bag
 from ers_bridge.core import Settings
+from ers_bridge.engine import Setup, StepInput
 from ers_bridge.protocol import Server
 from ers_bridge.recording import Recording
-from ers_bridge.vehicles import Setup, StepInput
 from support.processes import free_port, wait_for
 from support.scripted import ScriptedFeed, serve, snapshot
 
@@ -87,7 +87,7 @@ def test_a_timestep_of_no_whole_nanoseconds_does_not_drift(plain):
 
 def test_an_id_that_starts_afresh_gets_a_new_module(plain):
     def script(t):
-        return StepInput(snapshot({"a": (t, 0, 0)}, t), 0, afresh=t == 0.2)
+        return StepInput(snapshot({"a": (t, 0, 0)}, t), 0, restarts_all=t == 0.2)
 
     with serve(script) as server:
         run = plain.run(server.port, "--sim-time-limit=0.3s")

@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given, strategies as st
 
 from ers_bridge.core import BridgeError
+from ers_bridge.engine import StepInput
 from ers_bridge.protocol import Session, State
 from ers_bridge.protocol._frames import FrameReader, parse_request
 from ers_bridge.protocol._requests import to_nanoseconds
-from ers_bridge.vehicles import StepInput
 from support.frames import ACK, BAD_FRAMES, step
 from support.scripted import setup, snapshot
 from support.wire import frame

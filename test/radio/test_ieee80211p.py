@@ -319,4 +319,4 @@ def test_the_seed_and_the_ids_decide_and_not_the_order_or_the_thread(radio):
 
 
 def test_the_random_numbers_are_the_same_on_every_platform():
-    assert study.run(crowd(radio={"nakagami_m": 1})).fingerprint == "b693b566e964ee8e"
+    assert study.run(crowd(radio={"nakagami_m": 1})).fingerprint == "6eab469d222db8c1"

@@ -26,7 +26,7 @@ def test_packets_go_on_air_one_step_later_and_keep_their_spacing():
 def test_a_client_that_joins_late_does_not_get_the_packets_from_before():
     session = run(two, radio=True, packets=[packet(k * STEP + 5) for k in range(10)])
     assert [one.air_ns for one in session.step(10 * STEP).transmissions] == [10 * STEP + 5]
-    assert session.radio.counts()["refused"] == {"no_simulator": 9}
+    assert session.outbox.counts.summary()["refused"] == {"no_simulator": 9}
 
 
 def test_packets_on_an_edge_get_a_seeded_offset_for_each_sender():
@@ -50,7 +50,7 @@ def test_a_reception_has_the_payload_and_its_three_times():
     session.step(STEP)
     session.step(2 * STEP, RadioReport([(1, "b", STEP + 500, -60.5)]))
     assert received == [(1, "a", "b", "news", b"\0\xff", 10, STEP + 10, STEP + 500, -60.5)]
-    counts = session.radio.counts()
+    counts = session.outbox.counts.summary()
     assert counts["radio_latency"]["mean"] == 490e-9
     assert counts["step_delay"]["mean"] == 0.1
 
@@ -63,7 +63,7 @@ def test_each_refusal_has_its_reason(monkeypatch):
     session.step(0)
     session.step(STEP)
     session.close(RadioReport([(1, "b", STEP + 9, 0.0)], [(3, "outside_playground")]))
-    counts = session.radio.counts()
+    counts = session.outbox.counts.summary()
     reasons = ["unknown_sender", "departed_sender", "too_large", "queue_full", "outside_playground"]
     assert counts["refused"] == dict.fromkeys(reasons, 1)
     assert [counts[key] for key in ("offered", "sent", "delivered", "unheard")] == [7, 2, 1, 1]
@@ -72,7 +72,7 @@ def test_each_refusal_has_its_reason(monkeypatch):
 def test_with_no_radio_packets_are_refused_and_counted():
     session = run(two, packets=[packet(0)])
     assert session.step(0).transmissions == []
-    assert session.radio.counts()["refused"] == {"no_simulator": 1}
+    assert session.outbox.counts.summary()["refused"] == {"no_simulator": 1}
 
 
 @given(
@@ -88,7 +88,7 @@ def test_every_packet_is_accounted_for_and_none_is_in_the_past(made, gaps, order
         for one in session.step(time_ns).transmissions:
             assert one.air_ns >= max(time_ns, one.made_ns + STEP)
     session.close(RadioReport() if orderly else None)
-    counts = session.radio.counts()
+    counts = session.outbox.counts.summary()
     assert counts["offered"] == sum(made_ns <= time_ns for made_ns, _ in made)
     assert counts["offered"] == counts["sent"] + sum(counts["refused"].values())
 
@@ -119,11 +119,12 @@ def test_the_step_is_the_lookahead():
 
 
 def test_payloads_are_dropped_after_ten_seconds():
-    session = run(two, radio=True, packets=[packet(10)])
+    session = run(two, radio=True, packets=[packet(10)], received=(received := []))
     for number in range(103):
         session.step(number * STEP)
-    assert session.step(103 * STEP, RadioReport([(1, "b", 103 * STEP, 0.0)])).receptions == []
-    assert session.radio.counts()["expired"] == 1
+    session.step(103 * STEP, RadioReport([(1, "b", 103 * STEP, 0.0)]))
+    assert received == []
+    assert session.outbox.counts.summary()["expired"] == 1
 
 
 def test_a_timer_that_drifts_from_steps_of_a_thirtieth_is_still_on_their_edge():

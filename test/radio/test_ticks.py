@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from ers_bridge import study
+from ers_bridge.engine import Run
 from ers_bridge.radio import Outcomes, Packet, Timing
-from ers_bridge.vehicles import ExactRun
 from support.scripted import run, setup
 from support.sources import make, odometry, write_bag
 
@@ -25,8 +25,8 @@ def together(times_ms, senders="abc"):
 
 def stepped(packets, tick_ns=None, timestep=0.1):
     session = run(robots, radio=True, packets=packets, timestep=timestep)
-    session.radio.ticks.tick_ns = tick_ns
-    steps = (session.step(time_ns) for time_ns in range(0, 5 * STEP, session.timestep_ns))
+    session.outbox.air_times.ticks.tick_ns = tick_ns
+    steps = (session.step(time_ns) for time_ns in range(0, 5 * STEP, session.grid.timestep_ns))
     return [sent for step in steps for sent in step.transmissions]
 
 
@@ -59,12 +59,10 @@ def test_a_lone_sender_is_not_delayed():
 @pytest.mark.parametrize(("edge_spread_ns", "instants"), [(STEP, 3), (0, 1)])
 def test_packets_that_come_late_do_not_meet_unless_spreading_is_off(edge_spread_ns, instants):
     late = [Packet(ms * MS, name, "", "", b"") for ms, name in ((10, "a"), (30, "b"), (50, "c"))]
-    session = ExactRun(
-        setup(robots, packets=late), Timing(MS, edge_spread_ns, STEP, False), name=""
-    )
+    session = Run(setup(robots, packets=late), Timing(MS, edge_spread_ns, STEP, False), name="")
     session.report(0, Outcomes())
-    step = session.report(session.grant().until_ns, Outcomes())
-    assert len({one.air_ns for one in step.transmissions}) == instants
+    session.report(session.grant().until_ns, Outcomes())
+    assert len(set(session.grant().sends["air_ns"])) == instants
 
 
 @pytest.mark.parametrize("seed", range(3))

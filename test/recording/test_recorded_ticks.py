@@ -16,7 +16,7 @@ MS = 1_000_000
 def recorded(path, tick_ns):
     packets = [Packet(ms * MS, name, "", "", b"") for ms in (50, 100, 150) for name in "cab"]
     session = run(lambda time: dict.fromkeys("abc", ()), radio=True, packets=packets, record=path)
-    session.radio.ticks.tick_ns = tick_ns
+    session.outbox.air_times.ticks.tick_ns = tick_ns
     for step in range(4):
         session.step(step * 100 * MS)
     session.close()

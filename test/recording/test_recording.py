@@ -9,11 +9,11 @@ import pytest
 
 from ers_bridge.bags import Bag, BagWriter, typestore
 from ers_bridge.core import POSE_ARRAY_TYPE, BridgeError, write_poses
+from ers_bridge.engine import StepInput
 from ers_bridge.protocol import StepClient
 from ers_bridge.radio import Packet
 from ers_bridge.recording import Recording
 from ers_bridge.sources import ToyTraffic
-from ers_bridge.vehicles import StepInput
 from support.parts import STORED, require
 from support.processes import wait_for
 from support.radio import IdealRadio
@@ -45,7 +45,7 @@ def test_a_replay_gives_each_request_its_recorded_response(processes, tmp_path):
             StepInput(same, 5, 7),
             StepInput(same, 6),
             StepInput(snapshot({"a": (math.nan,), "c": (math.nan,)}, 10), -1),
-            StepInput(snapshot({"a": (3,)}, 2), 0, afresh=True),
+            StepInput(snapshot({"a": (3,)}, 2), 0, restarts_all=True),
             StepInput(snapshot({}, 3), 0),
         ]
     )

@@ -5,7 +5,7 @@ import pytest
 
 from ers_bridge.bags import BagWriter
 from ers_bridge.core import POSE_ARRAY_TYPE, BridgeError, write_poses
-from ers_bridge.recording import open_replay, verify
+from ers_bridge.recording import open_replay, running, verify
 from ers_bridge.recording._running import Mismatch
 from support.parts import STORED, require
 from support.scripted import snapshot
@@ -66,7 +66,7 @@ def test_a_golden_file_reads_as_git_on_windows_saves_it(tmp_path, golden):
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
-        ('"version":2', '"version":3', "upgrade ers_bridge"),
+        ('"version":3', '"version":4', "upgrade ers_bridge"),
         ("ers_bridge.golden", "other", "is no golden file"),
         ('{"time_ns":100000000', "<<<<<<< HEAD", "line 3 of .* is damaged"),
         ('"poses"', '"posts"', "is damaged"),
@@ -116,11 +116,19 @@ def test_a_golden_file_of_version_1_holds_under_any_hash_seed(processes):
 
 
 @pytest.mark.parametrize(
-    ("flags", "fingerprint"), [((), "8ffe990e60dff55f"), (BEACONS, "afba3535969c7b38")]
+    ("behaviours", "today", "released"),
+    [
+        ((), "1a69c470025071d9", "8ffe990e60dff55f"),
+        (BEACONS[1:], "9928b275ad5a9022", "afba3535969c7b38"),
+    ],
 )
-def test_bologna_keeps_its_fingerprints(processes, flags, fingerprint):
-    output = processes.cli("verify", require("data") / "bologna", "g.jsonl", "--update", *flags)
-    assert f"301 steps, fingerprint {fingerprint}" in output
+@pytest.mark.slow
+def test_bologna_keeps_its_fingerprints(behaviours, today, released):
+    replay = open_replay(require("data") / "bologna", {"behaviours": behaviours})
+    for version, fingerprint in ((3, today), (2, released)):
+        with running(replay.for_version(version), "") as (run, steps):
+            assert len(list(steps)) == 301
+        assert run.fingerprint == fingerprint
 
 
 @pytest.mark.slow

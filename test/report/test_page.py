@@ -15,9 +15,10 @@ import numpy as np
 import pytest
 
 from ers_bridge import study
+from ers_bridge.engine import StepInput
 from ers_bridge.sources import ToyTraffic
 from ers_bridge.study._recorded import MeasuredRecording
-from ers_bridge.vehicles import Behaviour, StepInput
+from ers_bridge.vehicles import Behaviour
 from support.browser import Browser
 from support.parts import ROOT
 from support.processes import Processes, wait_for

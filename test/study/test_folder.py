@@ -9,8 +9,7 @@ import pytest
 
 from ers_bridge import study
 from ers_bridge.core import BridgeError
-from ers_bridge.recording import verify
-from ers_bridge.study import plot_results, replay_of
+from ers_bridge.study import plot_results, verify_source
 from ers_bridge.study._recorded import MeasuredRecording
 from ers_bridge.vehicles import Behaviour
 from support.parts import ROOT, require
@@ -262,17 +261,12 @@ def test_a_recording_verifies_and_reports_the_same_figures(scenario, tmp_path, p
 
 
 def test_a_scenario_verifies_against_a_golden_file(scenario, tmp_path):
-    with replay_of(scenario, {}) as replay:
-        fingerprint = verify(replay, tmp_path / "golden", update=True).fingerprint
-    with replay_of(scenario, {}) as replay:
-        assert verify(replay, tmp_path / "golden").fingerprint == fingerprint
+    fingerprint = verify_source(scenario, tmp_path / "golden", {}, update=True).fingerprint
+    assert verify_source(scenario, tmp_path / "golden", {}).fingerprint == fingerprint
     assert study.run(scenario, changes={"record": False}).fingerprint == fingerprint
     scenario.write_text(scenario.read_text().replace("{model:", "{stack_delay_s: 0.002, model:"))
-    with (
-        replay_of(scenario, {}) as replay,
-        pytest.raises(BridgeError, match="has other events or packets"),
-    ):
-        verify(replay, tmp_path / "golden")
+    with pytest.raises(BridgeError, match="has other events or packets"):
+        verify_source(scenario, tmp_path / "golden", {})
 
 
 @pytest.mark.slow

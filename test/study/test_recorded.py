@@ -64,7 +64,7 @@ def test_distance_is_in_three_dimensions_at_the_moment_on_air(delivery):
 
 
 def test_a_packet_that_goes_on_air_with_a_step_has_that_steps_poses(tmp_path, monkeypatch):
-    monkeypatch.setattr("ers_bridge.radio.Outbox._offset", lambda *arguments: 0)
+    monkeypatch.setattr("ers_bridge.radio.AirTimes._offset", lambda *arguments: 0)
     script = lambda time: {"a": (), "b": (round(100 * time),)}  # noqa: E731
     path = record(tmp_path / "run", script, 5, [packet(100, "a")], [(1, "b", 201)])
     assert bins(measured(path)) == {20: (1, 1)}
@@ -139,7 +139,7 @@ def test_without_the_clients_word_a_refused_sender_has_no_radio(tmp_path):
     )
     for step in range(5):
         report = RadioReport([(1, "b", 111 * MS, -70.0)], [(2, "no_radio")])
-        session.step(step * 100 * MS, report if step == 2 else None)
+        session.step(step * 100 * MS, report if step == 2 else RadioReport())
     session.close(RadioReport())
     found = measured(tmp_path / "run")
     assert bins(found) == {10: (1, 1)}

@@ -2,12 +2,12 @@
 
 import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 
 from ers_bridge.core import Counters, Settings, Snapshot, screened
-from ers_bridge.protocol import Server
+from ers_bridge.engine import Setup, StepInput
+from ers_bridge.protocol import Server, StepTiming
 from ers_bridge.recording import file_observers
-from ers_bridge.vehicles import Setup, StepInput
-from ers_bridge.vehicles._stepped import SteppedRun
 
 
 def snapshot(vehicles, stamp=0.0, frame="map", types=None, sizes=None):
@@ -58,8 +58,18 @@ def setup(script, *, packets=(), until=None, received=None, observers=(), **sett
     return Setup(lambda run: ScriptedFeed(script, packets, until, received), settings, observers)
 
 
+class Stepped(StepTiming):
+    """It also has the attributes of its run, and a step has the packets that it handed over."""
+
+    def __getattr__(self, name):
+        return getattr(self.run, name)
+
+    def step(self, *arguments):
+        return SimpleNamespace(**vars(super().step(*arguments)), transmissions=self.sent)
+
+
 def run(script, *, radio=False, seed=None, **options):
-    return SteppedRun(setup(script, **options), name="test", seed=seed, packets=radio)
+    return Stepped(setup(script, **options), name="test", seed=seed, packets=radio)
 
 
 def serve(script, *, port=0, token="", **options):

@@ -7,10 +7,11 @@ from functools import partial
 import pytest
 
 from ers_bridge.core import BridgeError, Settings, write_poses
+from ers_bridge.engine import Setup
 from ers_bridge.ers import LocalEvent, schedule_local_event
 from ers_bridge.protocol import Server, _watchdog
 from ers_bridge.sources.live import Lockstep, LockstepFeed, PacketQueue, RosClock, Slots
-from ers_bridge.vehicles import Behaviour, Setup
+from ers_bridge.vehicles import Behaviour
 from support.processes import wait_for
 from support.scripted import name_of, run, serve, snapshot
 from support.wire import BaseClient

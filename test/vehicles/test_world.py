@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, strategies as st
 
 from ers_bridge.core import Counters, Snapshot, SourceError, _ids, merged, screened, wrapped
-from ers_bridge.vehicles import StepInput
+from ers_bridge.engine import StepInput
 from support.scripted import run, snapshot
 
 STEP = 100_000_000
@@ -51,7 +51,7 @@ def test_ids_whose_hashes_collide_are_told_apart(scenes):
 
 def test_after_a_jump_everyone_leaves_and_joins():
     scene = snapshot({"a": (1,)})
-    session = run(lambda time: StepInput(scene, afresh=time > 0))
+    session = run(lambda time: StepInput(scene, restarts_all=time > 0))
     session.step(0)
     step = session.step(STEP)
     assert (step.despawned, [one.id for one in step.spawned]) == (["a"], ["a"])

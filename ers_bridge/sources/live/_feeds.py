@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from ...core import BridgeError, Counters, log
+from ...engine import RadioState, Run, StepInput, Waiting
 from ...radio import Packet, Reception
-from ...vehicles import RadioState, Run, StepInput, Waiting
 from ._packet_queue import PacketQueue
 from ._slots import Slots
 from ._view import View
@@ -33,10 +33,10 @@ class LiveFeed:
         self._name = run.name
         self._counters = Counters(run.name)
         self._holds_packets = run.packets
-        self._ticks = run.radio.ticks
+        self._ticks = run.outbox.air_times.ticks
         self._first_ns: int | None = None
         if run.packets:
-            queue.hold(run.radio)
+            queue.hold(run.outbox.counts)
         else:
             queue.onlookers.add(run.name)
 

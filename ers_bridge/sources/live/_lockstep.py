@@ -9,8 +9,8 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
 from ...core import BridgeError, log
+from ...engine import RadioState, Run, StepInput, Waiting
 from ...radio import Packet, Reception
-from ...vehicles import RadioState, Run, StepInput, Waiting
 from ._clock import FOREIGN_NS
 from ._feeds import LiveFeed
 from ._packet_queue import PacketQueue
@@ -68,9 +68,9 @@ class LockstepFeed(LiveFeed):
             super().__init__(lockstep.slots, lockstep.queue, run)
             lockstep.holder, lockstep.done = run.name, {}
         self._lockstep = lockstep
-        self._timestep_ns = run.timestep_ns
+        self._timestep_ns = run.grid.timestep_ns
         # Aim a little early: at 1/30 s, a tick that is rounded down would otherwise cause another.
-        self._slack_ns = 0 if lockstep.owns_clock else run.slack_ns
+        self._slack_ns = 0 if lockstep.owns_clock else run.grid.slack_ns
         self._origin_ns = 0  # the target at simulated time 0
         self._slow_transforms: set[str] = set()
         self._topics: set[str] | None = None

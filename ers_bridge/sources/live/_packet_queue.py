@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
 from ...core import BridgeError, Counters, log
-from ...radio import REFUSALS, Outbox, Packet, Reception, overflow
+from ...radio import REFUSALS, Packet, PacketCounts, Reception, overflow
 from ._clock import FOREIGN_NS
 from ._packet_watch import PacketWatch
 from ._slots import Slots
@@ -30,7 +30,7 @@ class PacketQueue:
         self._arrived: Counter[str] = Counter()  # by topic, since start_step()
         self._clock, self._wake = slots.clock, slots.wake
         self._lock = threading.Lock()
-        self._holder: Outbox | None = None
+        self._holder: PacketCounts | None = None
         self._queue: list[Packet] = []
         self._queued_bytes = 0
         self._refused: Counter[str] = Counter()
@@ -92,13 +92,13 @@ class PacketQueue:
         with self._lock:
             return expected - self._arrived
 
-    def hold(self, radio: Outbox) -> None:
+    def hold(self, counts: PacketCounts) -> None:
         with self._lock:
             if self._holder is not None:
                 raise BridgeError(
                     "busy", "another client holds the packets; connect without that feature"
                 )
-            self._holder, self.watch = radio, PacketWatch(radio)
+            self._holder, self.watch = counts, PacketWatch(counts)
 
     def take(self, until_ns: int) -> list[Packet]:
         """Return the packets made by then, in an order that does not depend on their arrival."""
@@ -124,5 +124,5 @@ class PacketQueue:
 
     def _count_refusals(self) -> None:
         if self._holder is not None:
-            self._holder.count_refused(+self._refused)
+            self._holder.add_refused(+self._refused)
         self._refused.clear()

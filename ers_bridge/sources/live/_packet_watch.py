@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ...radio import REFUSALS, Outbox, Packet, Traffic
-from ...vehicles import Observer, Step
+from ...engine import Observer, Step
+from ...radio import REFUSALS, Packet, PacketCounts, Reception, Traffic, Transmission
 
 _NO_FAULT = ("departed_sender", "run_ended")
 
@@ -13,8 +13,8 @@ _NO_FAULT = ("departed_sender", "run_ended")
 class PacketWatch(Observer):
     """Follows each topic's packets through one run, until the first of them is sent."""
 
-    def __init__(self, radio: Outbox) -> None:
-        self._radio = radio
+    def __init__(self, counts: PacketCounts) -> None:
+        self._counts = counts
         self._sent: set[str] = set()
         self._causes: dict[str, str] = {}  # of each topic's last refusal
         self._topics: dict[tuple[str, str], str] = {}  # by sender and channel
@@ -37,18 +37,21 @@ class PacketWatch(Observer):
         self._taken.update((packet.sender, packet.channel) for packet in packets)
 
     def on_traffic(self, traffic: Traffic) -> None:
-        self._unsent = traffic.outcomes.unsent["packet"].tolist()
+        self._unsent += traffic.outcomes.unsent["packet"].tolist()
+
+    def on_packets(self, sent: Sequence[Transmission], heard: Sequence[Reception]) -> None:
+        for packet in sent:
+            key = packet.sender, packet.channel
+            topic = None if packet.from_behaviour else self._topics.get(key)
+            if topic and topic not in self._sent:
+                self._with_radio[packet.packet_id] = topic, packet.air_ns
+                self._taken.discard(key)
 
     def on_step(self, step: Step) -> None:
-        taken, self._taken = self._taken, set()
-        for sent in step.transmissions:
-            topic = None if sent.from_behaviour else self._topics.get((sent.sender, sent.channel))
-            if topic and topic not in self._sent:
-                self._with_radio[sent.packet_id] = topic, sent.air_ns
-                taken.discard((sent.sender, sent.channel))
+        taken, unsent, self._taken, self._unsent = self._taken, self._unsent, set(), []
         for key in taken & self._topics.keys():
             self.note_refused(self._topics[key], f"no vehicle {key[0][:40]!r} has a radio")
-        for number in [*self._unsent, *(number for number, _ in step.report.unsent)]:
+        for number in [*unsent, *(number for number, _ in step.report.unsent)]:
             if (waiting := self._with_radio.pop(number, None)) and (faults := self._faults()):
                 self.note_refused(waiting[0], faults)
         # A radio refuses a packet when it gets it.
@@ -56,5 +59,5 @@ class PacketWatch(Observer):
         self._sent.update(self._with_radio.pop(number)[0] for number in due)
 
     def _faults(self) -> str:
-        reasons = self._radio.counts()["refused"]
+        reasons = self._counts.refused
         return "; ".join(REFUSALS[reason] for reason in reasons if reason not in _NO_FAULT)

@@ -9,8 +9,8 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 
 from ...core import Counters, Finding, Settings, Snapshot, SourceError, log, merged
+from ...engine import Feed, StepInput, Waiting
 from ...radio import Packet, Reception
-from ...vehicles import Feed, StepInput, Waiting
 from ._persons import PERSON
 from ._timeline import Timeline
 

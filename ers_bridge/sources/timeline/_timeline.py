@@ -21,7 +21,7 @@ from ...core import (
     screened,
     wrapped,
 )
-from ...vehicles import Waiting
+from ...engine import Waiting
 from ..poses import Column, is_stale, stale_after_ns
 from ._store import Entry
 

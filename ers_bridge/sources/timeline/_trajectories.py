@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ...core import YAW, Settings, Snapshot, screened, texts
-from ...vehicles import Waiting
+from ...engine import Waiting
 from ..poses import POSE, SIZE, Adjustment, Block, Column, taken
 from ._blocks import joined
 from ._timeline import SEEKING, Cursor, Survey, interpolated, is_interpolated

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from ...core import Columns, Floats, Table
-from .._links import DIRECTIONS
+from ...metrics import DIRECTIONS
 from ._plan import SEED, Values
 
 # What one run gives for a table: for each row's place, such as a bin, its figures by name.

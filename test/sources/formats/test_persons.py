@@ -4,8 +4,9 @@ import pytest
 
 from ers_bridge.cli import main
 from ers_bridge.core import Settings
+from ers_bridge.engine import Fleet, Role
 from ers_bridge.sources.formats import open_source
-from ers_bridge.vehicles import Fleet, PeriodicBeacon, Role
+from ers_bridge.vehicles import PeriodicBeacon
 from support.sources import findings, replayed
 
 # A car, its passenger, a child with the car's id, and a walker: tag, id, x, y and type.

@@ -16,12 +16,12 @@ class Delta(NamedTuple):
     departed: Rows  # rows of the old snapshot
 
 
-def compare(old: Snapshot, new: Snapshot, afresh: bool, restarted: Sequence[bytes]) -> Delta:
+def compare(old: Snapshot, new: Snapshot, restarts_all: bool, restarted: Sequence[bytes]) -> Delta:
     """Return what changed from `old` to the screened snapshot `new`.
 
-    The `restarted` ids, or with `afresh` all, leave and join again.
+    The `restarted` ids, or with `restarts_all` all, leave and join again.
     """
-    if afresh:
+    if restarts_all:
         sources = np.full(len(new), -1, np.intp)
     elif old.ids is new.ids or np.array_equal(old.ids, new.ids):
         sources = np.arange(len(new))

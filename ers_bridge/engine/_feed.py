@@ -21,7 +21,7 @@ class StepInput:
     snapshot: Snapshot | None  # screened; the same object as last time if nothing changed
     age_ns: int | None = None
     lag_ns: int | None = None
-    afresh: bool = False  # all vehicles leave and join again
+    restarts_all: bool = False  # all vehicles leave and join again
     finished: bool = False
     packets: Sequence[Packet] = ()  # made up to the step's time, in simulated time
     restarted: Sequence[bytes] = ()  # the ids that do so, since their source's time jumped back

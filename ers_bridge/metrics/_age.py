@@ -4,17 +4,21 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
+from typing import Any
 
 import numpy as np
 
-from ..core import Table
+from ..core import Columns, Table, rounded
 from ..radio import NEIGHBOUR_MEMORY_NS
 from ._distribution import Distribution
+from ._joined import JoinedTable
+from ._metric import Context, Metric
 
 # Each block of senders is worked on apart, so that its columns fit in the processor's cache.
-BLOCK_BITS = 7
+_BLOCK_BITS = 7
 
 _LEAST_AT_ONCE = 50_000
+_COLUMNS = ("gaps", "age_mean_s", "age_p95_s", "gap_mean_s", "gap_p95_s")
 
 
 class _Block:
@@ -25,30 +29,56 @@ class _Block:
         self.known = self.rows = 0
 
 
-class Age:
+class Age(Metric):
     """Between two receptions, the age of the newest message rises evenly. It is averaged over time.
 
-    Such a stretch counts for the bin of the reception that ends it, if that is below `bins`.
+    Such a stretch counts for the bin of the reception that ends it.
     """
 
-    def __init__(self, bins: int) -> None:
-        self._bins = bins
+    table_names = ("age",)
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._bins = bins = self.measure.bins
         self._blocks: defaultdict[int, _Block] = defaultdict(_Block)
         self._gaps, self._starts, self._ends = (Distribution(bins) for _ in range(3))
         self._areas = np.zeros(bins)  # under the age's curve, in square nanoseconds
 
-    def add(
+    def add(self, table: JoinedTable) -> None:
+        if not (receptions := table.receptions):
+            return
+        starts, lengths = receptions.runs
+        senders, made_ns = receptions.of_runs("sender"), receptions.of_runs("made_ns")
+        times_ns, blocks = receptions["time_ns"][starts], senders >> _BLOCK_BITS
+        order = blocks.argsort(kind="stable")
+        for runs in np.split(order, np.flatnonzero(np.diff(blocks[order])) + 1):
+            counts = lengths[runs]
+            rows = np.repeat(starts[runs] - counts.cumsum() + counts, counts)
+            rows += np.arange(len(rows))
+            who, when, made = (np.repeat(row[runs], counts) for row in (senders, times_ns, made_ns))
+            self._add_block(who, receptions["station"][rows], when, made, receptions.bins[rows])
+
+    def tables(self) -> dict[str, Columns]:
+        figures = np.reshape([self._figures(slice(n, n + 1)) for n in range(self._bins)], (-1, 5))
+        used = np.flatnonzero(figures[:, 0])
+        table = self.measure.edges(used) | dict(zip(_COLUMNS, figures[used].T, strict=True))
+        return {"age": table | {"gaps": table["gaps"].astype(int)}}
+
+    def headline(self) -> dict[str, Any]:
+        return dict(zip(_COLUMNS[1:], map(rounded, self._figures(slice(None))[1:]), strict=True))
+
+    def _add_block(
         self, senders: Table, receivers: Table, times_ns: Table, made_ns: Table, bins: Table
     ) -> None:
         """Take receptions from one block of senders, in order of time."""
-        block = self._blocks[int(senders[0]) >> BLOCK_BITS]
-        keys = (senders.astype(np.int64) & (2**BLOCK_BITS - 1)) << 24 | receivers
+        block = self._blocks[int(senders[0]) >> _BLOCK_BITS]
+        keys = (senders.astype(np.int64) & (2**_BLOCK_BITS - 1)) << 24 | receivers
         block.parts.append((keys, times_ns, made_ns, bins))
         block.rows += len(keys)
         if block.rows > 2 * block.known + _LEAST_AT_ONCE or len(block.parts) > 1000:
             self._work_off(block)
 
-    def figures(self, bins: slice) -> tuple[float, ...]:
+    def _figures(self, bins: slice) -> tuple[float, ...]:
         """Return the number of gaps, and the mean and 95th percentile of the age and of the gap."""
         for block in self._blocks.values():
             if block.rows > block.known:

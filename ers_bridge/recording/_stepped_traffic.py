@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter, OrderedDict
-from collections.abc import Collection, Iterable
 from heapq import heappop, heappush
 from typing import NamedTuple
 
 import numpy as np
 
 from ..core import EMPTY
+from ..ers import seconds
 from ..radio import (
     AIRED,
     ARRIVAL,
@@ -22,7 +22,8 @@ from ..radio import (
     Traffic,
     Transmission,
 )
-from ..recording import RecordedStep
+from ._format import RECEPTIONS
+from ._recording import RecordedStep, Recording
 
 
 class _Aired(NamedTuple):
@@ -37,16 +38,16 @@ class SteppedTraffic:
     """Takes the steps in order.
 
     `packets` and `receptions` count those that are in the delivery ratio as "counted", and the
-    others by the reason why they are not. Packets that go on air from `cutoff_ns` on are left out,
+    others by the reason why they are not. Packets that may be under way at the end are left out,
     received or not, because keeping only the received ones would raise the ratio.
     """
 
-    def __init__(self, unsent: Collection[int], no_radio: Iterable[str], cutoff_ns: int) -> None:
+    def __init__(self, recording: Recording) -> None:
         self.packets: Counter[str] = Counter()
         self.receptions: Counter[str] = Counter()
-        self.ever_without_radio = set(no_radio)
-        self._no_radio = set(no_radio)
-        self._unsent, self._cutoff_ns = unsent, cutoff_ns
+        self._no_radio: set[str] = set()
+        self._look_ahead(recording)
+        self.ever_without_radio = set(self._no_radio)
         self._stations: dict[str, int] = {}
         self._last: RecordedStep | None = None
         self._waiting: list[tuple[int, int, Transmission]] = []
@@ -68,19 +69,36 @@ class SteppedTraffic:
         stations = np.zeros(len(rows), PLACEMENT)
         stations["row"], stations["place"] = rows, snapshot.poses[rows, :3]
         stations["station"] = [self._station(names[row]) for row in rows]
-        sends = np.array([self._send(one) for one in last.transmissions], SEND)
+        sends = np.array([self._send(packet) for packet in last.transmissions], SEND)
         aired = self._air(step.time_ns, {names[row] for row in rows})
-        heard = sorted(self._early + step.receptions, key=lambda one: one.arrived_ns)
-        self._early = [one for one in heard if one.air_ns >= step.time_ns]
-        arrivals = [
-            row for one in heard if one.air_ns < step.time_ns and (row := self._arrival(one))
-        ]
+        heard = sorted(self._early + step.receptions, key=lambda reception: reception.arrived_ns)
+        self._early = [reception for reception in heard if reception.air_ns >= step.time_ns]
+        due = (reception for reception in heard if reception.air_ns < step.time_ns)
+        arrivals = list(filter(None, map(self._arrival, due)))
         outcomes = Outcomes(np.array(aired, AIRED), np.array(arrivals, ARRIVAL))
-        return Traffic(last.time_ns, stations, sends, outcomes)
+        return Traffic(last.time_ns, step.time_ns, stations, sends, outcomes)
 
     def finish(self) -> None:
         last = self._last.transmissions if self._last else []
         self.packets["under_way"] += len(self._waiting) + len(last)
+
+    def _look_ahead(self, recording: Recording) -> None:
+        """Find the packets that will be unsent, and the longest latency."""
+        self._unsent: dict[int, str] = {}
+        tells_radios, longest_ns = False, 0
+        if recording.summary and (latency := recording.summary["packets"]["radio_latency"]):
+            longest_ns = seconds(latency["max"])
+        for step in recording.steps() if recording.summary else recording.steps(RECEPTIONS):
+            self._unsent.update(step.unsent)
+            tells_radios |= bool(step.radios)
+            longest_ns = max([longest_ns, *(r.arrived_ns - r.air_ns for r in step.receptions)])
+        self._cutoff_ns = recording.duration_ns - longest_ns
+        # A client need not say who has no radio, but it refuses the packets of such a sender.
+        if "no_radio" in self._unsent.values() and not tells_radios:
+            sent = (packet for step in recording.steps() for packet in step.transmissions)
+            fates = {(packet.sender, self._unsent.get(packet.packet_id)) for packet in sent}
+            refused = {name for name, reason in fates if reason == "no_radio"}
+            self._no_radio = {name for name in refused if (name, None) not in fates}
 
     def _station(self, name: str) -> int:
         return self._stations.setdefault(name, len(self._stations))
@@ -106,7 +124,8 @@ class SteppedTraffic:
                 fate = "no_radio" if to in self._no_radio else "no_pose"
             self.packets[fate] += 1
             self._aired[number] = _Aired(air_ns, to, fate, present, set())
-            aired += [(number, air_ns)] * (fate != "under_way")
+            if fate != "under_way":
+                aired.append((number, air_ns))
         while self._aired and next(iter(self._aired.values())).air_ns + 2 * KEEP_NS < until_ns:
             self._aired.popitem(last=False)
         return aired

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..core import Settings, draw, matches
-from ._behaviour import Behaviour, load_behaviour
+from ..vehicles import Behaviour, load_behaviour
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,8 @@
+"""What is measured of a run, whether it runs now or was recorded. docs/results.md defines it."""
+
+from ._joined import JoinedTable as JoinedTable, Pairs as Pairs
+from ._links import DIRECTIONS as DIRECTIONS
+from ._measure import Measure as Measure
+from ._measurements import METRICS as METRICS, Measurements as Measurements
+from ._metric import Context as Context, Metric as Metric
+from ._records import Records as Records

@@ -1,0 +1,25 @@
+"""The topics of a recording. docs/recording.md describes them."""
+
+from ..core import POSE_ARRAY_TYPE
+
+FORMAT = "ers_bridge.recording"
+VERSION = 3
+
+SESSION = "/ers/session"
+RECEPTIONS = "/ers/receptions"
+POSES = "/vehicle_poses"
+TRANSMISSIONS = "/ers/transmissions"
+SUBJECTS = "/ers/subjects"
+RECORDS = "/ers/records"
+TRAFFIC = "/ers/traffic"
+STEPS = "/ers/steps"
+SUMMARY = "/ers/summary"
+
+JSON_TYPE = "std_msgs/msg/String"
+TYPES = {
+    **dict.fromkeys((SESSION, SUBJECTS, RECORDS, STEPS, SUMMARY), JSON_TYPE),
+    RECEPTIONS: "ers_bridge/msg/Reception",
+    POSES: POSE_ARRAY_TYPE,
+    TRANSMISSIONS: "ers_bridge/msg/Transmission",
+    TRAFFIC: "std_msgs/msg/UInt8MultiArray",
+}

@@ -1,0 +1,51 @@
+"""When a CAM is due: ETSI EN 302 637-2, 6.1.3."""
+
+from __future__ import annotations
+
+import math
+
+from ..core import Pose
+from ..ers import seconds
+
+CHECK_NS, LONGEST_NS = seconds(0.1), seconds(1)
+DISTANCE_M, HEADING_RAD, SPEED_MPS = 4.0, math.radians(4.0), 0.5
+_SHORTENED_REPEATS = 3
+
+
+def has_changed(pose: Pose, last: Pose) -> bool:
+    return (
+        math.dist(pose[:3], last[:3]) > DISTANCE_M
+        or abs(pose.speed_mps - last.speed_mps) > SPEED_MPS
+        or abs(math.remainder(pose.yaw - last.yaw, math.tau)) > HEADING_RAD
+    )
+
+
+class CamTiming:
+    """`pose` and `sent_ns` are those of the last message."""
+
+    __slots__ = ("_interval_ns", "_longest_ns", "_repeats", "pose", "sent_ns")
+
+    def __init__(self, longest_ns: int = LONGEST_NS) -> None:
+        self.pose: Pose | None = None
+        self.sent_ns = -LONGEST_NS
+        self._longest_ns = self._interval_ns = longest_ns
+        self._repeats = 0
+
+    @property
+    def due_ns(self) -> int:
+        """When the next message is due, unless the vehicle moves enough before then."""
+        return self.sent_ns + self._interval_ns
+
+    def take(self, time_ns: int, pose: Pose) -> bool:
+        """Tell whether a message is due now. If so, it counts as sent."""
+        elapsed_ns, last = time_ns - self.sent_ns, self.pose
+        if last and has_changed(pose, last):
+            self._interval_ns, self._repeats = min(elapsed_ns, self._longest_ns), 0
+        elif elapsed_ns >= self._interval_ns:
+            self._repeats += 1
+            if self._repeats >= _SHORTENED_REPEATS:
+                self._interval_ns = self._longest_ns
+        else:
+            return False
+        self.pose, self.sent_ns = pose, time_ns
+        return True
