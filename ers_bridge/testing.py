@@ -9,7 +9,7 @@ from typing import Any
 import pytest
 
 from .core import BridgeError
-from .study import verify_source
+from .scenario import verify_source
 
 __all__ = ["verify_replay"]
 

@@ -12,7 +12,7 @@ from ers_bridge.core import SETTINGS, Setting
 from ers_bridge.its import ItsKeys
 from ers_bridge.metrics._measure import Measure
 from ers_bridge.radio import RadioSettings
-from ers_bridge.study._keys import RUN_FLAGS, FixedUnit, RunKeys, SourceKeys
+from ers_bridge.scenario._keys import RUN_FLAGS, FixedUnit, RunKeys, SourceKeys
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 

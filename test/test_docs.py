@@ -8,8 +8,7 @@ import pytest
 
 from ers_bridge import ers, study
 from ers_bridge.protocol import StepClient
-from ers_bridge.study import parse_yaml
-from ers_bridge.study._document import check, plain
+from ers_bridge.scenario._document import check, parse_yaml, plain
 from support import scripted
 from support.parts import ROOT, require
 from support.radio import IdealRadio

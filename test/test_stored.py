@@ -7,8 +7,8 @@ import pytest
 
 from ers_bridge import study
 from ers_bridge.core import BridgeError
-from ers_bridge.study import verify_source
-from ers_bridge.study._recorded import MeasuredRecording
+from ers_bridge.results._recorded import MeasuredRecording
+from ers_bridge.scenario._verify import verify_source
 from support.parts import STORED
 from support.radio import IdealRadio
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from ..study import parse_yaml
+from ..scenario import parse_yaml
 from ._flags import Command
 
 

@@ -2,8 +2,8 @@ from typing import Any
 
 import click
 
+from ..conformance import conformance
 from ..radio import MODELS
-from ..study import conformance
 from ._changes import with_changes
 
 

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from ..report import COLUMN_MM
-from ..study import plot_results
+from ..sweep import plot_results
 
 
 @click.command()

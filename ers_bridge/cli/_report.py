@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from ..bags import bag_at
-from ..study import report_recording
+from ..results import report_recording
 from ._changes import with_changes
 
 

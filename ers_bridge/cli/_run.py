@@ -7,7 +7,8 @@ from typing import Any
 import click
 
 from ..radio import MODELS
-from ..study import load_scenario, run_scenario
+from ..results import run_scenario
+from ..scenario import load_scenario
 from ._changes import with_changes
 from ._flags import with_settings
 

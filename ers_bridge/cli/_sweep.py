@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from ..study import check_sweep, plan_sweep, run_sweep
+from ..sweep import check_sweep, plan_sweep, run_sweep
 from ._changes import with_changes
 
 

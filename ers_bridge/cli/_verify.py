@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from ..study import verify_source
+from ..scenario import verify_source
 from ._flags import with_settings
 
 

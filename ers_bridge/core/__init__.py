@@ -64,4 +64,5 @@ from ._snapshot import (
     wrapped as wrapped,
 )
 from ._version import PACKAGE_VERSION as PACKAGE_VERSION
+from ._warnings import collected_warnings as collected_warnings
 from ._yaml import dump_yaml as dump_yaml, load_yaml as load_yaml

@@ -80,7 +80,7 @@ class BridgeNode(ConfiguredNode):
         live = None
         if settings.radio or settings.scenario or settings.results:
             # Imported here, so that a node with no radio of its own starts quicker.
-            from ..study import LiveSources
+            from ..scenario import LiveSources
 
             live = LiveSources(settings, self.given, open_paced_feed, observers, slots.findings)
             if packets.units:

@@ -10,7 +10,8 @@ from ..core import log
 from ..engine import Run
 
 if TYPE_CHECKING:
-    from ..study import LiveSources, Results
+    from ..results import Results
+    from ..scenario import LiveSources
 
 
 class OwnRadio:
@@ -50,7 +51,7 @@ class OwnRadio:
             log.info("wrote %s and its tables", results.folder / "report.html")
 
     def _work(self) -> None:
-        from ..study import run_scenario
+        from ..results import run_scenario
 
         live = self._live
         try:

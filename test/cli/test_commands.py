@@ -8,7 +8,7 @@ import pytest
 from ers_bridge.bags import Bag
 from ers_bridge.cli import main
 from ers_bridge.core import POSE_ARRAY_TYPE
-from ers_bridge.study._recorded import MeasuredRecording
+from ers_bridge.results._recorded import MeasuredRecording
 from support.parts import require
 from support.processes import ERS_BRIDGE, wait_for
 from support.scripted import serve

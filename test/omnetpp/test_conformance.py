@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from ers_bridge.study import conformance
+from ers_bridge.conformance._suite import conformance
 from support.frameworks import radio_of
 from support.parts import ROOT, require
 

@@ -13,8 +13,8 @@ import pytest
 from ers_bridge import study
 from ers_bridge.core import BridgeError
 from ers_bridge.recording import open_replay, verify
+from ers_bridge.results._recorded import MeasuredRecording
 from ers_bridge.simulators import Install
-from ers_bridge.study._recorded import MeasuredRecording
 from ers_bridge.vehicles import HazardWarning
 from support.chatter import chatterer, on_one_event_list
 from support.parts import require

@@ -9,7 +9,7 @@ import pytest
 
 from ers_bridge.bags import Bag
 from ers_bridge.recording import Recording
-from ers_bridge.study._recorded import MeasuredRecording
+from ers_bridge.results._recorded import MeasuredRecording
 from ers_bridge.vehicles import Behaviour
 from support.parts import require
 from support.processes import ERS_BRIDGE, wait_for

@@ -16,8 +16,8 @@ import pytest
 
 from ers_bridge import study
 from ers_bridge.engine import StepInput
+from ers_bridge.results._recorded import MeasuredRecording
 from ers_bridge.sources import ToyTraffic
-from ers_bridge.study._recorded import MeasuredRecording
 from ers_bridge.vehicles import Behaviour
 from support.browser import Browser
 from support.parts import ROOT

@@ -5,9 +5,9 @@ from ers_bridge import study
 from ers_bridge.core import BridgeError
 from ers_bridge.ers import now
 from ers_bridge.recording import running
-from ers_bridge.study import load_scenario
-from ers_bridge.study._prepared import Prepared
-from ers_bridge.study._roles import UserModules
+from ers_bridge.scenario._loaded import LoadedScenario
+from ers_bridge.scenario._roles import UserModules
+from ers_bridge.scenario._scenario import load_scenario
 from ers_bridge.vehicles import (
     AwarenessBeacon,
     Behaviour,
@@ -130,7 +130,7 @@ def test_where_no_one_listens_a_step_is_one_turn_and_idle_time_costs_none(channe
     )
     with (
         UserModules([]) as modules,
-        running(Prepared(scenario, modules).replay(), "") as (run, steps),
+        running(LoadedScenario(scenario, modules).replay(), "") as (run, steps),
     ):
         assert len(list(steps)) == 11
     assert run.turns == turns + 1  # and the call for the first step

@@ -1,0 +1,3 @@
+"""What every radio must do."""
+
+from ._suite import conformance as conformance

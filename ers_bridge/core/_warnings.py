@@ -1,0 +1,31 @@
+"""Collects a run's warnings for its summary."""
+
+from __future__ import annotations
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ._errors import log
+
+_MOST_WARNINGS = 50
+
+
+@contextmanager
+def collected_warnings(*, hidden: bool = False) -> Iterator[list[str]]:
+    """Yield a list that gets this thread's warnings, which are still shown unless `hidden`."""
+    found: list[str] = []
+    thread = threading.get_ident()
+
+    def note(record: logging.LogRecord) -> bool:
+        ours = record.levelno >= logging.WARNING and record.thread == thread
+        if ours and len(found) < _MOST_WARNINGS and record.getMessage() not in found:
+            found.append(record.getMessage())
+        return not (hidden and ours)
+
+    log.filters.insert(0, note)  # before the filters that must not see what is hidden
+    try:
+        yield found
+    finally:
+        log.removeFilter(note)

@@ -1,0 +1,40 @@
+"""Lets the constructors of shipped behaviours check their keywords before a run begins."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ..core import BridgeError, collected_warnings
+from ..radio import RadioSettings
+from ..recording import running
+from ._document import ClassName, ScenarioError
+from ._keys import FixedUnit, RunKeys
+from ._loaded import LoadedScenario
+from ._roles import UserModules, load_role, shipped_constructor
+from ._scenario import Scenario
+
+
+def check_keywords(scenario: Scenario, modules: UserModules) -> None:
+    """A constructor needs a vehicle, so each gets a run of one instant. No user's is called."""
+    for name, entry in scenario.behaviours.items():
+        role = load_role(name, entry, modules)
+        if not (entry.get("with") and (kind := shipped_constructor(role.kind))):
+            continue
+        trial = replace(
+            scenario,
+            keys=RunKeys(duration_s=1e-9),
+            sources=[],
+            fixed=[FixedUnit("a")],
+            behaviours={name: {"use": ClassName(kind), "with": role.arguments}},
+            radio=RadioSettings(model="ideal"),
+        )
+        try:
+            with (
+                collected_warnings(hidden=True),
+                running(LoadedScenario(trial, modules).replay(), "trial") as (_, steps),
+            ):
+                list(steps)
+        except BridgeError as error:
+            reason = str(error.__cause__ or error)
+            joint = "." if reason.partition(" ")[0] in role.arguments else ": "
+            raise ScenarioError(f"behaviours.{name}.with{joint}{reason}") from None

@@ -1,0 +1,136 @@
+"""A scenario whose behaviours are loaded and whose files are read, ready to run."""
+
+from __future__ import annotations
+
+import platform
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import numpy as np
+
+from ..channel import Buildings
+from ..core import PACKAGE_VERSION, Settings
+from ..engine import Fleet, Setup
+from ..its import Service
+from ..metrics import Context
+from ..radio import CompiledRadio, IdealRadio, Radio
+from ..recording import Replay, file_observers
+from ..simulators import SIMULATED, SimulatedRadio, Surroundings
+from ._document import Document
+from ._inputs import Inputs
+from ._live import LiveSources
+from ._roles import UserModules, load_role
+from ._scenario import Scenario
+from ._site import site_of
+from ._sources import Sources
+
+
+class LoadedScenario:
+    """`scenario` has every setting as it will be used. A simulator's files go into `folder`."""
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        modules: UserModules,
+        folder: Path | None = None,
+        live: LiveSources | None = None,
+        inputs: Inputs | None = None,
+    ) -> None:
+        self._modules, self._live, self._inputs = modules, live, inputs or Inputs()
+        roles = {name: load_role(name, one, modules) for name, one in scenario.behaviours.items()}
+        self.sources = live or Sources(scenario, self._inputs)
+        self.buildings = Buildings()
+        if scenario.radio.buildings:
+            in_degrees = any(entry.settings.origin for entry in self.sources.entries)
+            self.buildings = self._inputs.buildings(
+                scenario.radio.buildings,
+                self.sources.origin,
+                in_degrees or bool(live and live.settings.origin),
+                scenario.keys.projection,
+            )
+        fixed = frozenset(unit.id for unit in scenario.fixed)
+        keys = scenario.keys
+        if not live:
+            keys = replace(keys, duration_s=self.sources.duration_ns / 1e9)
+        kinds = [role.kind for role in roles.values()]
+        self.speaks_etsi = bool(live) or any(issubclass(kind, Service) for kind in kinds)
+        site = site_of(scenario, self.sources, self.buildings, kinds, speaks_etsi=self.speaks_etsi)
+        bases = frozenset(unit.id for unit in scenario.base_stations)
+        self.fleet = Fleet(
+            list(roles.values()),
+            keys.equipped,
+            keys.always_equipped,
+            fixed,
+            site,
+            bases,
+            unequipped_types=self.sources.unequipped_types,
+        )
+        self.scenario = replace(
+            scenario,
+            keys=keys,
+            sources=self.sources.entries,
+            settings=replace(
+                scenario.settings,
+                behaviours=[str(one["use"]) for one in scenario.behaviours.values()],
+            ),
+            behaviours={
+                name: {**one, "with": roles[name].arguments}
+                for name, one in scenario.behaviours.items()
+            },
+        )
+        self.radio = self._open_radio(folder)
+
+    def replay(self, settings: Settings | None = None) -> Replay:
+        """`settings` may add the files that the run writes."""
+        settings = settings or self.scenario.settings
+        context = self.context()
+        notes = {"measure": asdict(context.measure), "servers": context.servers}
+        setup = Setup(
+            self.sources.feed, settings, file_observers(settings), fleet=self.fleet, notes=notes
+        )
+        if isinstance(self.radio, SimulatedRadio):
+            # Observers close in reverse, so the simulator is waited for last.
+            setup = replace(setup, observers=[self.radio.serve, *setup.observers])
+        if self._live:
+            setup = setup.observed_by(*self._live.observers)
+        return Replay(setup, self.sources.duration_ns, radio=self.radio)
+
+    def context(self) -> Context:
+        """Return what the metrics may know."""
+        scenario, radio = self.scenario, self.radio
+        context = Context(
+            scenario.measure, radio.timing, self.fleet.site if self.speaks_etsi else {}
+        )
+        if scenario.base_stations and isinstance(radio, SimulatedRadio):
+            servers = [unit.id for unit in scenario.fixed if unit.type == "server"]
+            return replace(context, servers=servers, cells=lambda: radio.cells)
+        return context
+
+    def versions(self) -> dict[str, str]:
+        ours = {
+            "ers_bridge": PACKAGE_VERSION,
+            "python": platform.python_version(),
+            "numpy": np.__version__,
+        }
+        return ours | (self.radio.versions if isinstance(self.radio, SimulatedRadio) else {})
+
+    def _open_radio(self, folder: Path | None) -> Radio:
+        radio, settings = self.scenario.radio, self.scenario.settings
+        if radio.model == "ideal":
+            return IdealRadio(radio, settings.timestep)
+        if radio.model in SIMULATED:
+            bases = {one.id: (one.x, one.y, one.z) for one in self.scenario.base_stations}
+            around = Surroundings(self.buildings, self.sources.bounds, bases)
+            return SimulatedRadio(radio, settings, around, folder and folder.absolute())
+        return CompiledRadio(radio, settings.timestep, self.buildings)
+
+    def document(self) -> Document:
+        """Of the folders for modules, it names only those that a module came from."""
+        files = self._modules.files()
+        used = [
+            str(self._inputs.original(Path(folder)))
+            for folder in self._modules.folders
+            if any(path.is_relative_to(folder) for path in files)
+        ]
+        keys = replace(self.scenario.keys, python_path=list(dict.fromkeys(used)))
+        return replace(self.scenario, keys=keys).document()

@@ -1,0 +1,204 @@
+"""Means over seeds with Student's interval, and paired differences from a baseline."""
+
+from __future__ import annotations
+
+import csv
+import json
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..core import Columns, Floats, Table
+from ..metrics import DIRECTIONS
+from ._plan import SEED, Values
+
+# What one run gives for a table: for each row's place, such as a bin, its figures by name.
+Rows = dict[tuple[Any, ...], dict[str, float]]
+
+HEADLINE = (
+    *("pdr", "busy_ratio", "latency_mean_s", "latency_p95_s", "age_mean_s", "age_p95_s"),
+    *("gap_mean_s", "gap_p95_s", "measured_packets", "pairs", "received", "vehicles"),
+    "equipped_vehicles",
+)
+# Only some runs have these figures and tables.
+_FURTHER = (
+    *("awareness", "denm_share", "denm_delay_mean_s", "handovers"),
+    *(
+        f"{way}_{name}"
+        for way in DIRECTIONS
+        for name in ("latency_mean_s", "latency_p95_s", "mbps")
+    ),
+)
+_OPTIONAL = {"awareness": "awareness", "denm": "denm_share"}  # with the figure that tells of each
+_BIN = ("from_m", "to_m")
+_LOSSES = ("lost_too_weak", "lost_sending", "lost_busy_receiving", "lost_collision")
+# Each table's columns that give a row's place, and its figures.
+_TABLES = {
+    "summary": (("figure",), ("mean",)),
+    "delivery": (_BIN, ("pdr",)),
+    "losses": (_BIN, _LOSSES),
+    "age": (_BIN, ("age_mean_s", "age_p95_s", "gap_mean_s", "gap_p95_s")),
+    "latency": (("latency_s",), ("cumulative_share",)),
+    "busy": (("time_s",), ("busy_ratio", "busy_ratio_max")),
+    "awareness": (_BIN, ("awareness", "awareness_within")),
+    "denm": (("delay_s",), ("share",)),
+    "metrics": (("name",), ("mean", "count", "min", "max")),
+}
+TABLE_NAMES = ("runs", "differences", *_TABLES)
+_PLACES = ("name", *_BIN, "latency_s", "time_s", "delay_s")
+_POINTS_IN_A_DECADE = 50
+
+
+def tables_of(folder: Path, index: Mapping[str, Any]) -> dict[str, Columns]:
+    """Return all tables of the sweep that `index` lists."""
+    runs, keys = index["runs"], [key for key in index["keys"] if key != SEED]
+    found = [_read(folder / run["folder"]) if run["status"] == "ok" else {} for run in runs]
+    _put_on_one_grid(found)
+    groups: dict[tuple[Any, ...], list[dict[str, Rows]]] = {}
+    for run, one in zip(runs, found, strict=True):
+        groups.setdefault(tuple(run["values"][key] for key in keys), []).append(one)
+
+    tables, differences = {"runs": _runs(folder, index, found)}, []
+    for name, (places, figures) in _TABLES.items():
+        if name in _OPTIONAL and not any(one.get(name) for one in found):
+            continue
+        rows = []
+        for labels, own in groups.items():
+            values = dict(zip(keys, labels, strict=True))
+            more = {"failed": own.count({})} if name == "summary" else {}
+            rows += [values | row | more for row in _means(name, own)]
+            if (base := tuple((values | index["baseline"]).values())) != labels:
+                differences += [values | row for row in _differences(name, own, groups[base])]
+        columns = [column for one in figures for column in (one, *_bounds(one, figures))]
+        columns += ["failed"] * (name == "summary")
+        tables[name] = _columns(rows, [*keys, *places, "runs", *columns])
+    columns = ["table", "figure", *_PLACES, "runs", "difference", "ci_low", "ci_high"]
+    return tables | {"differences": _columns(differences, [*keys, *columns])}
+
+
+def interval(samples: Floats) -> tuple[Table, Floats, Floats, Floats]:
+    """Return the count, the mean and its 95% bounds along the first axis. NaN is no sample."""
+    from scipy import stats
+
+    counts = np.isfinite(samples).sum(axis=0)
+    with np.errstate(all="ignore"):
+        mean = np.nansum(samples, axis=0) / counts
+        error = np.sqrt(np.nansum((samples - mean) ** 2, axis=0) / (counts - 1) / counts)
+    half = stats.t.ppf(0.975, counts - 1) * error
+    return counts, mean, mean - half, mean + half
+
+
+def _bounds(figure: str, figures: Sequence[str]) -> tuple[str, str]:
+    prefix = "" if figure == figures[0] else f"{figure}_"
+    return f"{prefix}ci_low", f"{prefix}ci_high"
+
+
+def _samples(name: str, runs: Sequence[Mapping[str, Rows]], places: Sequence[Any]) -> Floats:
+    """Return a table's figures by run, place and figure."""
+    figures = _TABLES[name][1]
+    none = {"count": 0} if name == "metrics" else {}  # a name that a run never recorded
+    rows = (run.get(name, {}).get(place, none) if run else {} for run in runs for place in places)
+    values = [[row.get(figure, math.nan) for figure in figures] for row in rows]
+    return np.array(values, float).reshape(len(runs), len(places), len(figures))
+
+
+def _places(name: str, runs: Iterable[Mapping[str, Rows]]) -> list[tuple[Any, ...]]:
+    if name == "summary":
+        return list(dict.fromkeys([*zip(HEADLINE), *(p for r in runs for p in r.get(name, ()))]))
+    return sorted({place for run in runs for place in run.get(name, ())})
+
+
+def _means(name: str, runs: Sequence[Mapping[str, Rows]]) -> Iterator[dict[str, Any]]:
+    (columns, figures), places = _TABLES[name], _places(name, runs)
+    for place, counts, *found in zip(places, *interval(_samples(name, runs, places)), strict=True):
+        row = dict(zip(columns, place, strict=True)) | {"runs": counts[0]}
+        for figure, values in zip(figures, np.transpose(found), strict=True):
+            row |= zip((figure, *_bounds(figure, figures)), values, strict=True)
+        yield row
+
+
+def _differences(
+    name: str, runs: Sequence[Mapping[str, Rows]], baseline: Sequence[Mapping[str, Rows]]
+) -> Iterator[dict[str, Any]]:
+    """Both have their runs in the order of the seeds."""
+    (columns, figures), places = _TABLES[name], _places(name, [*runs, *baseline])
+    found = interval(_samples(name, runs, places) - _samples(name, baseline, places))
+    for figure, row in np.argwhere(found[0].T).tolist():
+        values = (one[row, figure] for one in found)
+        yield (
+            {"table": name, "figure": figures[figure]}
+            | dict(zip(columns, places[row], strict=True))
+            | dict(zip(("runs", "difference", "ci_low", "ci_high"), values, strict=True))
+        )
+
+
+def _read(folder: Path) -> dict[str, Rows]:
+    summary = json.loads((folder / "summary.json").read_bytes())
+    found: dict[str, Rows] = {
+        "summary": {(n,): {"mean": summary[n]} for n in (*HEADLINE, *_FURTHER) if n in summary},
+        "metrics": {(name,): figures for name, figures in summary["metrics"].items()},
+    }
+    for name in ("delivery", "age", "latency", "busy", *_OPTIONAL):
+        if name in _OPTIONAL and _OPTIONAL[name] not in summary:
+            continue
+        with (folder / f"{name}.csv").open(encoding="utf-8", newline="") as file:
+            lines = list(csv.DictReader(file))
+        rows = [{k: float(v or "nan") for k, v in one.items() if k != "origin"} for one in lines]
+        rows = _pooled(rows) if name == "denm" else rows
+        found[name] = {tuple(row[key] for key in _TABLES[name][0]): row for row in rows}
+    found["losses"] = {
+        place: {cause: row[cause] / row["pairs"] for cause in _LOSSES}
+        for place, row in found["delivery"].items()
+        if _LOSSES[0] in row
+    }
+    return found
+
+
+def _pooled(rows: list[dict[str, float]]) -> list[dict[str, float]]:
+    """Return the share that all of a run's DENMs together have reached after each delay."""
+    sums: dict[float, Floats] = {}
+    for row in filter(lambda row: row["vehicles"], rows):
+        sums[row["delay_s"]] = np.add(
+            sums.get(row["delay_s"], 0), (row["reached"], row["vehicles"])
+        )
+    return [{"delay_s": at, "share": some / every} for at, (some, every) in sums.items()]
+
+
+def _put_on_one_grid(runs: Sequence[dict[str, Rows]]) -> None:
+    """Each run has latencies of its own, so read all distributions at the same ones."""
+    if not (latencies := np.ravel(_places("latency", runs))).size:
+        return
+    low, high = np.log10(np.maximum(latencies[[0, -1]], 1e-6)) * _POINTS_IN_A_DECADE
+    grid = 10 ** (np.arange(math.ceil(low) - 1, math.floor(high) + 2) / _POINTS_IN_A_DECADE)
+    for run in runs:
+        if rows := run.get("latency"):
+            shares = np.array([0, *(row["cumulative_share"] for row in rows.values())])
+            shares = shares[np.searchsorted(np.ravel(list(rows)), grid, "right")]
+            pairs = zip(grid.tolist(), shares.tolist(), strict=True)
+            run["latency"] = {(at,): {"cumulative_share": share} for at, share in pairs}
+
+
+def _runs(folder: Path, index: Mapping[str, Any], found: Sequence[Mapping[str, Rows]]) -> Columns:
+    rows, names = [], {f"metrics.{name}": name for (name,) in _places("metrics", found)}
+    figures = [name for (name,) in _places("summary", found)]
+    for run in index["runs"]:
+        row = run["values"] | run | {"fingerprint": ""}
+        if run["status"] == "ok":
+            summary = json.loads((folder / run["folder"] / "summary.json").read_bytes())
+            row = row | {key: summary.get(key) for key in ("fingerprint", *HEADLINE, *_FURTHER)}
+            row |= {f"metrics.{name}": one["mean"] for name, one in summary["metrics"].items()}
+        rows.append(row)
+    return _columns(
+        rows, [*index["keys"], "status", "fingerprint", *figures, *names, "cause", "folder"]
+    )
+
+
+def _columns(rows: Sequence[Values], names: Sequence[str]) -> Columns:
+    columns = {}
+    for name in names:
+        values = [math.nan if (value := row.get(name)) is None else value for row in rows]
+        columns[name] = np.array(values, object if str in map(type, values) else None)
+    return columns
