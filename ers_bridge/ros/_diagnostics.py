@@ -17,7 +17,7 @@ from ._own_radio import OwnRadio
 from ._subscriptions import Subscriptions
 
 _SECONDS_BETWEEN_REPORTS = 1.0
-_SILENT_SECONDS = 3.0
+_SILENT_SECONDS = 5.0  # Fast DDS can take 3 s to deliver a latched message
 
 
 class Diagnostics:

@@ -165,6 +165,13 @@ def test_the_replay_launch_waits_for_a_simulator_and_ends_with_the_bag(processes
         assert "client 1: ended after 2 steps" in bridge.finish()
 
 
+def test_omnetpp_keeps_its_results_when_the_replay_launch_ends(processes):
+    simulator = Simulator(processes, config="Radio")
+    bridge = replay(processes, rate=10, max_lag=0)
+    assert simulator.run(bridge.port, trace=False).scalar("steps") > 200
+    assert "incomplete" not in bridge.finish()
+
+
 def test_the_bag_stays_paused_until_the_bridge_hears_its_clock(processes):
     """The bridge listens on another topic, where the test passes the clock on late."""
     require("rosbag2")

@@ -67,6 +67,6 @@ def test_one_refused_message_among_good_ones_fails_nothing(ros, processes):
     ros.publisher("/a/out", String).publish(String(data="x" * 70_000))
     bridge.expect("too_large")
     reports = ros.collect("/diagnostics", DiagnosticArray)
-    wait_for(lambda: len(reports) > 3)
+    wait_for(lambda: len(reports) > 5)
     assert {status.level for status in reports[-1].status} == {DiagnosticStatus.OK}
     assert "nothing arrives" not in bridge.interrupt()

@@ -1,5 +1,7 @@
 """ROS nodes that send and get ETSI's messages as they would with a V2X unit."""
 
+import itertools
+
 import pytest
 import yaml
 
@@ -52,3 +54,26 @@ def test_a_nodes_denm_is_forwarded_and_it_gets_the_simulated_cams(ros, processes
     assert [one for one in messages("b") if isinstance(one, Denm)] == [DENM]
     assert {(type(one), one.longitude) for one in messages("a")} == {(Cam, 115_053_701)}
     assert "a message on /a/udp/out is left out" in node.interrupt()
+
+
+def test_units_on_one_simulated_clock_do_not_send_at_one_instant(ros, processes, udp_packet):
+    from ers_bridge.msg import Reception
+
+    scenario = {"fixed": standing(a=0, b=50), "behaviours": {}, "timestep": 1}
+    (processes.folder / "live.yaml").write_text(yaml.safe_dump(scenario))
+    units = "/{id}/udp/out -> /{id}/udp/in"
+    processes.node(scenario="live.yaml", v2x_units=units, use_sim_time=True)
+    heard, clock = ros.collect("/ers/receptions", Reception), ros.clock()
+    outs = [ros.publisher(f"/{name}/udp/out", udp_packet) for name in "ab"]
+    ticks = itertools.count(2000)
+
+    def both_were_heard_from_one_tick():
+        clock(next(ticks) / 20)
+        for out in outs:
+            out.publish(udp_packet(data=b"\x07\xd2\0\0" + encode(DENM)))
+        made = [{one.made_ns for one in heard if one.sender == name} for name in "ab"]
+        return len(made[0] & made[1]) > 20
+
+    wait_for(both_were_heard_from_one_tick)
+    late = {(one.sender, one.air_ns) for one in list(heard)[10:]}
+    assert len({air_ns for _, air_ns in late}) == len(late)

@@ -47,7 +47,7 @@ class PacketQueue:
                 reason = "no_simulator"
             elif reason:
                 self._refused[reason] += 1
-                self.watch.note_refused(topic, REFUSALS[reason])
+                self.watch.note_rejected(topic, REFUSALS[reason])
             else:
                 self.watch.note_queued(topic, packet)
                 self._queue.append(packet)
@@ -68,7 +68,7 @@ class PacketQueue:
         with self._lock:
             self._arrived[topic] += 1
             if self.watch:
-                self.watch.note_refused(topic, message)
+                self.watch.note_rejected(topic, message)
         self._wake()
         self.counters.add("rejected_message", message)
 

@@ -16,20 +16,25 @@ class PacketWatch(Observer):
     def __init__(self, counts: PacketCounts) -> None:
         self._counts = counts
         self._sent: set[str] = set()
-        self._causes: dict[str, str] = {}  # of each topic's last refusal
+        self._causes: dict[str, str] = {}  # of each topic's last refusal by the run
+        self._rejected: dict[str, str] = {}  # the same before the queue
+        self._queued: set[str] = set()
         self._topics: dict[tuple[str, str], str] = {}  # by sender and channel
         self._taken: set[tuple[str, str]] = set()  # by the run, since its last step
         self._with_radio: dict[int, tuple[str, int]] = {}  # the topic and the air time, by id
         self._unsent: list[int] = []
 
     def refused_topics(self) -> dict[str, str]:
-        causes = self._causes.copy().items()
+        rejected = self._rejected.copy().items()
+        never_queued = {topic: cause for topic, cause in rejected if topic not in self._queued}
+        causes = (never_queued | self._causes).items()
         return {topic: cause for topic, cause in causes if topic not in self._sent}
 
-    def note_refused(self, topic: str, cause: str) -> None:
-        self._causes[topic] = cause
+    def note_rejected(self, topic: str, cause: str) -> None:
+        self._rejected[topic] = cause
 
     def note_queued(self, topic: str, packet: Packet) -> None:
+        self._queued.add(topic)
         if topic not in self._sent:
             self._topics[packet.sender, packet.channel] = topic
 
@@ -50,10 +55,10 @@ class PacketWatch(Observer):
     def on_step(self, step: Step) -> None:
         taken, unsent, self._taken, self._unsent = self._taken, self._unsent, set(), []
         for key in taken & self._topics.keys():
-            self.note_refused(self._topics[key], f"no vehicle {key[0][:40]!r} has a radio")
+            self._causes[self._topics[key]] = f"no vehicle {key[0][:40]!r} has a radio"
         for number in [*unsent, *(number for number, _ in step.report.unsent)]:
             if (waiting := self._with_radio.pop(number, None)) and (faults := self._faults()):
-                self.note_refused(waiting[0], faults)
+                self._causes[waiting[0]] = faults
         # A radio refuses a packet when it gets it.
         due = [key for key, (_, air_ns) in self._with_radio.items() if air_ns < step.time_ns]
         self._sent.update(self._with_radio.pop(number)[0] for number in due)
