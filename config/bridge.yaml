@@ -1,5 +1,5 @@
 # ros2 launch ers_bridge bridge.launch.py params_file:=bridge.yaml
-# A sample of the usual parameters, at their defaults. docs/parameters.md lists them all.
+# A sample of the usual parameters, at their defaults. docs/reference/parameters.md lists them all.
 bridge_node:
   ros__parameters:
     topics: ["/vehicle_poses"]

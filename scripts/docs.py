@@ -43,17 +43,17 @@ def key_rows(prefix: str, rows: Iterable[Setting]) -> str:
 
 
 TABLES = {
-    ("parameters.md", "| parameter | flag | default | meaning |"): "".join(
+    ("reference/parameters.md", "| parameter | flag | default | meaning |"): "".join(
         map(flag_row, SETTINGS.values())
     ),
-    ("scenario.md", "| key | default | meaning |"): key_rows(
+    ("guides/scenario.md", "| key | default | meaning |"): key_rows(
         "", [*RUN_FLAGS, *RunKeys.rows().values()]
     )
     + key_rows("sources.N.", SourceKeys.rows().values())
     + key_rows("fixed.N.", FixedUnit.rows().values())
     + key_rows("measure.", Measure.rows().values()),
-    ("its.md", "| key | default | meaning |"): key_rows("its.", ItsKeys.rows().values()),
-    ("radios.md", "| key | radios | default | meaning |"): "".join(
+    ("models/its.md", "| key | default | meaning |"): key_rows("its.", ItsKeys.rows().values()),
+    ("models/radios.md", "| key | radios | default | meaning |"): "".join(
         f"| `{one.name}` | {one.where.replace(' ', ', ')} | {default_of(one)} |"
         f" {one.description} |\n"
         for one in RadioSettings.rows().values()

@@ -15,11 +15,12 @@ from support.radio import IdealRadio
 from support.scenarios import write_trace
 from support.sources import replayed
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), *ROOT.glob("examples/*/*.md")]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md")), *ROOT.glob("examples/*/*.md")]
 
 
 def page(name):
-    return (ROOT / "docs" / name).read_text(encoding="utf-8")
+    (path,) = (ROOT / "docs").rglob(name)
+    return path.read_text(encoding="utf-8")
 
 
 def blocks(name, language="python"):

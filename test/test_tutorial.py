@@ -8,7 +8,7 @@ from support.parts import ROOT, require
 
 pytestmark = pytest.mark.slow
 
-OFFLINE, LIVE = (ROOT / "docs/tutorial.md").read_text("utf-8").split("## Live ROS nodes")
+OFFLINE, LIVE = (ROOT / "docs/tutorial/index.md").read_text("utf-8").split("## Live ROS nodes")
 
 
 def follow(part, processes):

@@ -21,7 +21,7 @@ def test_a_radio_is_as_near_to_the_published_curves_as_the_docs_say(
         patience=600,
     )
     assert output.count(" dBm") == curves
-    assert output.strip() in (ROOT / "docs/validation.md").read_text("utf-8")
+    assert output.strip() in (ROOT / "docs/models/validation.md").read_text("utf-8")
     assert (tmp_path / "curves.svg").stat().st_size > 10_000
 
 

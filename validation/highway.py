@@ -1,4 +1,4 @@
-"""Compares a built-in radio with published curves, and draws them for docs/validation.md.
+"""Compares a built-in radio with published curves, and draws them for docs/models/validation.md.
 
 Run it as `python validation/highway.py`. It fails if the model is further off than the docs allow.
 The curves are from the figure files that these papers' authors published:
@@ -143,7 +143,7 @@ def main(
 ) -> None:
     """Compare a radio with published curves of delivery against distance."""
     table, drawing, most_mean, most_worst, usual_seeds = RADIOS[radio]
-    curves, figure = curves or HERE / table, figure or HERE.parent / "docs" / drawing
+    curves, figure = curves or HERE / table, figure or HERE.parent / "docs/images" / drawing
     click.echo(
         "| setting | difference (points) | busy ratio | published |\n| --- | ---: | ---: | ---: |"
     )

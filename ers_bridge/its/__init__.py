@@ -1,4 +1,4 @@
-"""ETSI's messages, their services and congestion control. docs/its.md says what is followed."""
+"""ETSI's messages, their services and congestion control. See docs/models/its.md."""
 
 from ._cam import CamService
 from ._cam_rows import cam_rows as cam_rows

@@ -1,4 +1,4 @@
-"""What is measured of a run, whether it runs now or was recorded. docs/results.md defines it."""
+"""What is measured of a run, or of a recording. docs/reference/results.md defines it."""
 
 from ._joined import JoinedTable as JoinedTable, Pairs as Pairs
 from ._links import DIRECTIONS as DIRECTIONS

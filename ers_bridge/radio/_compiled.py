@@ -1,4 +1,4 @@
-"""The radios `80211p` and `ltev2x`. src/ simulates them, and docs/radios.md has the models."""
+"""The radios `80211p` and `ltev2x`. src/ simulates them, and docs/models has the models."""
 
 from __future__ import annotations
 

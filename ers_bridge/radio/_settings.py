@@ -56,7 +56,7 @@ class _CommonKeys(SettingsTable):
 
 @dataclass(frozen=True)
 class RadioSettings(ChannelSettings, _CommonKeys):
-    """The defaults are the settings of the papers that docs/validation.md compares with."""
+    """The defaults are the settings of the papers that docs/models/validation.md compares with."""
 
     range_m: float = setting(
         500.0, "A broadcast is for all within this distance.", "ideal simu5g", limits=(0, 1e9)

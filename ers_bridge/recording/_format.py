@@ -1,4 +1,4 @@
-"""The topics of a recording. docs/recording.md describes them."""
+"""The topics of a recording. docs/guides/recording.md describes them."""
 
 from ..core import POSE_ARRAY_TYPE
 

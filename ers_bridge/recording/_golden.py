@@ -1,4 +1,4 @@
-"""The lines of a golden file, and how two of them differ. docs/recording.md has the format."""
+"""The lines of a golden file, and how two of them differ. See docs/guides/recording.md."""
 
 from __future__ import annotations
 

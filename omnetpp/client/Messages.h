@@ -1,4 +1,4 @@
-// What the client and the bridge tell each other, as plain values. See docs/protocol.md.
+// What the client and the bridge tell each other, as plain values. See docs/reference/protocol.md.
 #pragma once
 
 #include <cstdint>

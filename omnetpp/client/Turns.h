@@ -1,4 +1,5 @@
-// What crosses the wire with the feature `exact`. The rows travel as they lie in memory; see docs/protocol.md.
+// What crosses the wire with the feature `exact`. The rows travel as they lie in memory.
+// See docs/reference/protocol.md.
 #pragma once
 
 #include <cstdint>

@@ -39,7 +39,7 @@ void onSegmentationFault(int, siginfo_t* fault, void*)
         std::fflush(stdout);
         std::fprintf(stderr,
                      "<!> Error: %s %s. The vehicles come from ers_bridge and not from SUMO, so traci and traciVehicle "
-                     "are null. Remove the command, and steer the vehicle in ROS. See docs/veins.md\n",
+                     "are null. Remove the command, and steer the vehicle in ROS. See docs/guides/veins.md\n",
                      module ? module->getNedTypeAndFullPath().c_str() : "A module",
                      certain ? "has sent a TraCI command" : "has used a null pointer, perhaps for a TraCI command");
         if (certain)

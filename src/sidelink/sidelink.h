@@ -13,7 +13,7 @@
 namespace ers_bridge {
 
 /// Stations that share a sidelink and choose their own resources, simulated slot by slot. LTE calls a slot a
-/// subframe. docs/radios.md describes the model. Its public functions are those of Wifi.
+/// subframe. See docs/models/ltev2x.md. Its public functions are those of Wifi.
 class Sidelink {
 public:
     Sidelink(const SidelinkParameters& parameters, const SidelinkSettings& settings, std::shared_ptr<Channel> channel);

@@ -13,7 +13,7 @@
 
 namespace ers_bridge {
 
-/// Stations that share one channel by IEEE 802.11, simulated frame by frame. docs/radios.md describes the model.
+/// Stations that share one channel by IEEE 802.11, simulated frame by frame. See docs/models/80211p.md.
 /// All times are nanoseconds.
 class Wifi {
 public:

@@ -58,7 +58,7 @@ def test_ros2_run_starts_the_wrapper(processes):
 @pytest.mark.parametrize("built_by", ["colcon", "cmake"])
 def test_the_client_is_a_cmake_target(built_by, install_alone, processes, tmp_path):
     prefix = require("ros") if built_by == "colcon" else install_alone(env={"VEINS_ROOT": ""})
-    manual = (ROOT / "docs/omnetpp.md").read_text()
+    manual = (ROOT / "docs/guides/omnetpp.md").read_text()
     for name, language in (("CMakeLists.txt", "cmake"), ("main.cc", "cpp")):
         blocks = re.findall(rf"```{language}\n(.*?)```", manual, re.DOTALL)
         (tmp_path / name).write_text(next(one for one in blocks if "client" in one))

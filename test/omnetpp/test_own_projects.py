@@ -18,7 +18,7 @@ def installed(example):
 
 def follow(processes, page, server, *options, status=0):
     """Run a page's commands in the test's folder. The last one gets the options."""
-    manual = (ROOT / "docs" / page).read_text()
+    manual = (ROOT / "docs/guides" / page).read_text()
     commands = re.search(r"```sh\n(opp_makemake .*?)\n```", manual, re.DOTALL)[1]
     return processes.run(
         *("sh", "-ec", f'{commands} "$@"', "sh", f"--*.manager.bridgePort={server.port}", *options),

@@ -1,4 +1,4 @@
-"""The feature `exact`, with a client written from docs/protocol.md alone."""
+"""The feature `exact`, with a client written from docs/reference/protocol.md alone."""
 
 import base64
 import struct

@@ -1,5 +1,5 @@
 // A whole simulator for the radio `external`: a packet reaches everyone within 300 m after 0.5 ms.
-// docs/own_simulator.md explains it.
+// docs/guides/own_simulator.md explains it.
 #include <client/Client.h>
 
 #include <cmath>
