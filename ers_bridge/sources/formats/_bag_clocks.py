@@ -25,7 +25,7 @@ GoesOn = Callable[[], bool | None]
 
 
 @dataclass(eq=False)
-class _Stretch:
+class _Segment:
     """Messages of one stream whose stamps keep to one clock."""
 
     stream: str
@@ -60,9 +60,9 @@ class _Stretch:
 class _Stream:
     seen: int = 0
     zeros: int = 0  # how many of the last messages were stamped zero
-    stretches: list[_Stretch] = field(default_factory=list)
+    segments: list[_Segment] = field(default_factory=list)
     starts: list[int] = field(default_factory=list)  # the number of each piece's first message
-    pieces: list[_Stretch | None] = field(default_factory=list)  # None is left out
+    pieces: list[_Segment | None] = field(default_factory=list)  # None is left out
 
 
 class Clocks:
@@ -71,7 +71,7 @@ class Clocks:
         self._settings = settings
         self._streams: dict[str, _Stream] = {}
         self._run_starts: list[int] = []  # in record time, from the second run on
-        self._leader: list[_Stretch] | None = None  # once it is settled
+        self._leader: list[_Segment] | None = None  # once it is settled
 
     def time_of(
         self, name: str, record_ns: int, own_ns: int, stamp_ns: int, goes_on: GoesOn = lambda: None
@@ -82,20 +82,20 @@ class Clocks:
         stream = self._streams.get(name) or self._streams.setdefault(name, _Stream())
         stream.seen += 1
         if self._leader is None:
-            if not own_ns and stream.stretches and stamp_ns != record_ns:
+            if not own_ns and stream.segments and stamp_ns != record_ns:
                 stream.zeros += 1
             else:
                 self._observe(name, stream, record_ns, stamp_ns, goes_on)
             return stamp_ns
-        stretch = stream.pieces[bisect.bisect_right(stream.starts, stream.seen) - 1]
+        segment = stream.pieces[bisect.bisect_right(stream.starts, stream.seen) - 1]
         if (
-            stretch is None
-            or min(self._run_at(record_ns, stretch), stretch.next_run - 1) != self._settings.run
+            segment is None
+            or min(self._run_at(record_ns, segment), segment.next_run - 1) != self._settings.run
         ):
             return None
-        if not own_ns and stretch is not stream.stretches[0]:
-            stamp_ns = 0 if record_ns < stretch.first_record else record_ns + stretch.lead_ns
-        return stamp_ns + stretch.shift_ns
+        if not own_ns and segment is not stream.segments[0]:
+            stamp_ns = 0 if record_ns < segment.first_record else record_ns + segment.lead_ns
+        return stamp_ns + segment.shift_ns
 
     def following(self, record_ns: int, stamp_ns: int) -> int | None:
         """Return the time of a packet, which keeps to the poses' clock."""
@@ -121,17 +121,17 @@ class Clocks:
         self._leader = self._aligned(chosen) if chosen else []
         return bool(self.counters.findings())
 
-    def _run_at(self, record_ns: int, stretch: _Stretch | None = None) -> int:
-        record_ns = max(record_ns, stretch.first_record) if stretch else record_ns
+    def _run_at(self, record_ns: int, segment: _Segment | None = None) -> int:
+        record_ns = max(record_ns, segment.first_record) if segment else record_ns
         return 1 + bisect.bisect_right(self._run_starts, record_ns)
 
     def _observe(
         self, name: str, stream: _Stream, record_ns: int, stamp_ns: int, goes_on: GoesOn
     ) -> None:
-        zeros, stream.zeros, stretches = stream.zeros, 0, stream.stretches
-        last = stretches[-1] if stretches else None
-        if last and len(stretches) > 1 and last.count <= _MOST_STRAYS:
-            resumed = stretches[-2]
+        zeros, stream.zeros, segments = stream.zeros, 0, stream.segments
+        last = segments[-1] if segments else None
+        if last and len(segments) > 1 and last.count <= _MOST_STRAYS:
+            resumed = segments[-2]
             if stamp_ns > resumed.last_ns and not resumed.is_left_by(record_ns, stamp_ns):
                 self._drop_strays(stream)
                 stream.starts.append(stream.seen)
@@ -141,16 +141,16 @@ class Clocks:
             if not last.is_left_by(record_ns, stamp_ns) or (is_gap and goes_on() is False):
                 last.take(record_ns, stamp_ns)
                 return
-        new = _Stretch(name, record_ns, stamp_ns, record_ns, stamp_ns, stamp_ns - record_ns)
+        new = _Segment(name, record_ns, stamp_ns, record_ns, stamp_ns, stamp_ns - record_ns)
         new.restarts = last is not None and stamp_ns < last.last_ns and not goes_on()
-        stretches.append(new)
+        segments.append(new)
         # A simulation's first stamp may really be zero.
         stream.starts.append(stream.seen - zeros * (stamp_ns < _SECOND_NS))
         stream.pieces.append(new)
 
     def _drop_strays(self, stream: _Stream, at: int = -1) -> None:
         """A stray stamp inside its stream's time is only late. Any other is wrong."""
-        strays, host = stream.stretches.pop(at), stream.stretches[at]
+        strays, host = stream.segments.pop(at), stream.segments[at]
         is_late = host.first_ns <= strays.first_ns <= host.last_ns
         stream.pieces[at] = host if is_late else None
         if not is_late:
@@ -163,20 +163,20 @@ class Clocks:
 
     def _drop_ends(self, stream: _Stream) -> None:
         """A single message before or after all others is no run."""
-        stretches = stream.stretches
-        if len(stretches) > 1 and stretches[-1].count == 1 and stretches[-2].count > _MOST_STRAYS:
+        segments = stream.segments
+        if len(segments) > 1 and segments[-1].count == 1 and segments[-2].count > _MOST_STRAYS:
             self._drop_strays(stream)
-        is_single = len(stretches) > 1 and stretches[0].count == 1 and stretches[1].restarts
-        if is_single and stretches[1].count > _MOST_STRAYS:
+        is_single = len(segments) > 1 and segments[0].count == 1 and segments[1].restarts
+        if is_single and segments[1].count > _MOST_STRAYS:
             self._drop_strays(stream, 0)
-            stretches[0].restarts = False
+            segments[0].restarts = False
 
     def _find_runs(self) -> None:
         """Restarts begin a run, unless more streams on that clock go on than start again."""
         pairs = (
-            pair for one in self._streams.values() for pair in itertools.pairwise(one.stretches)
+            pair for one in self._streams.values() for pair in itertools.pairwise(one.segments)
         )
-        groups: list[list[tuple[_Stretch, _Stretch]]] = []
+        groups: list[list[tuple[_Segment, _Segment]]] = []
         for before, after in sorted(pairs, key=lambda pair: pair[1].first_record):
             if after.restarts:
                 if not groups or before.first_record >= groups[-1][0][1].first_record:
@@ -188,7 +188,7 @@ class Clocks:
                 one.first_record < after.first_record < one.last_record - _SET_NS // 2
                 and one.first_ns <= before.last_ns <= one.last_ns
                 for stream in self._streams.values()
-                for one in stream.stretches
+                for one in stream.segments
             )
             if is_run := steady < len(group):
                 self._run_starts.append(after.first_record)
@@ -206,8 +206,8 @@ class Clocks:
                 len(self._run_starts),
             )
 
-    def _mended(self, stream: _Stream) -> list[_Stretch]:
-        """Return a stream's stretches in the chosen run, each moved onto the clock of the last."""
+    def _mended(self, stream: _Stream) -> list[_Segment]:
+        """Return a stream's segments in the chosen run, each moved onto the clock of the last."""
         own = list(self._in_chosen_run(stream))
         for after, before in itertools.pairwise(own[::-1]):
             passed_ns = after.first_record - before.last_record
@@ -222,17 +222,17 @@ class Clocks:
             )
         return own
 
-    def _in_chosen_run(self, stream: _Stream) -> Iterator[_Stretch]:
-        for one in stream.stretches:
+    def _in_chosen_run(self, stream: _Stream) -> Iterator[_Segment]:
+        for one in stream.segments:
             last_run = min(self._run_at(one.last_record), one.next_run - 1)
             if self._run_at(one.first_record) <= self._settings.run <= last_run:
                 yield one
 
-    def _aligned(self, chosen: list[list[_Stretch]]) -> list[_Stretch]:
+    def _aligned(self, chosen: list[list[_Segment]]) -> list[_Segment]:
         """Move streams on another epoch onto the leader's, and return the leader."""
         end_ns = max(own[-1].last_record for own in chosen) - _SET_NS
 
-        def rank(own: list[_Stretch]) -> tuple[bool, bool, bool, int]:
+        def rank(own: list[_Segment]) -> tuple[bool, bool, bool, int]:
             last = own[-1]
             return last.keeps_pace, last.last_record > end_ns, len(own) == 1, last.count
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core import Counters, Floats, Snapshot, SourceError, read_poses, screened
-from ..poses import Row, Wording, has_position, is_incomplete
+from ..poses import PoseWarnings, Row, has_position, is_incomplete
 from ._slot import Message, Observe, Slot
 
 
@@ -99,7 +99,7 @@ class Decoder:
                     self.due.append(Sampled(previous, earlier, False))
         in_burst = message.in_burst and (not previous or last_ns > previous.stamp_ns)
         if derives and message.in_burst and not in_burst:
-            self.noting.note("burst", Wording().burst(rows[0].id, message.stamp_ns))
+            self.noting.note("burst", PoseWarnings().burst(rows[0].id, message.stamp_ns))
             self.noting.tell("so far")
         self.due.append(Sampled(message, rows, in_burst or message.stamp_ns == last_ns))
         return True

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...core import Floats, Settings
-from ..poses import POSE, Motion, Row, Wording, block_of, taken
+from ..poses import POSE, Motion, PoseWarnings, Row, block_of, taken
 from ._decoder import Decoder
 
 
@@ -71,7 +71,7 @@ class Follower:
         for rule, found in moves.cases():
             for row in found.tolist():
                 counters, name = owners[order[row]].noting, rows[order[row]].id
-                counters.note(rule, Wording().case(rule, moves, row, name, int(stamps[row])))
+                counters.note(rule, PoseWarnings().case(rule, moves, row, name, int(stamps[row])))
                 counters.tell("so far")
         poses = np.empty((len(rows), 6))
         poses[order] = np.column_stack([block[name] for name in POSE])

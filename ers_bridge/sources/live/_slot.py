@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ...core import Settings, Snapshot
-from ..poses import Cadence, Observation, PoseTransformer, StampOrder, Transformers
+from ..poses import Observation, PoseTransformer, SamplingIntervals, StampOrder, Transformers
 
 Observe = Callable[[bytes], Observation]  # raises SourceError
 # The rules that reject nothing.
@@ -48,8 +48,10 @@ class Slot:
         self.previous: Message | None = None
         self.latched = False  # its publishers are transient-local, and may never publish again
         self.may_pause = True  # no silence is a gap
-        self.stamps = Cadence()
-        self.silences = Cadence()  # by the stamps or by the ROS clock, whichever is longer
+        self.stamps = SamplingIntervals()
+        self.silences = (
+            SamplingIntervals()
+        )  # by the stamps or by the ROS clock, whichever is longer
         self.received = 0
         self.overwritten = 0  # before any step used them
         self.restarts = 0

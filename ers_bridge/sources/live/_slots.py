@@ -26,7 +26,7 @@ from ..poses import (
     LEAP_NS,
     Framed,
     Observation,
-    Wording,
+    PoseWarnings,
     frame_itself,
     frame_name,
     frame_source,
@@ -295,7 +295,7 @@ class Slots:
         if not (message.left or slot.may_pause or slot.latched) and slot.silences.is_gap(silent_ns):
             message.left = True
             who = repr(slot.transformer.vehicle) if slot.transformer.vehicle else "the list"
-            slot.counters.note("gap", Wording().gap(who, message.stamp_ns, silent_ns / 1e9))
+            slot.counters.note("gap", PoseWarnings().gap(who, message.stamp_ns, silent_ns / 1e9))
             slot.counters.tell("so far")
         return message.left
 

@@ -6,7 +6,16 @@ from ._adapters import (
     frame_itself as frame_itself,
 )
 from ._adjustments import Adjustment as Adjustment, Adjustments as Adjustments
-from ._cadence import Cadence as Cadence
+from ._blocks import (
+    POSE as POSE,
+    SIZE as SIZE,
+    TWIST as TWIST,
+    Block as Block,
+    Column as Column,
+    TrackState as TrackState,
+    elementwise as elementwise,
+    taken as taken,
+)
 from ._fixes import (
     far_from_origin as far_from_origin,
     is_on_earth as is_on_earth,
@@ -16,17 +25,8 @@ from ._fixes import (
 )
 from ._geodesy import EnuFrame as EnuFrame
 from ._geometry import rotated as rotated
+from ._intervals import SamplingIntervals as SamplingIntervals
 from ._jumps import jumps_between as jumps_between
-from ._memory import (
-    POSE as POSE,
-    SIZE as SIZE,
-    TWIST as TWIST,
-    Block as Block,
-    Column as Column,
-    Memory as Memory,
-    each as each,
-    taken as taken,
-)
 from ._motion import (
     Motion as Motion,
     Moves as Moves,
@@ -77,4 +77,4 @@ from ._transformer import (
     published_frame as published_frame,
     unreachable as unreachable,
 )
-from ._wording import Wording as Wording
+from ._warnings import PoseWarnings as PoseWarnings

@@ -70,6 +70,6 @@ def is_usable_fix(
             " out. With the origin 0,0 (--origin) it is a position",
         )
         return False
-    if doubt := far_from_origin(enu, latitude, longitude):
-        counters.note("far_fix", doubt)
+    if warning := far_from_origin(enu, latitude, longitude):
+        counters.note("far_fix", warning)
     return True

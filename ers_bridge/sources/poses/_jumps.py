@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...core import SPEED, Floats
-from ._memory import Column, Memory
+from ._blocks import Column, TrackState
 
 # Until two moves have shown a vehicle's speed, it may be this fast.
 _TOP_MPS = 100.0
@@ -47,26 +47,26 @@ def is_sudden(
 
 
 def jumps_along(
-    memory: Memory, move: tuple[Column, Column], seconds: Column, speed: Column, min_jump: float
+    state: TrackState, move: tuple[Column, Column], seconds: Column, speed: Column, min_jump: float
 ) -> Column:
     """Judge each move by the two before it. A move is NaN where a vehicle joins."""
     east, north = move
     way = np.hypot(east, north)
     # The lesser of two, so that the way back from an outlier is a jump too.
-    ways = _last_two(memory, "way", way)
-    speeds = _last_two(memory, "mps", way / seconds)
+    ways = _last_two(state, "way", way)
+    speeds = _last_two(state, "mps", way / seconds)
     usual_mps = np.fmin(np.fmin(*speeds), _TOP_MPS)
     expected_m = np.fmax(np.minimum(*ways), usual_mps * seconds)
-    given = np.fmax(abs(speed), abs(memory.previous("given", speed)))
+    given = np.fmax(abs(speed), abs(state.previous("given", speed)))
     change = np.hypot(
-        east - memory.previous("east", east / seconds) * seconds,
-        north - memory.previous("north", north / seconds) * seconds,
+        east - state.previous("east", east / seconds) * seconds,
+        north - state.previous("north", north / seconds) * seconds,
     )
     steady = change < way / 4  # however fast it is
     found: Column = (way > _reach(expected_m, seconds, given, min_jump)) & ~steady
     return found
 
 
-def _last_two(memory: Memory, name: str, values: Column) -> tuple[Column, Column]:
-    last = memory.previous(name, values)
-    return last, np.where(np.isnan(last), np.nan, memory.previous(f"{name} before", last))
+def _last_two(state: TrackState, name: str, values: Column) -> tuple[Column, Column]:
+    last = state.previous(name, values)
+    return last, np.where(np.isnan(last), np.nan, state.previous(f"{name} before", last))

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core import Settings, wrapped
-from ._cadence import LONGEST_BURST_NS
+from ._blocks import Block, Column, TrackState, elementwise
+from ._intervals import LONGEST_BURST_NS
 from ._jumps import jumps_along
-from ._memory import Block, Column, Memory, each
 from ._twist import TwistFrames, is_sideways, whole_speed
 
 # A direction of travel is taken over at least this many metres, so that noise does not spin it.
@@ -42,39 +42,39 @@ class Motion:
 
     def __init__(self, settings: Settings) -> None:
         self.twists = TwistFrames()
-        self._memory = Memory()
+        self._state = TrackState()
         self._min_jump = settings.min_jump
         self._judges_twists = settings.twist_frame == "auto"
 
     def forget(self, vehicle: int) -> None:
-        self._memory.forget(vehicle)
-        self.twists.memory.forget(vehicle)
+        self._state.forget(vehicle)
+        self.twists.state.forget(vehicle)
 
     def complete(self, block: Block, joins: Column, bursts: Column) -> Moves:
         """Fill in the block. What a vehicle's first samples cannot tell stays NaN."""
-        memory = self._memory
-        memory.begin(block["vehicle"])
+        state = self._state
+        state.begin(block["vehicle"])
         other_frame = self._read_twists(block)
         stamps, lacks_speed = block["stamp"], np.isnan(block["speed"])
-        before = {axis: memory.previous(axis, block[axis]) for axis in "xy"}
+        before = {axis: state.previous(axis, block[axis]) for axis in "xy"}
         east, north = (np.where(joins, np.nan, block[axis] - before[axis]) for axis in "xy")
         joins = np.logical_not(np.isfinite(east + north))
-        before_ns = np.where(joins, stamps, memory.previous("stamp", stamps, 0))
+        before_ns = np.where(joins, stamps, state.previous("stamp", stamps, 0))
         interval_s = (stamps - before_ns) / 1e9
         absurd = (interval_s < _BRIEF_S) & (np.hypot(east, north) > _ABSURD_MPS * interval_s)
         bursts = (bursts | absurd) & ~joins
 
         # The samples of a burst are compared with the last one before it: their base.
-        seconds = (stamps - memory.latest("base stamp", before_ns, ~bursts, 0)) / 1e9
+        seconds = (stamps - state.latest("base stamp", before_ns, ~bursts, 0)) / 1e9
         allowed_s = np.maximum(seconds, bursts * LONGEST_BURST_NS / 1e9)
-        jumps = jumps_along(memory, (east, north), allowed_s, block["speed"], self._min_jump)
+        jumps = jumps_along(state, (east, north), allowed_s, block["speed"], self._min_jump)
         breaks = joins | jumps
-        has_base = ~memory.latest("no base", breaks, ~bursts | breaks, True)
-        move = [block[axis] - memory.latest(f"base {axis}", before[axis], ~bursts) for axis in "xy"]
+        has_base = ~state.latest("no base", breaks, ~bursts | breaks, True)
+        move = [block[axis] - state.latest(f"base {axis}", before[axis], ~bursts) for axis in "xy"]
 
         oriented = ~np.isnan(block["yaw"])
         block["yaw"] = yaw = self._held("yaw", self._yaws(block, oriented | breaks), joins)
-        turn = wrapped(yaw - memory.latest("base yaw", memory.previous("last yaw", yaw), ~bursts))
+        turn = wrapped(yaw - state.latest("base yaw", state.previous("last yaw", yaw), ~bursts))
         turn[np.isnan(turn)] = 0.0
         # A yaw that comes from positions changes in jumps, so no yaw rate is derived from it.
         rate = np.where(has_base, np.where(oriented, turn / seconds, 0.0), np.nan)
@@ -88,7 +88,7 @@ class Motion:
         return Moves(joins, jumps, counted, other_frame, east, north, interval_s)
 
     def _held(self, name: str, values: Column, joins: Column) -> Column:
-        return self._memory.latest(name, values, joins | ~np.isnan(values))
+        return self._state.latest(name, values, joins | ~np.isnan(values))
 
     def _read_twists(self, block: Block) -> Column:
         other = ~np.isnan(block["other_along"]) & self._judges_twists
@@ -101,13 +101,13 @@ class Motion:
 
     def _yaws(self, block: Block, anchors: Column) -> Column:
         """Give a row with no yaw its direction from the anchor, where the yaw was last known."""
-        memory, yaw = self._memory, block["yaw"].copy()
+        state, yaw = self._state, block["yaw"].copy()
         strides = np.zeros(len(yaw), bool) if anchors.all() else self._strides(block, anchors)
         east, north = (
             block[axis]
-            - memory.previous(
+            - state.previous(
                 f"last anchor {axis}",
-                memory.latest(f"anchor {axis}", block[axis], anchors | strides),
+                state.latest(f"anchor {axis}", block[axis], anchors | strides),
             )
             for axis in "xy"
         )
@@ -116,11 +116,11 @@ class Motion:
 
     def _strides(self, block: Block, anchors: Column) -> Column:
         """Find the rows that are a stride from their anchor, and so become the next one."""
-        memory, found = self._memory, []
+        state, found = self._state, []
         places, is_anchor = (block["x"] + 1j * block["y"]).tolist(), anchors.tolist()
-        own = block["vehicle"][memory.firsts]
-        starts = (memory.kept("anchor x")[own] + 1j * memory.kept("anchor y")[own]).tolist()
-        firsts = memory.firsts.tolist()
+        own = block["vehicle"][state.firsts]
+        starts = (state.kept("anchor x")[own] + 1j * state.kept("anchor y")[own]).tolist()
+        firsts = state.firsts.tolist()
         for first, end, anchor in zip(firsts, [*firsts[1:], len(places)], starts, strict=True):
             for row in range(first, end):
                 if is_anchor[row]:
@@ -135,15 +135,15 @@ class Motion:
     def _speeds(self, move: list[Column], heading: Column, seconds: Column, rows: Column) -> Column:
         (east, north), along = move, np.full(len(rows), np.nan)
         across, free = along.copy(), rows & np.isnan(heading)
-        along[free] = each(math.hypot, east[free], north[free]) / seconds[free]
+        along[free] = elementwise(math.hypot, east[free], north[free]) / seconds[free]
         rows = rows & ~free
-        cosine, sine = each(math.cos, heading[rows]), each(math.sin, heading[rows])
+        cosine, sine = elementwise(math.cos, heading[rows]), elementwise(math.sin, heading[rows])
         along[rows] = (east[rows] * cosine + north[rows] * sine) / seconds[rows]
         across[rows] = (north[rows] * cosine - east[rows] * sine) / seconds[rows]
         # Noise goes sideways too, but seldom three times in a row to the same side.
         side = np.sign(across) * is_sideways(along, across)
-        last = self._memory.previous("side", side)
-        earlier = self._memory.previous("side before", last)
+        last = self._state.previous("side", side)
+        earlier = self._state.previous("side before", last)
         lasting = (abs(side) == 1) & ~(abs(last - side) > 0) & ~(abs(earlier - side) > 0)
         return whole_speed(along, across, lasting)
 
@@ -151,7 +151,7 @@ class Motion:
 def yaws_of(east: Column, north: Column, speed: Column) -> Column:
     """Return the yaws of vehicles that go these ways: backwards, where the speed is negative."""
     sign = np.where(speed < 0, -1, 1)
-    yaws = each(math.atan2, sign * north, sign * east)
+    yaws = elementwise(math.atan2, sign * north, sign * east)
     return np.where(yaws == -math.pi, math.pi, yaws)
 
 

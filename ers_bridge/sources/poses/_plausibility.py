@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ._memory import Block, Column, Memory
+from ._blocks import Block, Column, TrackState
 from ._motion import Moves
 
 _ENOUGH_METRES = 5.0
@@ -27,7 +27,7 @@ _ENOUGH_STRAIGHT_METRES = 20.0
 
 class Plausibility:
     def __init__(self) -> None:
-        self._memory = Memory()
+        self._state = TrackState()
         self._moved = 0.0  # by the positions, where a speed is given
         self._driven = 0.0  # by the speeds
         self._oriented = 0.0  # the way for which a yaw is given
@@ -44,9 +44,9 @@ class Plausibility:
 
     def add(self, block: Block, yaw: Column, speed: Column, moves: Moves) -> None:
         """Take in a block's moves. `yaw` and `speed` are NaN where the source gives none."""
-        self._memory.begin(block["vehicle"])
-        mean_speed = (abs(speed) + abs(self._memory.previous("speed", speed))) / 2
-        straight = yaw == self._memory.previous("yaw", yaw)
+        self._state.begin(block["vehicle"])
+        mean_speed = (abs(speed) + abs(self._state.previous("speed", speed))) / 2
+        straight = yaw == self._state.previous("yaw", yaw)
         way, seconds = np.hypot(moves.east, moves.north), moves.seconds
         mps = np.where(moves.joins | moves.bursts, 0, way / seconds)
         self._moves += int(np.count_nonzero(mps))

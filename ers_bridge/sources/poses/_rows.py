@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ._blocks import POSE, SIZE, TWIST, Block
 from ._geometry import ZERO, Vector
-from ._memory import POSE, SIZE, TWIST, Block
 
 # As Pose. NaN is what has to be derived.
 PoseValues = tuple[float, float, float, float, float, float]

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from ._memory import Block, Column, Memory, each
+from ._blocks import Block, Column, TrackState, elementwise
 
 _ENOUGH_METRES = 1.0
 _BETTER_FIT = 1.02  # the cosine of 11°
@@ -23,7 +23,7 @@ def whole_speed(along: Column, across: Column, sideways: Column) -> Column:
     """Return the speed along the yaw, but for one that goes sideways its speed over the ground."""
     speed = along.copy()
     along, across = along[sideways], across[sideways]
-    speed[sideways] = each(math.hypot, along, across) * np.where(along < -abs(across), -1, 1)
+    speed[sideways] = elementwise(math.hypot, along, across) * np.where(along < -abs(across), -1, 1)
     return speed
 
 
@@ -31,27 +31,27 @@ class TwistFrames:
     """Finds the vehicles whose positions follow their twist better if it is in the other frame."""
 
     def __init__(self) -> None:
-        self.memory = Memory()
+        self.state = TrackState()
 
     def observe(self, block: Block) -> None:
-        memory = self.memory
-        memory.begin(block["vehicle"])
+        state = self.state
+        state.begin(block["vehicle"])
         stamps, cosine, sine = block["stamp"], np.cos(block["yaw"]), np.sin(block["yaw"])
-        seconds = (stamps - memory.previous("stamp", stamps, 0)) / 1e9
-        east, north = (block[axis] - memory.previous(axis, block[axis]) for axis in "xy")
+        seconds = (stamps - state.previous("stamp", stamps, 0)) / 1e9
+        east, north = (block[axis] - state.previous(axis, block[axis]) for axis in "xy")
         along, across = east * cosine + north * sine, north * cosine - east * sine
         speed = np.hypot(block["speed"], block["across"])
         # This leaves out jumps, gaps, and rows that have no twist.
         usable = (np.hypot(along, across) < 3 * speed * seconds + 1) & (seconds < 3) & (speed > 0)
-        memory.add("driven", speed * seconds, usable)
-        memory.add("own", (along * block["speed"] + across * block["across"]) / speed, usable)
+        state.add("driven", speed * seconds, usable)
+        state.add("own", (along * block["speed"] + across * block["across"]) / speed, usable)
         other = along * block["other_along"] + across * block["other_across"]
-        memory.add("other", other / speed, usable)
+        state.add("other", other / speed, usable)
 
     def are_other(self, vehicles: Column) -> Column:
         """Judge vehicles that have been observed."""
         driven, own, other = (
-            self.memory.kept(name, 0.0)[vehicles] for name in ("driven", "own", "other")
+            self.state.kept(name, 0.0)[vehicles] for name in ("driven", "own", "other")
         )
         fits = abs(other - driven) < 0.3 * driven
         found: Column = (driven > _ENOUGH_METRES) & fits & (other > _BETTER_FIT * own)

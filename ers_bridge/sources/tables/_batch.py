@@ -14,7 +14,7 @@ from ..poses import (
     Block,
     Column as Array,
     compass_yaws,
-    each,
+    elementwise,
     is_on_earth,
     misreading,
     rotated,
@@ -218,9 +218,9 @@ class BatchReader:
             rows = free & ((vx != 0) | (vy != 0))
             yaw[rows] = yaws_of(vx[rows], vy[rows], speed[rows])
         rows = free & lacks_speed
-        speed[rows] = each(math.hypot, vx[rows], vy[rows])
+        speed[rows] = elementwise(math.hypot, vx[rows], vy[rows])
         vx, vy = vx[pointed], vy[pointed]
-        cosine, sine = each(math.cos, yaw[pointed]), each(math.sin, yaw[pointed])
+        cosine, sine = elementwise(math.cos, yaw[pointed]), elementwise(math.sin, yaw[pointed])
         frames = [(vx * cosine + vy * sine, vy * cosine - vx * sine), (vx, vy)]
         own, other = frames[::-1] if self._child_twist else frames
         twist = np.full((3, len(yaw)), math.nan)

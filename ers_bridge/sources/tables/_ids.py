@@ -32,8 +32,10 @@ class IdCheck:
             found = (divmod(pair, len(others)) for pair in pairs.tolist())
             self._pairs |= {(vehicles[own], others[other]) for own, other in found if others[other]}
 
-    def warnings(self, vehicles: Collection[str], *, fleeting: bool) -> Iterator[tuple[str, str]]:
-        """`fleeting` says that time passes, but no vehicle has a second sample."""
+    def warnings(
+        self, vehicles: Collection[str], *, single_samples: bool
+    ) -> Iterator[tuple[str, str]]:
+        """`single_samples` says that time passes, but no vehicle has a second sample."""
         if not self._column:
             if not (self._chosen or self._is_one_pose):
                 text = "no column names the vehicles, so it is read as one; see --column id=NAME"
@@ -46,10 +48,10 @@ class IdCheck:
                 f"the columns {name!r} and {self.rival.name!r} may both name the vehicles, and"
                 f" they disagree. Give --column 'id={self.rival.name}' or --column 'id={name}'"
             )
-            if fleeting:
+            if single_samples:
                 raise SourceError(f"by {name!r}, every vehicle has only one sample; {rivalry}")
             yield "ids", f"{rivalry}; without a flag, {name!r} is used"
-        elif fleeting and not self._chosen:
+        elif single_samples and not self._chosen:
             text = (
                 f"every vehicle has only one sample. If the column {name!r} numbers the rows, give"
                 " --column id=NAME, or --column id= for a single vehicle"

@@ -22,10 +22,10 @@ from ..poses import (
 from ..timeline import Contents, Persons, Samples, Tracks, Trajectories, adjusting
 from ._batch import BatchReader
 from ._columns import folded, squeezed
-from ._doubts import doubts, refuse_misreading
 from ._rejects import Rejects
 from ._runs import first_lines
 from ._table import Table
+from ._unit_checks import doubts, refuse_misreading
 
 # What a spreadsheet calls its last row, or the row below a group.
 _SUMMARY = re.compile(
@@ -71,7 +71,7 @@ class _Reader:
         self._fill()
         self._persons = Persons(self._samples, self._counters, settings)
         if settings.times == "mended":
-            self._samples.eras.settle(self._counters)
+            self._samples.clock.settle(self._counters)
         ids = list(self._samples.ids)
         self._ranks = np.argsort(sorted(range(len(ids)), key=lambda n: natural_order(ids[n])))
         lone = np.flatnonzero(self._counts == 1).tolist()
@@ -100,10 +100,10 @@ class _Reader:
         facts = [("origin", str(self._enu))] if self._batches.geodetic else []
         facts += tracks.turn_to_true_north() if facts and self._has_grid_north else []
         timeline = Trajectories(tracks, settings.frame or MAP, adjusting(own), self._ranks)
-        fleeting = not timeline.interval_ns and tracks.first_ns < tracks.last_ns
+        single_samples = not timeline.interval_ns and tracks.first_ns < tracks.last_ns
         for rule, text in (
             *doubts(self._batches, tracks.check, timeline.interval_ns),
-            *self._batches.ids.warnings(vehicles, fleeting=fleeting),
+            *self._batches.ids.warnings(vehicles, single_samples=single_samples),
         ):
             counters.note(rule, text)
         return Contents([timeline], facts)
@@ -161,8 +161,8 @@ class _Reader:
             order = np.lexsort((self._ranks[block["vehicle"]], block["stamp"]))
             for row in (order[0], order[np.isfinite(block["z"][order]).argmax()]):
                 self._enu.settle(*fixes[:, row].tolist())
-        if doubt := far_from_origin(self._enu, *fixes[:2, 0]):
-            self._counters.note("far_fix", doubt)
+        if warning := far_from_origin(self._enu, *fixes[:2, 0]):
+            self._counters.note("far_fix", warning)
         block = block | dict(zip("xyz", self._enu.local(*fixes), strict=True))
         turn = self._enu.convergence(fixes[0], fixes[1], block["x"], block["y"])
         if not self._has_grid_north:

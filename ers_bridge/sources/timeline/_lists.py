@@ -20,7 +20,7 @@ from ...core import (
     with_progress,
     write_poses,
 )
-from ..poses import POSE, SIZE, Adjustment, Cadence, Column, Wording, jumps_between
+from ..poses import POSE, SIZE, Adjustment, Column, PoseWarnings, SamplingIntervals, jumps_between
 from ._store import SampleStore
 from ._timeline import SnapshotTimeline, read_entry
 from ._tracks import Tracks, are_gaps
@@ -42,18 +42,20 @@ def listed_timeline(
     gaps = tracks.list_gaps & (not tracks.settings.stale_timeout)
     if gaps.any():
         first = gaps.argmax()
-        text = Wording(tracks.first_ns).gap("the list", stamps[first], intervals_ns[first] / 1e9)
+        text = PoseWarnings(tracks.first_ns).gap(
+            "the list", stamps[first], intervals_ns[first] / 1e9
+        )
         tracks.counters.note("gap", "" if regular else text, int(gaps.sum()))
     pauses = set(stamps[:-1][gaps | (regular & (2 * intervals_ns > 3 * usual_ns))].tolist())
     empty, first_ns = set(), math.inf
-    for snapshot, ends, glides in _lists(tracks, frame, adjustment):
+    for snapshot, ends, interpolates in _lists(tracks, frame, adjustment):
         filled.add(stamp_ns := snapshot.stamp_ns)
         store.add(series, stamp_ns, write_poses(snapshot))
         if np.isfinite(snapshot.poses).all(axis=1).any():
             first_ns = min(first_ns, stamp_ns)
         if stamp_ns in pauses and ends.all():
             empty.add(stamp_ns + usual_ns)
-        if (held := ~glides & ~ends).any():
+        if (held := ~interpolates & ~ends).any():
             jumps[stamp_ns] = snapshot.ids[held]
     for stamp_ns in empty.union(stamps.tolist()) - filled:
         store.add(series, stamp_ns, write_poses(replace(EMPTY, stamp_ns=stamp_ns, frame_id=frame)))
@@ -73,7 +75,7 @@ def _lists(
             rows = slice(*span)
             names = ids[block["vehicle"][rows]], types[block["type"][rows]]
             snapshot = Snapshot(stamp_ns, frame, *names, poses[rows], sizes[rows])
-            yield snapshot, block["ends"][rows], block["glides"][rows]
+            yield snapshot, block["ends"][rows], block["interpolates"][rows]
 
 
 def snapshot_timeline(
@@ -106,13 +108,13 @@ def snapshot_timeline(
     if first_ns is None:
         return None
     intervals_ns = np.diff(stamps)
-    gaps = are_gaps(Cadence.of_all(intervals_ns), intervals_ns, settings)
+    gaps = are_gaps(SamplingIntervals.of_all(intervals_ns), intervals_ns, settings)
     held = gaps & np.array(moving)[:-1]
     if held.any() and not settings.stale_timeout:
         counters.note(
             "held_list",
             f"no list comes for {intervals_ns[held][0] / 1e9:.4g} s after"
-            f" {Wording(first_ns).time(stamps[held.argmax()])}, and its moving vehicles are held"
+            f" {PoseWarnings(first_ns).time(stamps[held.argmax()])}, and its moving vehicles are held"
             " meanwhile. --stale-timeout lets them leave",
             int(held.sum()),
         )
@@ -132,7 +134,7 @@ def _jumped(
         rows = np.flatnonzero(jumps_between(start, end, seconds, settings.min_jump))
     if len(rows):
         way = math.dist(start[rows[0], :2], end[rows[0], :2])
-        text = Wording(first_ns).jump(ids[rows[0]].decode(), after.stamp_ns, way, seconds)
+        text = PoseWarnings(first_ns).jump(ids[rows[0]].decode(), after.stamp_ns, way, seconds)
         counters.note("jump", text, len(rows))
     return ids[rows]
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..poses import POSE, SIZE, TWIST, Block, Column, Row, block_of, taken
 from ._blocks import BLOCK_ROWS, TimeSorter
-from ._eras import Eras
+from ._clock_correction import ClockCorrection
 
 
 class Names(dict[str, int]):
@@ -39,7 +39,7 @@ class Samples:
 
     def __init__(self) -> None:
         self.ids, self.types = Names(), Names()
-        self.eras = Eras()
+        self.clock = ClockCorrection()
         self.count = self.repeats = 0
         self.first_repeat: Repeat | None = None
         self._sorter = TimeSorter()
@@ -50,7 +50,7 @@ class Samples:
         if not (count := len(block["stamp"])):
             return
         self.count += count
-        self.eras.observe(block["stamp"])
+        self.clock.observe(block["stamp"])
         unknown, zeros = np.full(count, np.nan), np.zeros(count)
         whole = dict.fromkeys((*POSE, *TWIST), unknown) | dict.fromkeys(SIZE, zeros) | block
         self._sorter.add(whole | {side: whole[side].astype(np.float32) for side in SIZE})
@@ -65,7 +65,7 @@ class Samples:
         """Yield the blocks by time, once. Inside one, each vehicle's rows are together."""
         self._add_waiting_rows()
         for block in self._sorter.blocks():
-            block = tidy(self.eras.mended(block))
+            block = tidy(self.clock.mended(block))
             if len(block["stamp"]):
                 yield self._without_repeats(taken(block, _by_vehicle(block["vehicle"])))
 

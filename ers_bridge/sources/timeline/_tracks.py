@@ -16,12 +16,12 @@ from ..poses import (
     POSE,
     TWIST,
     Block,
-    Cadence,
     Column,
-    Memory,
     Motion,
     Plausibility,
-    Wording,
+    PoseWarnings,
+    SamplingIntervals,
+    TrackState,
     stale_after_ns,
     taken,
 )
@@ -33,10 +33,10 @@ NO_STAMP = -(2**62)
 Adjust = Callable[[Block, Any], Any]
 
 
-def are_gaps(cadence: Cadence, intervals_ns: Column, settings: Settings) -> Column:
+def are_gaps(sampling: SamplingIntervals, intervals_ns: Column, settings: Settings) -> Column:
     if settings.stale_timeout:
         return intervals_ns >= stale_after_ns(settings.stale_timeout)
-    gaps: Column = cadence.is_gap(intervals_ns, counted=True)
+    gaps: Column = sampling.is_gap(intervals_ns, counted=True)
     return gaps
 
 
@@ -60,7 +60,7 @@ class Tracks:
         self.check = Plausibility()
         self.jumps = self.stamps = 0
         self._list_stamps, self._skew = list_stamps, 0.0
-        self._motion, self._totals = Motion(settings), Memory()
+        self._motion, self._totals = Motion(settings), TrackState()
         with np.errstate(all="ignore"):
             measured = self._measured(blocks)
             self.ids, self.types = list(samples.ids), list(samples.types)
@@ -69,10 +69,12 @@ class Tracks:
             if self.is_empty:
                 return
             self.first_ns, self.last_ns = measured.extents[0][0], measured.extents[-1][1]
-            self._wording = Wording(self.first_ns)
+            self._warnings = PoseWarnings(self.first_ns)
             if list_stamps is not None:
                 intervals_ns = np.diff(list_stamps)
-                self.list_gaps = are_gaps(Cadence.of_all(intervals_ns), intervals_ns, settings)
+                self.list_gaps = are_gaps(
+                    SamplingIntervals.of_all(intervals_ns), intervals_ns, settings
+                )
             self._derived = self._derive(measured)
 
     @property
@@ -93,14 +95,14 @@ class Tracks:
         """Return the blocks, last first, each sorted by time. Call it once.
 
         A row holds until the stamp in `until`. It `joins` or `ends` a stay, or both. One that
-        `glides` may be interpolated up to `until`, towards the columns `next_x` and so on.
+        `interpolates` may be interpolated up to `until`, towards the columns `next_x` and so on.
         """
-        memory, done = Memory(), BlockFile()
+        state, done = TrackState(), BlockFile()
         for number in with_progress(range(len(self._derived))[::-1], "linking", "blocks"):
             block = taken(self._derived[number], slice(None, None, -1))
-            memory.begin(block["vehicle"])
+            state.begin(block["vehicle"])
             with np.errstate(all="ignore"):
-                self._link(block, memory, adjust)
+                self._link(block, state, adjust)
             block = by_time(block)
             self.stamps += 1 + int(np.count_nonzero(np.diff(block["stamp"])))
             done.append(block)
@@ -108,12 +110,12 @@ class Tracks:
         return done
 
     def _measured(self, blocks: Iterable[Block]) -> BlockFile:
-        memory, measured = self._totals, BlockFile()
+        state, measured = self._totals, BlockFile()
         for block in with_progress(blocks, "sorting", "blocks"):
             stamps = block["stamp"]
-            memory.begin(block["vehicle"])
-            block["before"] = before_ns = memory.previous("stamp", stamps, NO_STAMP)
-            Cadence.add_block(memory, stamps - before_ns, before_ns != NO_STAMP)
+            state.begin(block["vehicle"])
+            block["before"] = before_ns = state.previous("stamp", stamps, NO_STAMP)
+            SamplingIntervals.add_block(state, stamps - before_ns, before_ns != NO_STAMP)
             if not np.isnan(block["other_along"]).all():
                 self._motion.twists.observe(block)
             measured.append(block)
@@ -121,29 +123,29 @@ class Tracks:
 
     def _derive(self, measured: BlockFile) -> BlockFile:
         derived = BlockFile()
-        self._motion.twists.memory.begin(np.arange(len(self.ids)))
+        self._motion.twists.state.begin(np.arange(len(self.ids)))
         for block in with_progress(measured, "checking", "blocks"):
             stamps, before_ns = block["stamp"], block.pop("before")
             intervals_ns, joins = stamps - before_ns, before_ns == NO_STAMP
             self._totals.begin(block["vehicle"])
-            cadence = Cadence.of(self._totals, block["vehicle"])
+            sampling = SamplingIntervals.of(self._totals, block["vehicle"])
             if self._list_stamps is not None:
                 earlier = np.searchsorted(self._list_stamps, stamps) - 1
                 joins |= self._list_stamps[earlier] != before_ns
                 joins |= np.append(self.list_gaps, True)[earlier]
             elif not self.waypoints:
-                gaps = are_gaps(cadence, intervals_ns, self.settings) & ~joins
+                gaps = are_gaps(sampling, intervals_ns, self.settings) & ~joins
                 self._note_gaps(block, gaps, before_ns)
                 joins |= gaps
             has_yaw, has_speed = ~np.isnan(block["yaw"]), ~np.isnan(block["speed"])
-            bursts = cadence.is_burst(intervals_ns) & (not self.waypoints)
+            bursts = sampling.is_burst(intervals_ns) & (not self.waypoints)
             moves = self._motion.complete(block, joins, bursts)
             yaw, speed = np.where([has_yaw, has_speed], [block["yaw"], block["speed"]], np.nan)
             self.check.add(block, yaw, speed, moves)
             for rule, rows in moves.cases():
                 row = rows[stamps[rows].argmin()]
                 name = self.ids[block["vehicle"][row]]
-                text = self._wording.case(rule, moves, row, name, int(stamps[row]))
+                text = self._warnings.case(rule, moves, row, name, int(stamps[row]))
                 self.counters.note(rule, text, len(rows))
             self.jumps += int(moves.jumps.sum())
             self._totals.add("stay_ns", intervals_ns, ~joins)
@@ -157,20 +159,22 @@ class Tracks:
         if len(rows := np.flatnonzero(gaps)) and not self.settings.stale_timeout:
             row = rows[before_ns[rows].argmin()]
             seconds = (block["stamp"][row] - before_ns[row]) / 1e9
-            text = self._wording.gap(repr(self.ids[block["vehicle"][row]]), before_ns[row], seconds)
+            text = self._warnings.gap(
+                repr(self.ids[block["vehicle"][row]]), before_ns[row], seconds
+            )
             self.counters.note("gap", text, len(rows))
 
-    def _link(self, block: Block, memory: Memory, adjust: Adjust) -> None:
+    def _link(self, block: Block, state: TrackState, adjust: Adjust) -> None:
         """The block is reversed, so that `previous` gives what follows."""
         stamps = block["stamp"]
-        block["ends"] = ends = memory.previous("joins", block["joins"], True)
-        block["glides"] = ~ends & ~memory.previous("jumps", block.pop("jumps"), False)
-        next_ns = memory.previous("stamp", stamps, NO_STAMP)
+        block["ends"] = ends = state.previous("joins", block["joins"], True)
+        block["interpolates"] = ~ends & ~state.previous("jumps", block.pop("jumps"), False)
+        next_ns = state.previous("stamp", stamps, NO_STAMP)
         timeout = self.settings.stale_timeout
         lingers_ns = np.where(next_ns != NO_STAMP, stale_after_ns(timeout), 1)
         block["until"] = np.where(ends, stamps + lingers_ns, next_ns)
         for name in POSE[3:]:
-            values = memory.latest(name, block[name], ends | ~np.isnan(block[name]))
+            values = state.latest(name, block[name], ends | ~np.isnan(block[name]))
             block[name] = np.where(np.isnan(values), 0.0, values)
         if self._skew:
             block["yaw"] = wrapped(block["yaw"] + self._skew)
@@ -178,8 +182,8 @@ class Tracks:
         for name, column in zip(POSE, np.ascontiguousarray(poses.T), strict=True):
             block[name] = column
             if self._list_stamps is None and (self.settings.interpolate or self.waypoints):
-                following = memory.previous(f"next {name}", column)
-                block[f"next_{name}"] = np.where(block["glides"], following, column)
+                following = state.previous(f"next {name}", column)
+                block[f"next_{name}"] = np.where(block["interpolates"], following, column)
         if self._list_stamps is None:
             self._note_lone_samples(block)
 
@@ -192,7 +196,7 @@ class Tracks:
             self.counters.note(
                 "lone_sample",
                 f"{self.ids[block['vehicle'][row]]!r} has a single sample at"
-                f" {self._wording.time(stamps[row])}, so it is there for one step only. A unit that"
+                f" {self._warnings.time(stamps[row])}, so it is there for one step only. A unit that"
                 " stays belongs under `fixed` in a scenario",
                 len(rows),
             )

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ._memory import Column, Memory
+from ._blocks import Column, TrackState
 
 SHORTEST_GAP_NS = 3_000_000_000
 LONGEST_BURST_NS = 50_000_000
@@ -16,7 +16,7 @@ _BURSTS_IN_AN_INTERVAL = 5
 _TOTALS = ("logs", "count", "short_ns", "short_count")
 
 
-class Cadence:
+class SamplingIntervals:
     """Sums up intervals: one source's as numbers, or those of many vehicles as columns."""
 
     def __init__(self, totals: Any = (0.0, 0, 0, 0)) -> None:
@@ -31,24 +31,24 @@ class Cadence:
                 self._short_count += 1
 
     @staticmethod
-    def add_block(memory: Memory, intervals_ns: Column, where: Column) -> None:
+    def add_block(state: TrackState, intervals_ns: Column, where: Column) -> None:
         short = where & (intervals_ns <= SHORTEST_GAP_NS)
         ones = np.ones_like(intervals_ns)
-        memory.add("logs", np.log(np.maximum(intervals_ns, 1)), where)
-        memory.add("count", ones, where)
-        memory.add("short_ns", intervals_ns, short)
-        memory.add("short_count", ones, short)
+        state.add("logs", np.log(np.maximum(intervals_ns, 1)), where)
+        state.add("count", ones, where)
+        state.add("short_ns", intervals_ns, short)
+        state.add("short_count", ones, short)
 
     @classmethod
-    def of(cls, memory: Memory, vehicles: Column) -> Cadence:
-        return cls([memory.kept(name, 0)[vehicles] for name in _TOTALS])
+    def of(cls, state: TrackState, vehicles: Column) -> SamplingIntervals:
+        return cls([state.kept(name, 0)[vehicles] for name in _TOTALS])
 
     @classmethod
-    def of_all(cls, intervals_ns: Column) -> Cadence:
-        cadence = cls()
+    def of_all(cls, intervals_ns: Column) -> SamplingIntervals:
+        sampling = cls()
         for interval_ns in intervals_ns.tolist():
-            cadence.add(interval_ns)
-        return cadence
+            sampling.add(interval_ns)
+        return sampling
 
     def is_gap(self, interval_ns: Any, *, counted: bool = False) -> Any:
         """Compare with the geometric mean of the other intervals, which a few gaps hardly move.

@@ -8,7 +8,7 @@ from ...core import SETTINGS
 from ._motion import Moves
 
 
-class Wording:
+class PoseWarnings:
     """With the stamp at which a file starts, it names flags. With none, a node's parameters."""
 
     def __init__(self, start_ns: int | None = None) -> None:

@@ -23,13 +23,13 @@ def taken(block: Block, rows: Any) -> Block:
     return {name: column[rows] for name, column in block.items()}
 
 
-def each(function: Callable[..., float], *columns: Column) -> Column:
+def elementwise(function: Callable[..., float], *columns: Column) -> Column:
     """Apply a function of `math`. NumPy's own differ in the last bit between processors."""
     values = map(function, *(column.tolist() for column in columns))
     return np.fromiter(values, np.float64, len(columns[0]))
 
 
-class Memory:
+class TrackState:
     """Keeps named values for each vehicle from one block to the next.
 
     In a block, each vehicle's rows are together and in order. A name is used once for each block.
