@@ -26,6 +26,7 @@
   <exec_depend>python3-click</exec_depend>
   <exec_depend>python3-dateutil</exec_depend>
   <exec_depend>python3-gpxpy</exec_depend>
+  <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-jsonschema</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>

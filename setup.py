@@ -28,5 +28,5 @@ setup(
     packages=[*find_packages(include=["ers_bridge", "ers_bridge.*"]), *SHARED],
     package_dir={"ers_bridge": "ers_bridge", **SHARED},
     package_data={"": ["**/*"]},
-    exclude_package_data={"": ["*.pyc", "*/results/*"]},
+    exclude_package_data={"": ["*.pyc"], "ers_bridge.share.omnetpp": ["*/results/*"]},
 )

@@ -8,9 +8,8 @@ from typing import Any
 
 import click
 
-from ..core import dump_json, log
+from ..core import dump_json
 from ..protocol import StepClient, read_token
-from ..radio import packet_warnings
 
 _IDS_LISTED = 5
 
@@ -81,8 +80,6 @@ def probe(
             summary: dict[str, Any] = {"steps": answered, "fingerprint": "in the bridge's log"}
         else:
             summary = client.finish()
-            for warning in packet_warnings(summary["packets"]):
-                log.warning("%s", warning)
     click.echo(
         f"{summary['steps']} steps: {spawned} vehicles joined, {despawned} left, {present} are"
         f" there at the end; fingerprint {summary['fingerprint']}",

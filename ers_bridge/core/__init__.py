@@ -1,7 +1,12 @@
 """What all other packages build on: snapshots, errors, counters and the table of settings."""
 
-from ._arrays import Table as Table, joined_rows as joined_rows, with_room as with_room
-from ._box import BOX as BOX, is_inside as is_inside
+from ._arrays import (
+    BOX as BOX,
+    Table as Table,
+    is_inside as is_inside,
+    joined_rows as joined_rows,
+    with_room as with_room,
+)
 from ._cdr import (
     POSE_ARRAY_TYPE as POSE_ARRAY_TYPE,
     is_empty_list as is_empty_list,
@@ -19,24 +24,27 @@ from ._csv import (
     guarded as guarded,
     rounded as rounded,
 )
-from ._draws import draw as draw
 from ._errors import (
     BridgeError as BridgeError,
     SourceError as SourceError,
-    log as log,
     require_package as require_package,
 )
 from ._gc import retune_gc as retune_gc, tune_gc as tune_gc
 from ._grid import StepGrid as StepGrid
 from ._json import dump_json as dump_json, load_json as load_json
-from ._names import matches as matches
+from ._log import (
+    collected_warnings as collected_warnings,
+    log as log,
+    with_progress as with_progress,
+)
+from ._names import draw as draw, matches as matches
 from ._outputs import (
     claim as claim,
     create_file as create_file,
     replacing as replacing,
     writing as writing,
 )
-from ._progress import with_progress as with_progress
+from ._package import PACKAGE_VERSION as PACKAGE_VERSION, share_folder as share_folder
 from ._screening import merged as merged, screened as screened
 from ._setting import Setting as Setting, SettingsTable as SettingsTable, setting as setting
 from ._settings import (
@@ -45,7 +53,6 @@ from ._settings import (
     Settings as Settings,
     settings_in as settings_in,
 )
-from ._share import share_folder as share_folder
 from ._snapshot import (
     EMPTY as EMPTY,
     MAX_TEXT_BYTES as MAX_TEXT_BYTES,
@@ -63,6 +70,4 @@ from ._snapshot import (
     texts as texts,
     wrapped as wrapped,
 )
-from ._version import PACKAGE_VERSION as PACKAGE_VERSION
-from ._warnings import collected_warnings as collected_warnings
 from ._yaml import dump_yaml as dump_yaml, load_yaml as load_yaml

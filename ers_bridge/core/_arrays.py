@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 Table = NDArray[Any]
 _Table = TypeVar("_Table", bound=Table)
+BOX = {"type": "array", "items": {"type": "number"}, "minItems": 4, "maxItems": 4}  # as JSON Schema
 
 
 def with_room(table: _Table, rows: int) -> _Table:
@@ -24,3 +25,9 @@ def joined_rows(tables: Sequence[Table]) -> Table:
     if len(tables) == 1:
         return tables[0]
     return np.frombuffer(b"".join([table.data for table in tables]), tables[0].dtype)
+
+
+def is_inside(box: Sequence[float], x: Table, y: Table) -> Table:
+    """A box is [XMIN, YMIN, XMAX, YMAX]."""
+    inside: Table = (x >= box[0]) & (y >= box[1]) & (x <= box[2]) & (y <= box[3])
+    return inside

@@ -6,7 +6,7 @@ import time
 from collections import Counter
 from typing import NamedTuple
 
-from ._errors import log
+from ._log import log
 
 _SECONDS_BETWEEN_WARNINGS = 10.0
 

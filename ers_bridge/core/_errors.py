@@ -1,11 +1,8 @@
-"""The log, and the errors that end a session or a command."""
+"""The errors that end a session or a command."""
 
 from __future__ import annotations
 
 import importlib
-import logging
-
-log = logging.getLogger("ers_bridge")
 
 
 class BridgeError(Exception):

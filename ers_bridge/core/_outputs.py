@@ -30,7 +30,8 @@ def claim(path: str | Path, label: str, create: Callable[[Path], _Made]) -> _Mad
     number = 1
     while True:
         with suppress(FileExistsError):
-            return create(path.with_name(stem + f".{number}" * (number > 1) + extension))
+            numbered = stem if number == 1 else f"{stem}.{number}"
+            return create(path.with_name(numbered + extension))
         number += 1
 
 

@@ -50,7 +50,8 @@ def merged(parts: Sequence[tuple[Snapshot, Counters]]) -> Snapshot:
     The stamp is the oldest of those that list a vehicle, or if none does, the newest. An empty
     frame id fits any frame.
     """
-    parts = [one for one in parts if len(one[0])] or [max(parts, key=lambda one: one[0].stamp_ns)]
+    newest = max(parts, key=lambda part: part[0].stamp_ns)
+    parts = [part for part in parts if len(part[0])] or [newest]
     if len(parts) == 1:
         return parts[0][0]
     frames = {part.frame_id: counters.source for part, counters in parts if part.frame_id}

@@ -36,7 +36,8 @@ class Pose(NamedTuple):
 def wrapped(angle: Any) -> Any:
     """Return an angle, or an array of them, in (-pi, pi]. One that is in it keeps every digit."""
     turned = angle - np.round(angle / math.tau) * math.tau
-    return turned + math.tau * (turned <= -math.pi) - math.tau * (turned > math.pi)
+    below, above = turned <= -math.pi, turned > math.pi  # as rounding may leave it
+    return turned + math.tau * below - math.tau * above
 
 
 def texts(values: Iterable[str]) -> Texts:

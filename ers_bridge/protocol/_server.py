@@ -87,7 +87,9 @@ class Server:
         self._listener.close()
         try:
             for turn in itertools.count():
-                if not (busy := [one for one in clients.values() if one.thread.is_alive()]):
+                if not (
+                    busy := [client for client in clients.values() if client.thread.is_alive()]
+                ):
                     return
                 if turn == 2:
                     log.info("waiting for the sessions to finish; Ctrl-C again abandons their work")
@@ -98,6 +100,10 @@ class Server:
             raise BridgeError(
                 "interrupted", "abandoned the sessions: their results and files are incomplete"
             ) from None
+
+    def _has_radio(self) -> bool:
+        runs = (client.session.run for client in self._clients.copy().values())
+        return any(run and run.packets for run in runs)
 
     def _watch(self) -> None:
         while not self._closing.wait(_SECONDS_BETWEEN_CHECKS):
@@ -123,7 +129,12 @@ class Server:
                 if len(self._clients) < MAX_CLIENTS and not self._closing.is_set():
                     name, peer = f"client {next(numbers)}", Peer(connection)
                     session = Session(
-                        self._setup, peer.send, name=name, token=self._token, check_peer=peer.check
+                        self._setup,
+                        peer.send,
+                        name=name,
+                        token=self._token,
+                        check_peer=peer.check,
+                        has_radio=self._has_radio,
                     )
                     thread = threading.Thread(
                         target=self._serve, args=(connection, peer, session), name=name, daemon=True

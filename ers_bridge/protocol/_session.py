@@ -41,7 +41,8 @@ class State(Enum):
 class Session:
     """Takes a client's bytes and gives the bridge's to `send`.
 
-    `check_peer` is called during long waits, and raises OSError if the client is gone.
+    `check_peer` is called during long waits, and raises OSError if the client is gone. `has_radio`
+    tells whether any client of the bridge has taken the packets.
     """
 
     def __init__(
@@ -52,6 +53,7 @@ class Session:
         name: str = "client",
         token: str = "",
         check_peer: Callable[[], None] = lambda: None,
+        has_radio: Callable[[], bool] = lambda: False,
     ) -> None:
         self.name = name
         self.state = State.GREETED
@@ -62,7 +64,7 @@ class Session:
         self._step_timing: StepTiming | None = None
         self._send = send
         self._token = token
-        self._check_peer = check_peer
+        self._check_peer, self._has_radio = check_peer, has_radio
         self._reader = FrameReader(MAX_REQUEST_BYTES)
         self._features: frozenset[str] = frozenset()
         self._sim_time = 0.0
@@ -196,8 +198,9 @@ class Session:
             log.info("%s: ended after %s", self.name, self.run.describe())
             if self.run.ending != COMPLETE and "summary" in self._features:
                 log.warning("%s: %s", self.name, self.run.ending)
-            for warning in packet_warnings(self.run.outbox.counts.summary()):
-                log.warning("%s: %s", self.name, warning)
+            if self.run.packets or not self._has_radio():  # an onlooker is meant to send nothing
+                for warning in packet_warnings(self.run.outbox.counts.summary()):
+                    log.warning("%s: %s", self.name, warning)
 
 
 # The frames that a client may send in each state, the usual one first.

@@ -1,4 +1,4 @@
-"""One run of a scenario, its folder of results, and the report of a recording."""
+"""Runs one scenario, and writes its tables and its report."""
 
 from ._figure_files import remove_figures as remove_figures, write_figures as write_figures
 from ._manifest import (

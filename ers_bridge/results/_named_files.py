@@ -13,8 +13,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from ._manifest import read_json
 from ..scenario import Scenario, is_scenario
+from ._manifest import read_json
 
 _QUOTED = re.compile(r"""(?=["']([^"'\n]+)["'])""")
 

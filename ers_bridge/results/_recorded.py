@@ -25,9 +25,8 @@ from ..recording import (
     is_recording,
 )
 from ..report import Page, charts_of, recorded_section, write_page
-from ..scenario import Document, ScenarioError, check, plain, set_key
+from ..scenario import Document, ScenarioError, check, checked_measure, plain, set_key
 from ._map import Map
-from ..scenario import checked_measure
 
 _REMEDY = "Make one with `ers-bridge replay --record NAME`, or with the node's `record` parameter"
 _WIDTHS_M = (0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 25)

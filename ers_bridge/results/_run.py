@@ -11,27 +11,31 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TextIO
 
-from ..core import BridgeError, csv_text, dump_yaml
+from ..core import BridgeError, collected_warnings, csv_text, dump_yaml
 from ..engine import Observer, Run
 from ..its import Stations
 from ..metrics import Measurements, Records
 from ..recording import running
 from ..report import render_page, scenario_page
+from ..scenario import (
+    Given,
+    Inputs,
+    LiveSources,
+    LoadedScenario,
+    Scenario,
+    ScenarioError,
+    ScenarioLint,
+    UserModules,
+    check_keywords,
+    load_scenario,
+    sha256,
+)
 from ..simulators import FRAMEWORKS
 from ._captures import Captures
-from ..scenario import ScenarioError
-from ..scenario import ScenarioLint
 from ._folder import SCENARIO_HEAD, ResultsFolder
-from ..scenario import Inputs, sha256
-from ..scenario import LiveSources
 from ._map import Map
 from ._named_files import named_files
-from ..scenario import LoadedScenario
 from ._results import Results
-from ..scenario import UserModules
-from ..scenario import Given, Scenario, load_scenario
-from ..scenario import check_keywords
-from ..core import collected_warnings
 
 _SUMMARY_VERSION = 1
 

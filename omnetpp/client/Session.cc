@@ -54,7 +54,7 @@ std::string withReport(Json frame, const RadioReport& report, const Features& fe
 
 Greeting readGreeting(const Json& frame)
 {
-    const std::int64_t version = integerOrNone(frame, "protocol").value_or(protocolVersion);
+    const std::int64_t version = integer(frame, "protocol");
     if (version != protocolVersion)
         throw BadReply("it speaks protocol " + std::to_string(version) + ", and this client " +
                        std::to_string(protocolVersion));

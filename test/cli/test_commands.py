@@ -73,7 +73,7 @@ def test_convert_overwrites_nothing_and_leaves_no_half_bag(trace, tmp_path, proc
     assert not (tmp_path / "bag").exists()
 
 
-def test_the_probe_keeps_a_file_and_says_why_nothing_was_sent(processes, tmp_path):
+def test_the_probe_keeps_a_file_and_the_report_says_why_nothing_was_sent(processes, tmp_path):
     (tmp_path / "out.jsonl").write_text("mine")
     options = {"behaviours": ["ers_bridge.vehicles:AwarenessBeacon"], "record": tmp_path / "run"}
     with serve(lambda time: {"a": ()}, until=2, **options) as server:
@@ -81,8 +81,9 @@ def test_the_probe_keeps_a_file_and_says_why_nothing_was_sent(processes, tmp_pat
         assert "give --force" in processes.cli(*command, status=1)
         assert (tmp_path / "out.jsonl").read_text() == "mine"
         output = processes.cli(*command, "--force")
-    for text in (output, *MeasuredRecording(tmp_path / "run").warnings):
-        assert re.search(r"None of the \d packets offered were sent.*packets = true", text)
+    assert "packets = true" not in output  # a probe has no manager
+    (warning,) = MeasuredRecording(tmp_path / "run").warnings
+    assert re.search(r"None of the \d packets offered were sent.*packets = true", warning)
 
 
 def test_sigterm_leaves_no_half_bag(processes, tmp_path):

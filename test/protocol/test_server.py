@@ -111,3 +111,22 @@ def test_the_client_waits_for_a_server_that_is_still_starting(monkeypatch):
     wait_for(refused.is_set)
     with scripted.serve(script, port=port), wait_for(lambda: clients)[0] as client:
         assert client.step(0)["spawned"] == ["a", "b"]
+
+
+def test_an_onlooker_beside_the_radio_draws_no_warning_about_packets(caplog):
+    def look_on(port):
+        with StepClient(port=port) as client:
+            client.step(0)
+            client.step(1)
+            client.finish()
+
+    with scripted.serve(
+        lambda time: {"a": ()}, behaviours=["ers_bridge.vehicles:PeriodicBeacon"]
+    ) as server:
+        with StepClient(port=server.port, features=["packets"]) as radio:
+            radio.step(0)
+            look_on(server.port)
+            assert "simulates no radio" not in caplog.text
+        wait_for(lambda: not server.sessions())
+        look_on(server.port)
+    assert "simulates no radio" in caplog.text

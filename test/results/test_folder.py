@@ -9,11 +9,10 @@ import pytest
 
 from ers_bridge import study
 from ers_bridge.core import BridgeError
-from ers_bridge.sweep import plot_results
+from ers_bridge.results._recorded import MeasuredRecording, report_recording
 from ers_bridge.scenario._verify import verify_source
-from ers_bridge.results._recorded import MeasuredRecording
+from ers_bridge.sweep import plot_results
 from ers_bridge.vehicles import Behaviour
-from ers_bridge.results import report_recording
 from support.parts import ROOT, require
 from support.processes import ERS_BRIDGE, wait_for
 from support.scenarios import standing, write_trace

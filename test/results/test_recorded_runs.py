@@ -9,8 +9,8 @@ from ers_bridge import study
 from ers_bridge.engine import _run
 from ers_bridge.radio import ARRIVAL, NO_SENDS, NO_STATIONS, Outcomes, Traffic
 from ers_bridge.recording._traffic import LAYOUTS, pack_traffic, unpack_traffic
-from ers_bridge.scenario._verify import verify_source
 from ers_bridge.results._recorded import MeasuredRecording
+from ers_bridge.scenario._verify import verify_source
 from ers_bridge.vehicles import Behaviour, HazardWarning
 from support.scenarios import standing, write_trace
 

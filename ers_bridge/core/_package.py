@@ -1,8 +1,10 @@
-"""Finds the files that come with the package: msg/ and omnetpp/."""
+"""The package's version, and the files that come with it: msg/ and omnetpp/."""
 
 from __future__ import annotations
 
 from pathlib import Path
+
+PACKAGE_VERSION = "0.1.0"  # a test holds it to those of package.xml and setup.cfg
 
 
 def share_folder(name: str) -> Path:

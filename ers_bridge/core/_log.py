@@ -1,15 +1,17 @@
-"""Collects a run's warnings for its summary."""
+"""The log, a run's warnings, and progress bars."""
 
 from __future__ import annotations
 
 import logging
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
-from ._errors import log
+log = logging.getLogger("ers_bridge")
 
 _MOST_WARNINGS = 50
+_Item = TypeVar("_Item")
 
 
 @contextmanager
@@ -29,3 +31,9 @@ def collected_warnings(*, hidden: bool = False) -> Iterator[list[str]]:
         yield found
     finally:
         log.removeFilter(note)
+
+
+def with_progress(items: Iterable[_Item], doing: str, unit: str) -> Iterable[_Item]:
+    from tqdm import tqdm  # here, so that a live node starts without it
+
+    return tqdm(items, doing, unit=f" {unit}", disable=None, leave=False)
