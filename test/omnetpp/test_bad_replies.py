@@ -49,6 +49,7 @@ BAD_REPLIES = {
     "not a JSON object in UTF-8: it starts '[]'": frame(b"[]"),
     "not a JSON object in UTF-8": frame(b'{"type":"\xff"}'),
     "nested too deeply": frame(b"[" * 100_000),
+    "'protocol' is missing": init(protocol=None),
     "it speaks protocol 2": init(protocol=2),
     "'timestep' is missing or not between": init(timestep=0),
     "'STEP_RESPONSE' came out of turn": response(),
