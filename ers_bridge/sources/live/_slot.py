@@ -51,7 +51,7 @@ class Slot:
         self.stamps = SamplingIntervals()
         self.silences = (
             SamplingIntervals()
-        )  # by the stamps or by the ROS clock, whichever is longer
+        )  # by the stamps or the ROS clock, whichever is longer
         self.received = 0
         self.overwritten = 0  # before any step used them
         self.restarts = 0

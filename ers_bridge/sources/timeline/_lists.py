@@ -114,8 +114,8 @@ def snapshot_timeline(
         counters.note(
             "held_list",
             f"no list comes for {intervals_ns[held][0] / 1e9:.4g} s after"
-            f" {PoseWarnings(first_ns).time(stamps[held.argmax()])}, and its moving vehicles are held"
-            " meanwhile. --stale-timeout lets them leave",
+            f" {PoseWarnings(first_ns).time(stamps[held.argmax()])}, and its moving vehicles are"
+            " held meanwhile. --stale-timeout lets them leave",
             int(held.sum()),
         )
     return _timeline(store, series, counters, first_ns, jumps, np.array(stamps), gaps)

@@ -196,7 +196,7 @@ class Tracks:
             self.counters.note(
                 "lone_sample",
                 f"{self.ids[block['vehicle'][row]]!r} has a single sample at"
-                f" {self._warnings.time(stamps[row])}, so it is there for one step only. A unit that"
-                " stays belongs under `fixed` in a scenario",
+                f" {self._warnings.time(stamps[row])}, so it is there for one step only. A unit"
+                " that stays belongs under `fixed` in a scenario",
                 len(rows),
             )
