@@ -112,7 +112,9 @@ def test_it_finds_the_range_and_the_loss_of_the_range_medium(processes, tmp_path
     medium = ["range=200m", f"lossProbability={loss}", "delay=250ms"]
     with serve(script, record=tmp_path / "run", **options) as server:
         simulator = Simulator(processes, config="Radio")
-        simulation = simulator.run(server.port, *(f"--*.medium.{one}" for one in medium))
+        simulation = simulator.run(
+            server.port, *(f"--*.medium.{key}" for key in medium), exact="false"
+        )
 
     found = measured(tmp_path / "run", 10, 250)
     assert found.fingerprint == simulation.bridge_fingerprint
@@ -159,7 +161,7 @@ def test_vehicles_with_no_radio_are_no_losses(processes, tmp_path):
             "module Deaf { submodules: m: ers_bridge.BridgeMobility; }"
         )
         Simulator(processes, config="Radio").run(
-            server.port, "-n", tmp_path, vehicleModuleTypeMap=types
+            server.port, "-n", tmp_path, vehicleModuleTypeMap=types, exact="false"
         )
     found = measured(tmp_path / "run")
     assert bins(found) == {20: (9, 9), 40: (9, 9)}
