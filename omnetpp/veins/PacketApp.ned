@@ -11,7 +11,7 @@ simple PacketApp like IBaseApplLayer
     parameters:
         @class(PacketApp);
         int headerLength @unit(bit) = default(80bit);  // added to each payload
-        int userPriority = default(7);  // 0 to 7; picks the EDCA queue of a packet that has no priority of its own
+        int userPriority = default(0);  // 0 to 7; picks the EDCA queue of a packet that has no priority of its own
         int maxPacketSize @unit(B) = default(2304B);  // a larger payload is refused as too_large
         @display("i=block/app");
     gates:
