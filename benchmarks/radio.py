@@ -17,7 +17,7 @@ from ers_bridge import study
 from ers_bridge.core import tune_gc
 from ers_bridge.ers import LocalEvent, schedule_local_event, seconds
 from ers_bridge.radio import Outcomes, Turn
-from ers_bridge.radio._compiled import CompiledRadio
+from ers_bridge.radio.builtin._compiled import CompiledRadio
 from ers_bridge.vehicles import Behaviour
 
 _CARS_PER_KM2 = 100

@@ -32,7 +32,7 @@ class ChannelSettings(SettingsTable):
     nakagami_m: float | None = setting(
         None, "The shape of Nakagami fading; 1 is Rayleigh's.", "channel", limits=(0.5, 1000)
     )
-    buildings: str = setting("", "A SUMO .poly.xml file of buildings.", "obstacles")
+    buildings: str = setting("", "A SUMO .poly.xml file of buildings.", "obstacles", is_path=True)
     wall_db: float = setting(9.0, "The loss for each wall.", "obstacles", limits=(0, 1000))
     building_db_per_m: float = setting(
         0.4, "The loss for each metre inside a building.", "obstacles", limits=(0, 1000)

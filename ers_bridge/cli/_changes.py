@@ -12,7 +12,6 @@ from ._flags import Command
 def _changes(
     context: click.Context, parameter: click.Parameter, texts: Sequence[str]
 ) -> dict[str, Any]:
-
     changes = {}
     for text in texts:
         key, equals, value = text.partition("=")

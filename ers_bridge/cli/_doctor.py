@@ -4,9 +4,8 @@ import platform
 
 import click
 
-from ..channel import why_not_compiled
 from ..core import PACKAGE_VERSION
-from ..simulators import FRAMEWORKS, Install
+from ..radio import radio_classes
 
 
 @click.command()
@@ -17,15 +16,9 @@ def doctor() -> None:
         "ers_bridge": f"{PACKAGE_VERSION}, on Python {platform.python_version()}",
         "ROS 2": f"{os.environ.get('ROS_DISTRO', '')} {ros}".strip(),
     }
-    radios = dict.fromkeys(("80211p", "ltev2x"), why_not_compiled() or "ready") | {"ideal": "ready"}
-    for install in map(Install.find, FRAMEWORKS):
-        versions = install.versions()
-        for name, path in install.parts.items():
-            found[name] = f"{versions.get(name, 'found')} at {path}" if path else "not found"
-        radios[install.model] = "; ".join(install.remedies()) or (
-            "ready"
-            if install.is_built
-            else "ready; its first run builds our modules, with nlohmann-json3-dev"
-        )
-    for label, text in [*found.items(), ("", ""), *((f"radio {k}", v) for k, v in radios.items())]:
-        click.echo(f"{label:<14}{text}".rstrip())
+    radios = {}
+    for model, kind in radio_classes().items():
+        radios[f"radio {model}"], parts = kind.installation()
+        found |= parts
+    for label, text in [*found.items(), ("", ""), *radios.items()]:
+        click.echo(f"{label:<16}{text}".rstrip())

@@ -29,15 +29,15 @@ def with_settings(
         @functools.wraps(command)
         def gathered(**values: Any) -> None:
             source = click.get_current_context().get_parameter_source
-            found = {one.name: values.pop(one.name) for one in rows}
+            found = {row.name: values.pop(row.name) for row in rows}
             given = {name: found[name] for name in found if source(name) != ParameterSource.DEFAULT}
             if "behaviours" in given or ":" in given.get("format", ""):
                 sys.path.append(os.getcwd())
             command(given=given, **values)
 
         decorated: Command = gathered
-        for one in reversed(rows):
-            decorated = _flag(one)(decorated)
+        for row in reversed(rows):
+            decorated = _flag(row)(decorated)
         path = click.Path(exists=True, path_type=Path)
         count, name = (-1, "SOURCE...") if several else (1, "SOURCE")
         return click.argument("path", metavar=name, type=path, nargs=count, required=True)(
@@ -60,7 +60,7 @@ def _flag(row: Setting) -> Callable[[Command], Command]:
         except BridgeError as error:
             raise click.BadParameter(str(error).partition(f" {row.name} ")[2]) from None
 
-    note = " Repeatable." if row.kind is list else f"  [default: {row.default}]" * bool(row.default)
+    default = f"  [default: {row.default}]" if row.default else ""
     return click.option(
         row.option,
         row.name,
@@ -68,5 +68,5 @@ def _flag(row: Setting) -> Callable[[Command], Command]:
         multiple=row.kind is list,
         callback=check,
         metavar=row.metavar or row.unit.upper() or None,
-        help=row.help + note,
+        help=row.help + (" Repeatable." if row.kind is list else default),
     )

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from ..radio import MODELS
+from ..radio import DEFAULT_RADIO, RADIOS
 from ..results import run_scenario
 from ..scenario import load_scenario
 from ._changes import with_changes
@@ -23,7 +23,7 @@ from ._flags import with_settings
     help="The folder for the results.",
 )
 @click.option(
-    "--radio", metavar="NAME", help=f"One of {', '.join(MODELS)}.  [default: {MODELS[0]}]"
+    "--radio", metavar="NAME", help=f"One of {', '.join(RADIOS)}.  [default: {DEFAULT_RADIO}]"
 )
 @with_changes("Set a key of the scenario, as in radio.power_dbm=20. Repeatable.")
 @click.option("--force", is_flag=True, show_default=False, help="Replace the run that DIR holds.")

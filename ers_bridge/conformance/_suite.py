@@ -10,15 +10,16 @@ from typing import Any, NamedTuple
 
 from ..core import BridgeError, collected_warnings
 from ..ers import LocalEvent, now, schedule_local_event, seconds
-from ..radio import Reception
+from ..radio import Reception, radio_of
 from ..results import Results, run
-from ..scenario import load_scenario
+from ..scenario import checked_document, load_scenario
 from ..vehicles import Behaviour
 
 # A network needs time to start, and a sidelink to find its resources.
 _START_S, _END_S = 1.2000123, 2.8
 _FAR_M = 20_000
 _PAIR = {"a": 0, "b": 30}
+_CAR = {"id": "car", "x": 0, "y": 0}
 
 
 class Send(NamedTuple):
@@ -42,10 +43,10 @@ class Bench:
 
     def __init__(self, changes: Mapping[str, Any], folder: Path) -> None:
         self._changes, self._trace = changes, folder / "cars.csv"
-        # Each radio takes the base station that it needs, if any.
-        units = [{"id": kind, "type": kind, "x": 15, "y": 20, "z": 10} for kind in ("ap", "gnb")]
-        radio = load_scenario({"fixed": units, "duration_s": 1}, changes).radio
-        self._fixed = [unit for unit in units if unit["type"] == radio.base_station_type]
+        radio = radio_of(checked_document({}, changes).get("radio", {}))
+        kind = radio.base_station_type
+        self._fixed = [{"id": kind, "type": kind, "x": 15, "y": 20, "z": 10}] if kind else []
+        load_scenario({"fixed": [*self._fixed, _CAR], "duration_s": 1}, changes)  # refuses bad keys
         self.stack_delay_ns = seconds(radio.stack_delay_s)
 
     def run(
@@ -106,7 +107,7 @@ def _series(sender: str, receiver: str = "", start_s: float = _START_S) -> list[
 
 def _near_and_far(bench: Bench) -> None:
     results, heard = bench.run(_PAIR | {"far": _FAR_M}, _series("a"))
-    receivers = [one.receiver for one in heard]
+    receivers = [got.receiver for got in heard]
     _expect(receivers == ["b"] * 10, f"10 broadcasts for a car at 30 m reached {receivers}")
     _expect(results.summary["pdr"] == 1, f"the delivery ratio is {results.summary['pdr']}, not 1")
 
@@ -114,7 +115,7 @@ def _near_and_far(bench: Bench) -> None:
 def _order_and_bytes(bench: Bench) -> None:
     plan = _series("a", "b")
     _, heard = bench.run(_PAIR | {"c": 15}, plan)
-    found = [(one.receiver, one.payload) for one in heard]
+    found = [(got.receiver, got.payload) for got in heard]
     _expect(
         found == [("b", send.payload) for send in plan],
         f"unicasts 0 to 9 for b came as {[(name, payload[0]) for name, payload in found]}",
@@ -128,9 +129,9 @@ def _accounts(bench: Bench) -> None:
     counts = results.summary["packets"]
     _expect(counts["offered"] == len(plan), f"of {len(plan)} packets, it counts {counts}")
     _expect(
-        heard and len({one.packet_id for one in heard}) == len(heard), "none came, or one twice"
+        heard and len({got.packet_id for got in heard}) == len(heard), "none came, or one twice"
     )
-    _expect(all(one.payload for one in heard), "a unicast for nobody was received")
+    _expect(all(got.payload for got in heard), "a unicast for nobody was received")
 
 
 def _leaving(bench: Bench) -> None:
@@ -140,16 +141,16 @@ def _leaving(bench: Bench) -> None:
     results, heard = bench.run(_PAIR | {"c": 15}, plan, leaves_s={"a": 1.6})
     refused = results.summary["packets"]["refused"]
     _expect(refused.get("departed_sender"), f"no packet was refused as departed_sender: {refused}")
-    late = [one for one in heard if one.receiver == "a" and one.arrived_ns > seconds(1.7)]
+    late = [got for got in heard if got.receiver == "a" and got.arrived_ns > seconds(1.7)]
     _expect(not late, "a car received after it had left")
-    _expect(sum(one.sender == "c" for one in heard) >= 8, "those who stayed lost each other")
+    _expect(sum(got.sender == "c" for got in heard) >= 8, "those who stayed lost each other")
 
 
 def _exact_timing(bench: Bench) -> None:
     times = []
     for timestep in (0.1, 0.01):
         _, heard = bench.run(_PAIR, _series("a")[:1], answers=19, timestep=timestep)
-        times.append([(one.made_ns, one.air_ns, one.arrived_ns) for one in heard])
+        times.append([(got.made_ns, got.air_ns, got.arrived_ns) for got in heard])
     _expect(len(times[0]) == 20, f"of 20 packets back and forth, {len(times[0])} arrived")
     _expect(times[0] == times[1], f"the timestep changes the times: {times[0]} and {times[1]}")
     delays = {air_ns - made_ns for made_ns, air_ns, _ in times[0]}

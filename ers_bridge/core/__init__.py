@@ -46,7 +46,14 @@ from ._outputs import (
 )
 from ._package import PACKAGE_VERSION as PACKAGE_VERSION, share_folder as share_folder
 from ._screening import merged as merged, screened as screened
-from ._setting import Setting as Setting, SettingsTable as SettingsTable, setting as setting
+from ._setting import (
+    Setting as Setting,
+    SettingsTable as SettingsTable,
+    as_number as as_number,
+    located as located,
+    map_texts as map_texts,
+    setting as setting,
+)
 from ._settings import (
     NODE_SETTINGS as NODE_SETTINGS,
     SETTINGS as SETTINGS,
@@ -70,4 +77,5 @@ from ._snapshot import (
     texts as texts,
     wrapped as wrapped,
 )
+from ._validation import JSON_TYPES as JSON_TYPES, nearest as nearest, problems as problems
 from ._yaml import dump_yaml as dump_yaml, load_yaml as load_yaml

@@ -1,22 +1,15 @@
 """One row of a table of settings, and the check of a value against it."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
+from pathlib import Path
 from typing import Any, ClassVar
 
 from ._errors import BridgeError
-
-_KINDS = {
-    bool: "true or false",
-    int: "an integer",
-    float: "a number",
-    str: "text",
-    list: "a list of texts",
-}
-_JSON_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", list: "array"}
+from ._validation import JSON_TYPES, problems
 
 
 @dataclass(frozen=True)
@@ -37,6 +30,7 @@ class Setting:
     metavar: str = ""
     node_default: Any = None  # if the node's differs
     shape: Mapping[str, Any] | None = None  # a JSON Schema, for what is no number, text or texts
+    is_path: bool = False  # or a list of paths, or a mapping to them
 
     @property
     def kind(self) -> type:
@@ -49,52 +43,61 @@ class Setting:
     @property
     def description(self) -> str:
         unit = f" In {self.unit}." if self.unit else ""
-        return self.help + unit + (f" One of {self._listed}." if self.choices else "")
-
-    @property
-    def _listed(self) -> str:
-        return ", ".join(map(str, self.choices))
+        choices = f" One of {', '.join(map(str, self.choices))}." if self.choices else ""
+        return self.help + unit + choices
 
     def checked(self, value: Any) -> Any:
         """Return the value in the setting's type, or raise BridgeError. None is the default."""
-        kind: Any = self.kind
         if value is None:
             return self.default
-        if self.shape:
-            return value  # the scenario's schema has checked it
-        if kind is float and not isinstance(value, bool):
-            with suppress(ArithmeticError, TypeError, ValueError):
-                value = float(Fraction(value) if isinstance(value, str) else value)  # as in 1/30
-        elif kind is list and isinstance(value, (str, tuple)):
+        if self.kind is float and not isinstance(value, bool):
+            value = as_number(value)
+        elif self.kind is list and isinstance(value, (str, tuple)):
             value = [value] if isinstance(value, str) else list(value)
-        if type(value) is not kind or (kind is list and any(type(v) is not str for v in value)):
-            raise self.refusal(f"must be {_KINDS[kind]}, not {value!r}")
-        if self.limits and not self.limits[0] <= value <= self.limits[1]:
-            low, high = self.limits
-            raise self.refusal(
-                f"must be from {low:g} to {high:g}{self.unit and ' '}{self.unit}, not {value}"
-            )
-        if self.choices and value not in self.choices:
-            raise self.refusal(f"must be one of {self._listed}, not {value!r}")
-        # ROS cannot pass an empty list, so people write [""].
-        return [text for text in value if text] if kind is list else value
+        if type(value) is self.kind and value == self.default:
+            return value
+        if faults := problems(value, self.schema, self.name):
+            raise BridgeError("parameter", f"the parameter {faults[0]}")
+        if self.kind is list:  # ROS cannot pass an empty list, so people write [""]
+            return [item for item in value if item != ""]
+        return int(value) if self.kind is int and not self.shape else value
 
-    @property
+    @functools.cached_property
     def schema(self) -> dict[str, Any]:
         """The JSON Schema of its key in a scenario."""
         if self.shape:
             return dict(self.shape)
-        found: dict[str, Any] = {"type": _JSON_TYPES[self.kind]}
+        found: dict[str, Any] = {"type": JSON_TYPES[self.kind]}
         if self.default in (None, ""):
             found["default"] = None  # so a scenario may leave it empty
         if self.kind is list:
             found["items"] = {"type": "string"}
         if self.limits:
-            found["minimum"], found["maximum"] = self.limits
+            found |= {"minimum": self.limits[0], "maximum": self.limits[1], "unit": self.unit}
         return found | ({"enum": list(self.choices)} if self.choices else {})
 
     def refusal(self, reason: str) -> BridgeError:
         return BridgeError("parameter", f"the parameter {self.name} {reason}")
+
+
+def as_number(value: Any) -> Any:
+    """Return a float, also for a text such as 1/30. What is no number stays as it is."""
+    with suppress(ArithmeticError, TypeError, ValueError):
+        return float(Fraction(value) if isinstance(value, str) else value)
+    return value
+
+
+def located(path: str, folder: Path) -> str:
+    return str((folder / Path(path).expanduser()).resolve())
+
+
+def map_texts(value: Any, change: Callable[[str], str]) -> Any:
+    """Return a copy with each text changed, also in lists and among the values of mappings."""
+    if isinstance(value, dict):
+        return {key: map_texts(item, change) for key, item in value.items()}
+    if isinstance(value, list):
+        return [map_texts(item, change) for item in value]
+    return change(value) if isinstance(value, str) and value else value
 
 
 def setting(default: Any, text: str, where: str = "node", **more: Any) -> Any:
@@ -110,7 +113,16 @@ class SettingsTable:
     @classmethod
     @functools.cache
     def rows(cls) -> dict[str, Setting]:
-        return {one.name: replace(one.metadata["row"], name=one.name) for one in fields(cls)}
+        return {key.name: replace(key.metadata["row"], name=key.name) for key in fields(cls)}
+
+    @classmethod
+    def located(cls, keys: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+        """Return these keys, with the paths among them made absolute."""
+        locate = functools.partial(located, folder=folder)
+        return {
+            key: map_texts(value, locate) if cls.rows()[key].is_path else value
+            for key, value in keys.items()
+        }
 
     def __post_init__(self) -> None:
         for name, row in self.rows().items():

@@ -220,9 +220,9 @@ SETTINGS = Settings.rows()
 
 
 def settings_in(*groups: str) -> list[Setting]:
-    return [one for one in SETTINGS.values() if set(groups) & set(one.where.split())]
+    return [row for row in SETTINGS.values() if set(groups) & set(row.where.split())]
 
 
 NODE_SETTINGS = [
-    replace(one, default=one.node_default or one.default) for one in settings_in("node")
+    replace(row, default=row.node_default or row.default) for row in settings_in("node")
 ]

@@ -7,7 +7,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from ..ers import EventKey, cancel_event, now, schedule_local_event
-from ..radio import BUSY_WINDOW_NS
+from ..radio import BUSY_WINDOW_NS, Airtime
 from ..vehicles import Callback, Vehicle
 from ._dcc import Adaptive, Reactive
 from ._geonet import Frame
@@ -33,7 +33,8 @@ class Gate:
 
     def __init__(self, vehicle: Vehicle, site: Site) -> None:
         self.interval_ns = 0
-        self._vehicle, self._rate_mbps = vehicle, site.rate_mbps
+        self._vehicle = vehicle
+        self._airtime = Airtime(site.preamble_ns, site.header_bytes, site.rate_mbps)
         self._control: Reactive | Adaptive | None = None
         if site.dcc != "off":
             self._control = Reactive() if site.dcc == "reactive" else Adaptive()
@@ -49,9 +50,9 @@ class Gate:
         if not self._control:
             self._offer(frame)
             return
-        waiting = [one for one in self._waiting if one.kind != kind]
+        waiting = [held for held in self._waiting if held.kind != kind]
         waiting.append(_Waiting(frame, now(), kind))
-        waiting.sort(key=lambda one: one.frame.traffic_class)
+        waiting.sort(key=lambda held: held.frame.traffic_class)
         self._keep(waiting[:_MOST_WAITING], len(self._waiting) + 1)
         self._open()
 
@@ -80,7 +81,7 @@ class Gate:
         if self._waiting and time_ns >= self._passed_ns + self._pause_ns:
             frame = self._waiting.pop(0).frame
             self._offer(frame)
-            self._airtime_ns = 40_000 + 8000 * (frame.size + 30) / self._rate_mbps
+            self._airtime_ns = self._airtime.of(frame.size)
             self._passed_ns = time_ns
             self.interval_ns = self._pause_ns = self._control.pause_ns(self._airtime_ns)
         delay_ns = self._passed_ns + self._pause_ns - time_ns

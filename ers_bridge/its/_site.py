@@ -26,7 +26,9 @@ class ItsKeys(SettingsTable):
     start_utc: str = setting(
         "", "The date and time of simulated time 0; if none, the first source's, or else 2026."
     )
-    asn1: str = setting("", "A folder with ETSI's ASN.1 modules, for the bytes of CPMs.")
+    asn1: str = setting(
+        "", "A folder with ETSI's ASN.1 modules, for the bytes of CPMs.", is_path=True
+    )
     station_type_by_type: Mapping[str, str] = setting(
         {}, "Station types by a vehicle's type or a pattern, such as {shuttle*: bus}.", shape=_TYPES
     )
@@ -66,6 +68,9 @@ class Site:
     dcc: str = "off"
     security_bytes: int = 0
     asn1: str = ""
+    # The radio's airtime. A recording that lacks one of these was made with its default.
+    preamble_ns: int = 40_000
+    header_bytes: int = 30
     rate_mbps: float = 6.0
     buildings: Sequence[Any] = ()  # as Buildings.plain() gives them
     version: int = 1  # recordings of version 1 have only the fields above, and keep its results

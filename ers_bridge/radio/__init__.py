@@ -1,13 +1,27 @@
-"""The seam between a run and the radio that carries its packets, and the built-in radios."""
+"""The seam between a run and the radio that carries its packets, and the radios' registry."""
 
 from ..channel import why_not_compiled as why_not_compiled
 from ._air_times import AirTimes as AirTimes, SteppedAirTimes as SteppedAirTimes
+from ._channel_radio import (
+    POWER_LIMITS_DBM as POWER_LIMITS_DBM,
+    ChannelRadio as ChannelRadio,
+    SendDefaults as SendDefaults,
+)
 from ._checks import check_outcomes as check_outcomes
-from ._compiled import CompiledRadio as CompiledRadio
 from ._counts import PacketCounts as PacketCounts
-from ._defaults import SendDefaults as SendDefaults
-from ._ideal import IdealRadio as IdealRadio
 from ._inbox import Inbox as Inbox
+from ._model import (
+    DEFAULT_RADIO as DEFAULT_RADIO,
+    RADIOS as RADIOS,
+    Airtime as Airtime,
+    OpenRadio as OpenRadio,
+    Place as Place,
+    RadioModel as RadioModel,
+    Surroundings as Surroundings,
+    radio_classes as radio_classes,
+    radio_of as radio_of,
+    radio_rows as radio_rows,
+)
 from ._nearby import distances as distances, nearby as nearby
 from ._outbox import Outbox as Outbox
 from ._packets import (
@@ -42,10 +56,10 @@ from ._seam import (
     Traffic as Traffic,
     Turn as Turn,
 )
-from ._settings import (
-    MODELS as MODELS,
-    POWER_LIMITS_DBM as POWER_LIMITS_DBM,
-    RadioSettings as RadioSettings,
-)
 from ._stations import NEIGHBOUR_MEMORY_NS as NEIGHBOUR_MEMORY_NS
-from ._wifi import IEEE_80211P as IEEE_80211P
+from ._wifi import (
+    IEEE_80211P as IEEE_80211P,
+    NOMINAL_AIRTIME as NOMINAL_AIRTIME,
+    RATES_OF_P as RATES_OF_P,
+    WifiRadio as WifiRadio,
+)

@@ -1,9 +1,16 @@
-"""The parameter sets of src/wifi: one for each variant of IEEE 802.11."""
+"""IEEE 802.11: the keys that its radios share, and the parameter sets of src/wifi."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
+
+from ..core import setting
+from ._channel_radio import ChannelRadio
+from ._model import Airtime
+
+RATES_OF_P = (3, 4.5, 6, 9, 12, 18, 24, 27)
 
 
 class ErrorCurve(NamedTuple):
@@ -58,3 +65,28 @@ IEEE_80211P = WifiParameters(
     lifetime_ns=512_000_000,  # the default of dot11EDCATableMSDULifetime
     frame_errors=ErrorCurve(first_db=5, step_db=5, rates=(1, 0.4, 0.015, 4e-3, 3e-3, 2e-3, 1e-3)),
 )
+# That of 802.11p at its default rate. A radio that cannot tell its own has this one.
+NOMINAL_AIRTIME = Airtime(IEEE_80211P.preamble_ns, IEEE_80211P.header_bytes, 6.0)
+
+
+@dataclass(frozen=True)
+class WifiRadio(ChannelRadio):
+    rate_mbps: float = setting(6.0, "The data rate.", choices=RATES_OF_P)
+    priority: int = setting(
+        0, "The user priority of a packet that has none; 0 is AC_BE.", limits=(0, 7)
+    )
+    queue_packets: int = setting(
+        100, "The most packets that wait in one access category.", limits=(1, 100_000)
+    )
+
+    @property
+    def name(self) -> str:
+        return "802.11p"
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} at {self.power_dbm:g} dBm and {self.rate_mbps:g} Mbit/s"
+
+    @property
+    def airtime(self) -> Airtime:
+        return NOMINAL_AIRTIME._replace(rate_mbps=self.rate_mbps)

@@ -6,12 +6,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ..radio import REFUSALS
+from ..core import map_texts
+from ..radio import REFUSALS, radio_of, radio_rows
 
 Lines = list[tuple[str, str]]
-
-_RADIO_NAMES = {"80211p": "802.11p", "ideal": "An ideal radio", "veins": "Veins' 802.11p"}
-_INET_NAMES = {"ocb": "802.11p", "aodv": "Wi-Fi with AODV", "ap": "Wi-Fi through access points"}
 
 
 def summary_lines(summary: Mapping[str, Any]) -> Lines:
@@ -61,19 +59,7 @@ def packet_lines(packets: Mapping[str, Any]) -> Lines:
 
 
 def radio_title(radio: Mapping[str, Any]) -> str:
-    name = _RADIO_NAMES.get(radio["model"], radio["model"])
-    if "mode" in radio:
-        name = f"INET's {_INET_NAMES[radio['mode']]}"
-    if "command" in radio:
-        return f"The simulator {Path(radio['command'][0]).name}"
-    if "resource_blocks" in radio:
-        blocks = radio["resource_blocks"]
-        return f"Simu5G at {radio['frequency_ghz']:g} GHz, with {blocks} resource blocks"
-    if "subchannels" in radio:
-        return f"LTE-V2X at {radio['power_dbm']:g} dBm, with {radio['subchannels']} subchannels"
-    if "range_m" in radio:
-        return f"{name} with a range of {radio['range_m']:g} m"
-    return f"{name} at {radio['power_dbm']:g} dBm and {radio['rate_mbps']:g} Mbit/s"
+    return radio_of(radio).title
 
 
 def setting_lines(document: Mapping[str, Any], prefix: str = "") -> Lines:
@@ -82,11 +68,9 @@ def setting_lines(document: Mapping[str, Any], prefix: str = "") -> Lines:
     for key, value in document.items():
         # The page is for other people, so it names files without their folders.
         if key == "sources" and not prefix:
-            value = {n: one | {"path": Path(one["path"]).name} for n, one in enumerate(value)}
-        if f"{prefix}{key}" in ("radio.buildings", "its.asn1"):
-            value = Path(value).name
-        if key in ("ned_path", "libraries", "command") and prefix == "radio.":
-            value = [Path(one).name for one in value]
+            value = dict(enumerate(value))
+        if _is_path(prefix, key):
+            value = map_texts(value, lambda path: Path(path).name)
         if isinstance(value, Mapping):
             lines += setting_lines(value, f"{prefix}{key}.")
         elif prefix or key not in ("version", "python_path", "record", "event_log"):
@@ -95,9 +79,15 @@ def setting_lines(document: Mapping[str, Any], prefix: str = "") -> Lines:
     return lines
 
 
+def _is_path(prefix: str, key: str) -> bool:
+    if prefix == "radio.":
+        return any(row.is_path for row in radio_rows().get(key, {}).values())
+    return (prefix.partition(".")[0], key) in (("sources", "path"), ("its", "asn1"))
+
+
 def _text(value: Any) -> str:
     if isinstance(value, Mapping):
-        return "(" + ", ".join(f"{key} {_text(one)}" for key, one in value.items()) + ")"
+        return "(" + ", ".join(f"{key} {_text(item)}" for key, item in value.items()) + ")"
     if isinstance(value, bool):
         return str(value).lower()
     return f"{value:.12g}" if isinstance(value, float) else str(value)

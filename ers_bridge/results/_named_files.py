@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import os
 import re
-import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -20,14 +19,9 @@ _QUOTED = re.compile(r"""(?=["']([^"'\n]+)["'])""")
 
 
 def named_files(scenario: Scenario, modules: Sequence[Path]) -> Iterator[Path]:
-    radio = scenario.radio
     keywords = [entry.get("with", {}) for entry in scenario.behaviours.values()]
-    words = [*_texts(keywords), *radio.libraries, *_QUOTED.findall("\n".join(radio.ini))]
-    words += [line.removeprefix("include").strip() for line in radio.ini]
-    programs = list(_files([word.rpartition("=")[2] for word in radio.command], Path.cwd()))
+    words, programs = list(_texts(keywords)), list(scenario.radio.files())
     yield from (*_files(words, Path.cwd()), *programs)
-    if radio.command and (program := shutil.which(radio.command[0])):
-        yield Path(program)
     for folder in (Path(word) for word in words if "/" in word and os.path.isdir(word)):
         yield from (*folder.glob("*.parquet"), *folder.glob("*=*/**/*.parquet"))  # a data set
     for script in (path for path in (*modules, *programs) if path.suffix in (".py", ".sh")):
@@ -36,8 +30,6 @@ def named_files(scenario: Scenario, modules: Sequence[Path]) -> Iterator[Path]:
         yield from (path for path in found if not _is_scenario_or_result(path))
     if scenario.its.asn1:
         yield from Path(scenario.its.asn1).rglob("*.asn")
-    for ned_folder in radio.ned_path:
-        yield from Path(ned_folder).rglob("*.ned")
 
 
 def _is_scenario_or_result(path: Path) -> bool:

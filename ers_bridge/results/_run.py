@@ -30,7 +30,6 @@ from ..scenario import (
     load_scenario,
     sha256,
 )
-from ..simulators import FRAMEWORKS
 from ._captures import Captures
 from ._folder import SCENARIO_HEAD, ResultsFolder
 from ._map import Map
@@ -159,7 +158,6 @@ def _further_files(scenario: Scenario) -> list[str]:
         "events.jsonl": keys.event_log,
         "sent.pcap": keys.pcap,
         "heard": keys.pcap_heard_by,
-        "omnetpp": scenario.radio.model in FRAMEWORKS,
-        "simulator": scenario.radio.model == "external",
+        scenario.radio.folder: scenario.radio.folder,
     }
     return [name for name in is_written if is_written[name]]

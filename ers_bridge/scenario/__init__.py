@@ -1,10 +1,10 @@
 """Reads and checks a scenario, and loads what it names."""
 
+from ..core import nearest as nearest
 from ._document import (
     Document as Document,
     ScenarioError as ScenarioError,
     check as check,
-    nearest as nearest,
     parse_yaml as parse_yaml,
     plain as plain,
     plain_value as plain_value,
@@ -21,6 +21,7 @@ from ._roles import UserModules as UserModules, with_absolute_paths as with_abso
 from ._scenario import (
     Given as Given,
     Scenario as Scenario,
+    checked_document as checked_document,
     checked_measure as checked_measure,
     is_scenario as is_scenario,
     load_scenario as load_scenario,

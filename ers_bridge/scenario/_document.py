@@ -2,38 +2,27 @@
 
 from __future__ import annotations
 
-import difflib
 import math
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
-from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from jsonschema import Draft7Validator, ValidationError
 from ruamel.yaml import YAML
 from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import YAMLError
 
-from ..core import BridgeError
-from ._keys import SCHEMA, VERSION
+from ..core import BridgeError, as_number, problems
+from ._keys import VERSION, scenario_schema
 
 Document = dict[str, Any]
 
 _MOST_BYTES = 10_000_000
 _MOST_VALUES = 1_000_000
-_KINDS = {
-    "object": "a mapping of keys to values",
-    "array": "a list",
-    "string": "text",
-    "number": "a number",
-    "integer": "an integer",
-    "boolean": "true or false",
-}
 
 
 class ScenarioError(BridgeError):
@@ -86,7 +75,7 @@ def plain(value: Any) -> Document:
     """Return a copy of a scenario with only plain values, each of the type that its key wants."""
     if not isinstance(value, Mapping):
         raise ScenarioError("a scenario must be a mapping of keys, such as `sources:`")
-    document: Document = plain_value("", {key: one for key, one in value.items() if key != "sweep"})
+    document: Document = plain_value("", {k: item for k, item in value.items() if k != "sweep"})
     # A swept value gets its type when it is set, so here it is only counted.
     with _budget() as budget:
         _count(value.get("sweep"), budget)
@@ -104,7 +93,7 @@ def plain_value(key: str, value: Any) -> Any:
 
 def _follow(key: str) -> tuple[list[str], Any]:
     """Return the parts of a dotted key, and the schema of its value."""
-    schema: Any = SCHEMA
+    schema: Any = scenario_schema()
     parts = key.split(".") if key else []
     for number, part in enumerate(parts):
         others = schema.get("items") or schema.get("additionalProperties") or {}
@@ -127,8 +116,8 @@ def _budget() -> Iterator[Iterator[int]]:
 def _count(value: Any, budget: Iterator[int]) -> None:
     next(budget)
     if isinstance(value, (Mapping, list, tuple)):
-        for one in value.values() if isinstance(value, Mapping) else value:
-            _count(one, budget)
+        for item in value.values() if isinstance(value, Mapping) else value:
+            _count(item, budget)
 
 
 def _typed(value: Any, schema: Mapping[str, Any], path: str, budget: Iterator[int]) -> Any:
@@ -152,7 +141,7 @@ def _typed(value: Any, schema: Mapping[str, Any], path: str, budget: Iterator[in
         return found
     if isinstance(value, (list, tuple)):
         items = schema.get("items", {})
-        return [_typed(one, items, f"{path}{n}.", budget) for n, one in enumerate(value)]
+        return [_typed(item, items, f"{path}{n}.", budget) for n, item in enumerate(value)]
     if isinstance(value, _Scalar):
         value = value.text if wanted == "string" else value.value
     if isinstance(value, os.PathLike):
@@ -160,8 +149,7 @@ def _typed(value: Any, schema: Mapping[str, Any], path: str, budget: Iterator[in
     if isinstance(value, type) and path.endswith(".use."):
         return ClassName(value)
     if wanted == "number" and isinstance(value, str):
-        with suppress(ArithmeticError, ValueError):
-            value = float(Fraction(value))  # as in 1/30
+        value = as_number(value)
     if wanted == "number" and isinstance(value, float) and not math.isfinite(value):
         raise ScenarioError(f"{path[:-1]} must be a finite number, not {value}")
     if not (value is None or isinstance(value, (str, bytes, int, float))):
@@ -210,50 +198,8 @@ def set_key(document: Document, key: str, value: Any) -> None:
         place = place[index]
 
 
-def check(document: Document, schema: Mapping[str, Any] = SCHEMA) -> None:
-    errors = Draft7Validator(schema).iter_errors(document)
-    # A misspelt key comes first, because it also makes the right one missing.
-    ordered = sorted(errors, key=lambda error: error.validator != "additionalProperties")
-    if problems := list(dict.fromkeys(line for error in ordered for line in _explain(error))):
-        raise ScenarioError("\n".join(problems[:10]))
-
-
-def _explain(error: ValidationError) -> Iterator[str]:
-    path = ".".join(map(str, error.absolute_path))
-    inside = f"{path}." if path else ""
-    schema: Any = error.schema
-    value: Any = error.instance
-    if error.validator == "additionalProperties":
-        for key in value:
-            if key not in schema["properties"]:
-                yield f"{inside}{key} is no key" + _suggestion(key, inside, schema)
-    elif error.validator == "required":
-        yield from (f"{inside}{key} is missing" for key in schema["required"] if key not in value)
-    elif error.validator == "type" and value is None:
-        yield f"{path} has no value"
-    elif error.validator == "type":
-        yield f"{path} must be {_KINDS[schema['type']]}, not {value!r:.80}"
-    elif path == "version":
-        yield f"the scenario has version {value}, and this release reads {VERSION}"
-    elif error.validator == "enum":
-        choices = [str(choice) for choice in schema["enum"]]
-        hint = nearest(value, choices) if isinstance(value, str) else ""
-        yield f"{path} must be one of {', '.join(choices)}, not {value!r:.80}{hint}"
-    elif error.validator in ("minimum", "maximum"):
-        yield f"{path} must be from {schema['minimum']:g} to {schema['maximum']:g}, not {value}"
-    else:
-        yield f"{path} must be [XMIN, YMIN, XMAX, YMAX], not {value!r:.80}"
-
-
-def nearest(word: str, names: Iterable[str], prefix: str = "") -> str:
-    """Return a question that names the most similar name, or nothing if none is similar."""
-    found = difflib.get_close_matches(word, list(names), 1)
-    return f"; did you mean {prefix}{found[0]}?" if found else ""
-
-
-def _suggestion(key: str, inside: str, schema: Mapping[str, Any]) -> str:
-    for section in ("radio", "measure", "its"):
-        if key in SCHEMA["properties"][section]["properties"]:
-            return f"; did you mean {section}.{key}?"
-    known = schema["properties"]
-    return nearest(key, known, inside) or f"; the keys there are {', '.join(known)}"
+def check(document: Document) -> None:
+    if isinstance(version := document.get("version"), (int, float)) and version != VERSION:
+        raise ScenarioError(f"the scenario has version {version}, and this release reads {VERSION}")
+    if faults := problems(document, scenario_schema()):
+        raise ScenarioError("\n".join(faults[:10]))

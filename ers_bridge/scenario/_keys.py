@@ -9,7 +9,7 @@ from typing import Any
 from ..core import BOX, SETTINGS, Setting, SettingsTable, setting, settings_in
 from ..its import ItsKeys
 from ..metrics import Measure
-from ..radio import RadioSettings
+from ..radio import RADIOS, radio_rows
 
 VERSION = 1
 
@@ -82,15 +82,28 @@ _SOURCE = _mapping(
 _BEHAVIOUR = _mapping(
     [], ["use"], use={"type": "string"}, types=_TEXTS, ids=_TEXTS, **{"with": {"type": "object"}}
 )
-SCHEMA = _mapping(
+_SCHEMA = _mapping(
     [*RunKeys.rows().values(), *RUN_FLAGS],
-    version={"type": "integer", "enum": [VERSION]},
+    version={"type": "integer"},
     seed={"type": "integer", "minimum": -(2**63), "maximum": 2**63 - 1},
     sources={"type": "array", "items": _SOURCE},
     fixed={"type": "array", "items": _mapping(FixedUnit.rows().values(), ["id", "x", "y"])},
     behaviours={"type": "object", "additionalProperties": _BEHAVIOUR},
-    radio=_mapping(RadioSettings.rows().values()),
     its=_mapping(ItsKeys.rows().values()),
     measure=_mapping(Measure.rows().values()),
     sweep={"type": "object"},
 )
+
+
+def scenario_schema() -> dict[str, Any]:
+    """It has the keys of all radios. Where those differ, radio_of() checks the rest."""
+    radio = {}
+    for key, rows in radio_rows().items():
+        first, *others = (row.schema for row in rows.values())
+        radio[key] = {
+            word: rule
+            for word, rule in first.items()
+            if all(other.get(word) == rule for other in others)
+        }
+    radio["model"]["enum"] = list(RADIOS)
+    return _SCHEMA | {"properties": _SCHEMA["properties"] | {"radio": _mapping([], (), **radio)}}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ..core import BridgeError, collected_warnings
-from ..radio import RadioSettings
+from ..radio import radio_of
 from ..recording import running
 from ._document import ClassName, ScenarioError
 from ._keys import FixedUnit, RunKeys
@@ -15,7 +15,7 @@ from ._scenario import Scenario
 
 
 def check_keywords(scenario: Scenario, modules: UserModules) -> None:
-    """A constructor needs a vehicle, so each gets a run of one instant. No user's is called."""
+    """Run each shipped constructor for one instant, since it needs a vehicle."""
     for name, entry in scenario.behaviours.items():
         role = load_role(name, entry, modules)
         if not (entry.get("with") and (kind := shipped_constructor(role.kind))):
@@ -26,7 +26,7 @@ def check_keywords(scenario: Scenario, modules: UserModules) -> None:
             sources=[],
             fixed=[FixedUnit("a")],
             behaviours={name: {"use": ClassName(kind), "with": role.arguments}},
-            radio=RadioSettings(model="ideal"),
+            radio=radio_of({"model": "ideal"}),
         )
         try:
             with (

@@ -54,13 +54,14 @@ class ScenarioLint(Observer):
         patterns = {
             ("always_equipped", "id"): scenario.keys.always_equipped,
             ("pcap_heard_by", "id"): scenario.keys.pcap_heard_by,
-            ("radio.power_by_id", "id"): list(scenario.radio.power_by_id),
-            ("radio.power_by_type", "type"): list(scenario.radio.power_by_type),
         }
+        for key, value in scenario.radio.keys_in_use().items():
+            if key.endswith(("_by_id", "_by_type")):
+                patterns[f"radio.{key}", key.rpartition("_")[2]] = list(value)
         for name, entry in scenario.behaviours.items():
             patterns[f"behaviours.{name}.ids", "id"] = entry.get("ids", ())
             patterns[f"behaviours.{name}.types", "type"] = entry.get("types", ())
-        self._unmatched = [(*where, one) for where, some in patterns.items() for one in some]
+        self._unmatched = [(*key, text) for key, texts in patterns.items() for text in texts]
         roles = zip(scenario.behaviours, loaded.fleet.roles, strict=True)
         self._triggers = [
             _Trigger(name, number, role)

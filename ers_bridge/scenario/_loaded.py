@@ -13,9 +13,8 @@ from ..core import PACKAGE_VERSION, Settings
 from ..engine import Fleet, Setup
 from ..its import Service
 from ..metrics import Context
-from ..radio import CompiledRadio, IdealRadio, Radio
+from ..radio import Surroundings
 from ..recording import Replay, file_observers
-from ..simulators import SIMULATED, SimulatedRadio, Surroundings
 from ._document import Document
 from ._inputs import Inputs
 from ._live import LiveSources
@@ -37,13 +36,15 @@ class LoadedScenario:
         inputs: Inputs | None = None,
     ) -> None:
         self._modules, self._live, self._inputs = modules, live, inputs or Inputs()
-        roles = {name: load_role(name, one, modules) for name, one in scenario.behaviours.items()}
+        roles = {
+            name: load_role(name, entry, modules) for name, entry in scenario.behaviours.items()
+        }
         self.sources = live or Sources(scenario, self._inputs)
         self.buildings = Buildings()
-        if scenario.radio.buildings:
+        if (channel := scenario.radio.channel) and channel.buildings:
             in_degrees = any(entry.settings.origin for entry in self.sources.entries)
             self.buildings = self._inputs.buildings(
-                scenario.radio.buildings,
+                channel.buildings,
                 self.sources.origin,
                 in_degrees or bool(live and live.settings.origin),
                 scenario.keys.projection,
@@ -55,14 +56,14 @@ class LoadedScenario:
         kinds = [role.kind for role in roles.values()]
         self.speaks_etsi = bool(live) or any(issubclass(kind, Service) for kind in kinds)
         site = site_of(scenario, self.sources, self.buildings, kinds, speaks_etsi=self.speaks_etsi)
-        bases = frozenset(unit.id for unit in scenario.base_stations)
+        bases = {unit.id: (unit.x, unit.y, unit.z) for unit in scenario.base_stations}
         self.fleet = Fleet(
             list(roles.values()),
             keys.equipped,
             keys.always_equipped,
             fixed,
             site,
-            bases,
+            frozenset(bases),
             unequipped_types=self.sources.unequipped_types,
         )
         self.scenario = replace(
@@ -71,26 +72,27 @@ class LoadedScenario:
             sources=self.sources.entries,
             settings=replace(
                 scenario.settings,
-                behaviours=[str(one["use"]) for one in scenario.behaviours.values()],
+                behaviours=[str(entry["use"]) for entry in scenario.behaviours.values()],
             ),
             behaviours={
-                name: {**one, "with": roles[name].arguments}
-                for name, one in scenario.behaviours.items()
+                name: {**entry, "with": roles[name].arguments}
+                for name, entry in scenario.behaviours.items()
             },
         )
-        self.radio = self._open_radio(folder)
+        timestep, seed = scenario.settings.timestep, scenario.settings.seed
+        results = folder.absolute() if folder else None
+        self.radio = scenario.radio.open(
+            Surroundings(timestep, seed, self.buildings, self.sources.bounds, bases, results)
+        )
 
     def replay(self, settings: Settings | None = None) -> Replay:
         """`settings` may add the files that the run writes."""
         settings = settings or self.scenario.settings
         context = self.context()
         notes = {"measure": asdict(context.measure), "servers": context.servers}
-        setup = Setup(
-            self.sources.feed, settings, file_observers(settings), fleet=self.fleet, notes=notes
-        )
-        if isinstance(self.radio, SimulatedRadio):
-            # Observers close in reverse, so the simulator is waited for last.
-            setup = replace(setup, observers=[self.radio.serve, *setup.observers])
+        # Observers close in reverse, so a simulator is waited for last.
+        observers = [*self.radio.observers, *file_observers(settings)]
+        setup = Setup(self.sources.feed, settings, observers, fleet=self.fleet, notes=notes)
         if self._live:
             setup = setup.observed_by(*self._live.observers)
         return Replay(setup, self.sources.duration_ns, radio=self.radio)
@@ -101,28 +103,18 @@ class LoadedScenario:
         context = Context(
             scenario.measure, radio.timing, self.fleet.site if self.speaks_etsi else {}
         )
-        if scenario.base_stations and isinstance(radio, SimulatedRadio):
+        if scenario.base_stations:
             servers = [unit.id for unit in scenario.fixed if unit.type == "server"]
             return replace(context, servers=servers, cells=lambda: radio.cells)
         return context
 
     def versions(self) -> dict[str, str]:
-        ours = {
+        return {
             "ers_bridge": PACKAGE_VERSION,
             "python": platform.python_version(),
             "numpy": np.__version__,
+            **self.radio.versions,
         }
-        return ours | (self.radio.versions if isinstance(self.radio, SimulatedRadio) else {})
-
-    def _open_radio(self, folder: Path | None) -> Radio:
-        radio, settings = self.scenario.radio, self.scenario.settings
-        if radio.model == "ideal":
-            return IdealRadio(radio, settings.timestep)
-        if radio.model in SIMULATED:
-            bases = {one.id: (one.x, one.y, one.z) for one in self.scenario.base_stations}
-            around = Surroundings(self.buildings, self.sources.bounds, bases)
-            return SimulatedRadio(radio, settings, around, folder and folder.absolute())
-        return CompiledRadio(radio, settings.timestep, self.buildings)
 
     def document(self) -> Document:
         """Of the folders for modules, it names only those that a module came from."""

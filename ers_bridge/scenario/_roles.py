@@ -12,11 +12,10 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any, get_args, get_origin, get_type_hints
 
+from ..core import JSON_TYPES, map_texts, nearest, problems
 from ..engine import Role
 from ..vehicles import Behaviour, load_behaviour
-from ._document import ClassName, ScenarioError, check, nearest
-
-_JSON_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string"}
+from ._document import ClassName, ScenarioError
 
 
 class UserModules:
@@ -90,12 +89,12 @@ def load_role(name: str, entry: Mapping[str, Any], modules: UserModules) -> Role
     if kind.__init__ is not Behaviour.__init__:
         parameters = dict(list(inspect.signature(kind.__init__).parameters.items())[1:])
     keywords = {
-        key: one.default
-        for key, one in parameters.items()
-        if one.kind in (one.POSITIONAL_OR_KEYWORD, one.KEYWORD_ONLY)
+        key: parameter.default
+        for key, parameter in parameters.items()
+        if parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
     }
     where = f"behaviours.{name}.with."
-    if not any(one.kind is one.VAR_KEYWORD for one in parameters.values()):
+    if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
         for key in given:
             if key not in keywords:
                 takes = f"; it takes {', '.join(keywords) or 'none'}"
@@ -132,15 +131,15 @@ def _checked(name: str, given: Mapping[str, Any], hints: Mapping[str, Any]) -> d
             found[key] = int(value)
         elif get_origin(hint) is Sequence and isinstance(value, str):
             found[key] = [value]
-        path = f"behaviours.{name}.with.{key}"
-        check({path: found[key]}, {"properties": {path: _schema(hint)}})
+        if faults := problems(found[key], _schema(hint), f"behaviours.{name}.with.{key}"):
+            raise ScenarioError("\n".join(faults[:10]))
     return found
 
 
 def _schema(hint: Any) -> dict[str, Any]:
     if get_origin(hint) is Sequence:
         return {"type": "array", "items": _schema(get_args(hint)[0])}
-    return {"type": _JSON_TYPES[hint]} if hint in _JSON_TYPES else {}
+    return {"type": JSON_TYPES[hint]} if hint in JSON_TYPES else {}
 
 
 def with_absolute_paths(value: Any, folder: Path) -> Any:
@@ -148,12 +147,12 @@ def with_absolute_paths(value: Any, folder: Path) -> Any:
 
     A plain word stays as it is, also if a file has that name.
     """
-    if isinstance(value, dict):
-        return {key: with_absolute_paths(item, folder) for key, item in value.items()}
-    if isinstance(value, list):
-        return [with_absolute_paths(item, folder) for item in value]
-    if isinstance(value, str) and re.search(r"\w[./]|[./]\w", value) and not os.path.isabs(value):
-        path = os.path.join(folder, os.path.expanduser(value))
-        if os.path.isfile(path) or ("/" in value and os.path.isdir(path)):
-            return os.path.realpath(path) + ("/" if value.endswith("/") else "")
-    return value
+
+    def absolute(text: str) -> str:
+        if re.search(r"\w[./]|[./]\w", text) and not os.path.isabs(text):
+            path = os.path.join(folder, os.path.expanduser(text))
+            if os.path.isfile(path) or ("/" in text and os.path.isdir(path)):
+                return os.path.realpath(path) + ("/" if text.endswith("/") else "")
+        return text
+
+    return map_texts(value, absolute)

@@ -9,10 +9,10 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ..core import MAX_TEXT_BYTES, BridgeError, Settings, log
+from ..core import MAX_TEXT_BYTES, BridgeError, Settings, located, log
 from ..its import ItsKeys
 from ..metrics import Measure
-from ..radio import RadioSettings
+from ..radio import RadioModel, radio_of
 from ..sources.poses import EnuFrame
 from ._document import Document, ScenarioError, check, plain, read_document, set_key
 from ._keys import RUN_FLAGS, SOURCE_FLAGS, VERSION, FixedUnit, RunKeys, SourceKeys
@@ -37,7 +37,7 @@ class Scenario:
     sources: Sequence[SourceEntry]
     fixed: Sequence[FixedUnit]
     behaviours: Mapping[str, Mapping[str, Any]]
-    radio: RadioSettings
+    radio: RadioModel
     measure: Measure
     its: ItsKeys
 
@@ -48,11 +48,10 @@ class Scenario:
     def document(self) -> Document:
         """Return every setting, as a scenario that gives the same run from any folder."""
         sources = [
-            _given(asdict(one.keys))
-            | _given({key: getattr(one.settings, row.name) for key, row in SOURCE_FLAGS.items()})
-            for one in self.sources
+            _given(asdict(entry.keys))
+            | _given({key: getattr(entry.settings, row.name) for key, row in SOURCE_FLAGS.items()})
+            for entry in self.sources
         ]
-        radio = {k: v for k, v in asdict(self.radio).items() if not self.radio.why_unused(k)}
         return {
             "version": VERSION,
             "sources": sources,
@@ -63,7 +62,7 @@ class Scenario:
                 name: _given({**entry, "use": str(entry["use"])})
                 for name, entry in self.behaviours.items()
             },
-            "radio": _given(radio),
+            "radio": _given(self.radio.keys_in_use()),
             **({} if self.its == ItsKeys() else {"its": _given(asdict(self.its))}),
             "measure": _given(asdict(self.measure)),
         }
@@ -106,6 +105,11 @@ def scenario_of(
     document: Document, changes: Mapping[str, Any], folder: Path, live: bool = False
 ) -> Scenario:
     """This changes `document`."""
+    return _built(checked_document(document, changes), folder, live)
+
+
+def checked_document(document: Document, changes: Mapping[str, Any]) -> Document:
+    """Make the changes in `document`, and return a plain copy that fits the schema."""
     for key, value in changes.items():
         set_key(document, key, value)
     document = plain(document)
@@ -114,7 +118,7 @@ def scenario_of(
     if isinstance(behaviours, dict) and isinstance(behaviours.get("beacon"), dict):
         behaviours["beacon"].setdefault("use", _BEACON)
     check(document)
-    return _built(document, folder, live)
+    return document
 
 
 def start_of(given: Given | Sequence[Given]) -> tuple[Document, Path, str]:
@@ -123,7 +127,7 @@ def start_of(given: Given | Sequence[Given]) -> tuple[Document, Path, str]:
         return plain(given), Path.cwd(), ""
     paths = [given] if isinstance(given, (str, os.PathLike)) else list(given)
     document = plain({"sources": paths})
-    files = [Path(one.get("path", "")).expanduser() for one in document["sources"]]
+    files = [Path(entry.get("path", "")).expanduser() for entry in document["sources"]]
     if not any(map(is_scenario, files)):
         return document, Path.cwd(), ""
     if len(files) > 1:
@@ -151,14 +155,11 @@ def _apply_flags(document: Document, flags: Mapping[str, Any]) -> None:
 
 
 def _built(document: Document, folder: Path, live: bool) -> Scenario:
-    def located(path: str) -> str:
-        return str((folder / Path(path).expanduser()).resolve())
-
     sources = []
     for number, entry in enumerate(document.get("sources", [])):
         own = {key: value for key, value in entry.items() if key not in SOURCE_FLAGS}
         flags = {row.name: entry[key] for key, row in SOURCE_FLAGS.items() if key in entry}
-        keys = replace(SourceKeys(**own), path=located(entry["path"]))
+        keys = replace(SourceKeys(**own), path=located(entry["path"], folder))
         if not (entry["path"] and os.path.exists(keys.path)):
             raise ScenarioError(f"sources.{number}.path: there is no file or folder {keys.path}")
         _check_box(keys.area, f"sources.{number}.area")
@@ -176,31 +177,21 @@ def _built(document: Document, folder: Path, live: bool) -> Scenario:
     if not (sources or live or (fixed and "duration_s" in document)):
         raise ScenarioError("sources is missing: name a bag or a trace, as in `sources: [a.mcap]`")
 
-    radio_keys = document.get("radio", {})
-    if radio_keys.get("buildings"):
-        radio_keys["buildings"] = located(radio_keys["buildings"])
-    for key in radio_keys.keys() & {"ned_path", "libraries"}:
-        radio_keys[key] = list(map(located, radio_keys[key]))
-    if "/" in (command := radio_keys.get("command") or [""])[0]:
-        command[0] = os.path.abspath(folder / Path(command[0]).expanduser())
-    radio = RadioSettings(**radio_keys)
-    if unused := [f"radio.{key}: {why}" for key in radio_keys if (why := radio.why_unused(key))]:
-        raise ScenarioError("\n".join(unused))
+    radio = radio_of(document.get("radio", {}), folder)
     settings = Settings(
         **{row.name: document[row.name] for row in RUN_FLAGS if row.name in document}
     )
-    _check_network(radio, fixed, settings.timestep)
+    radio.check(settings.timestep)
+    _check_base_stations(radio, fixed)
 
-    its = ItsKeys(**document.get("its", {}))
-    its = replace(its, asn1=its.asn1 and located(its.asn1))
-    if its.dcc != "off" and radio.model in ("ltev2x", "simu5g"):
+    its = ItsKeys(**ItsKeys.located(document.get("its", {}), folder))
+    if its.dcc != "off" and not radio.airtime:
         raise ScenarioError(f"its.dcc: the radio {radio.model} cannot honour it; it is for 802.11")
     EnuFrame(document.get("origin", ""))  # refuses what is no origin
 
     run_keys = {key: document[key] for key in RunKeys.rows() if key in document}
-    run_keys["python_path"] = list(
-        dict.fromkeys(map(located, [".", *run_keys.get("python_path", [])]))
-    )
+    folders = [located(path, folder) for path in (".", *run_keys.get("python_path", []))]
+    run_keys["python_path"] = list(dict.fromkeys(folders))
     return Scenario(
         RunKeys(**run_keys),
         settings,
@@ -213,9 +204,7 @@ def _built(document: Document, folder: Path, live: bool) -> Scenario:
     )
 
 
-def _check_network(radio: RadioSettings, fixed: Sequence[FixedUnit], timestep: float) -> None:
-    if radio.model == "external" and not radio.command:
-        raise ScenarioError("radio.command is missing: the radio external needs a program to start")
+def _check_base_stations(radio: RadioModel, fixed: Sequence[FixedUnit]) -> None:
     if kind := radio.base_station_type:
         types = Counter(unit.type for unit in fixed)
         if not 1 <= types[kind] <= _MOST_BASE_STATIONS:
@@ -225,9 +214,6 @@ def _check_network(radio: RadioSettings, fixed: Sequence[FixedUnit], timestep: f
             )
         if types["server"] > 1:
             raise ScenarioError(f"fixed has {types['server']} units of type server; keep one")
-    # A UE's slots start when it appears, and must be those of its base station.
-    if radio.model == "simu5g" and abs(timestep * 1000 - round(timestep * 1000)) > 1e-9:
-        raise ScenarioError("timestep: the radio simu5g needs a whole number of milliseconds")
 
 
 def checked_measure(keys: Mapping[str, Any]) -> Measure:

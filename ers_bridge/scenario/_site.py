@@ -51,6 +51,6 @@ def site_of(
         "dcc": its.dcc,
         "security_bytes": its.security_bytes,
         "asn1": its.asn1,
-        "rate_mbps": scenario.radio.rate_mbps,
+        **(scenario.radio.airtime._asdict() if scenario.radio.airtime else {}),
         "buildings": buildings.plain() if senses else [],
     }

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from ..core import BridgeError, log, share_folder
 
-# What each radio needs beside OMNeT++.
+# The frameworks that each of our builds needs, by its folder in omnetpp/.
 FRAMEWORKS = {"veins": ("Veins",), "inet": ("INET",), "simu5g": ("INET", "Simu5G")}
 
 _GUIDES = {

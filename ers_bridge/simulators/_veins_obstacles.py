@@ -8,15 +8,15 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..channel import Antennas, Buildings, Prism, Ring, keyhole, merged_footprint
+from ..channel import Antennas, Buildings, ChannelSettings, Prism, Ring, keyhole, merged_footprint
 from ..core import BridgeError, Table
-from ..radio import RadioSettings, Turn
+from ..radio import Turn
 
 
 class VeinsObstacles:
     """A prism is an obstacle if it blocks at the height of every antenna, and else must at none."""
 
-    def __init__(self, settings: RadioSettings, buildings: Buildings) -> None:
+    def __init__(self, settings: ChannelSettings, buildings: Buildings) -> None:
         self._settings, self._buildings = settings, buildings
         self._antennas = Antennas(settings.antenna_height_m, buildings)
         prisms = [prism for building in buildings.prisms for prism in building]

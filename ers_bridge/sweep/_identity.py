@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..core import PACKAGE_VERSION, share_folder
+from ..core import PACKAGE_VERSION
 from ..results import read_json
 from ..scenario import (
     Scenario,
@@ -23,12 +23,10 @@ from ..scenario import (
     state_of,
     with_absolute_paths,
 )
-from ..simulators import FRAMEWORKS, Install
 
 RECEIPT = "run.json"
 
 _PACKAGE = Path(__file__).parents[1]
-_OMNETPP_CODE = (".cc", ".h", ".ned")
 
 
 class States(dict[str, str]):
@@ -110,14 +108,8 @@ def located(scenario: Scenario) -> tuple[Scenario, list[Path]]:
 
 def identity(scenario: Scenario, modules: list[Path], states: States) -> str:
     """Return a hash of the keys but the seed, and of the code. A receipt has the other files."""
-    model, document = scenario.radio.model, scenario.document()
+    document = scenario.document()
     code = [states[str(path)] for path in (*modules, *_PACKAGE.glob("_native*"))]
-    simulator = _simulator(model) if model in FRAMEWORKS else None
+    simulator = scenario.radio.code_version()
     del document["seed"], document["python_path"]
     return digest([release(), np.__version__, simulator, code, document])
-
-
-@functools.cache
-def _simulator(model: str) -> object:
-    files = (path for path in share_folder("omnetpp").rglob("*") if path.suffix in _OMNETPP_CODE)
-    return Install.find(model).versions(), sorted(map(sha256, files))

@@ -26,7 +26,7 @@ def test_a_value_is_read_as_people_write_it(name, given, taken):
     [
         ("timestep", 0, "from 1e-06 to 3600 seconds"),
         ("timestep", "1/0", "a number"),
-        ("timestep", float("nan"), "from 1e-06"),
+        ("timestep", float("nan"), "a number, not nan"),
         ("port", True, "an integer"),
         ("time_mode", "fast", "one of latest, follow, lockstep"),
     ],
@@ -37,7 +37,7 @@ def test_a_bad_value_is_refused_with_the_reason(name, given, reason):
 
 
 def test_the_flags_come_from_the_table():
-    flags = [one.opts[0] for one in main.get_command(None, "replay").params[1:]]
+    flags = [flag.opts[0] for flag in main.get_command(None, "replay").params[1:]]
     assert flags == [row.option for row in settings_in("source", "run", "server")]
     assert "--stale-timeout" in flags
 

@@ -151,7 +151,7 @@ def test_what_it_cannot_do_is_said(simu5g, monkeypatch):
     keys = {"radio": simu5g, "fixed": [WEST, SERVER, *standing(a=9, b=20)]}
     found = exchange({}, [send(MS, "a", power_dbm=3)], **keys)
     assert "ignores a packet's own priority and power" in found.results.summary["warnings"][0]
-    monkeypatch.setattr("ers_bridge.simulators._radio.MOST_UES", 1)
+    monkeypatch.setattr("ers_bridge.simulators._simu5g.MOST_UES", 1)
     with pytest.raises(BridgeError, match="at most 1 UEs"):
         exchange({}, [], **keys)
 

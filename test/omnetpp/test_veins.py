@@ -325,8 +325,8 @@ def test_an_obstacle_lies_around_its_position(release_veins, option, blocking):
 
 
 def test_a_packets_priority_picks_its_queue(veins):
-    """While the first is on air, the others queue up. With none, a packet has the highest."""
-    plan = [(b"long" * 500, 4), (b"background", 1), (b"dropped", 1), (b"voice", None)]
+    """While the first is on air, the others queue up."""
+    plan = [(b"long" * 500, 4), (b"background", 1), (b"dropped", 1), (b"voice", 7)]
     packets = [Packet(10 * MS + k * 100 * US, "a", "", "", *one) for k, one in enumerate(plan)]
     run, received = exchange(veins, {"a": (0, 0), "b": (9, 0)}, packets, "--**.queueSize=1")
     assert [r.payload[:4] for r in received] == [b"long", b"voic", b"back"]

@@ -2,8 +2,9 @@
 
 import pytest
 
-from ers_bridge.radio import IEEE_80211P, _compiled
-from ers_bridge.radio._sidelink import LTE_V2X
+from ers_bridge.radio import IEEE_80211P
+from ers_bridge.radio.builtin import _ieee80211p
+from ers_bridge.radio.builtin._ltev2x import LTE_V2X
 from support.scenarios import MS, US, exchange, send
 
 NEAR = {"a": 0, "b": 20}
@@ -18,7 +19,7 @@ def test_wifi_takes_its_times_and_its_header_from_the_set(monkeypatch):
         header_bytes=50,
         categories=[fixed_backoff] * 4,
     )
-    monkeypatch.setattr(_compiled, "IEEE_80211P", wide)
+    monkeypatch.setattr(_ieee80211p, "IEEE_80211P", wide)
     first, second = exchange(NEAR, [send(MS, "a", 100)] * 2).heard
     assert first.arrived_ns == MS + (20 + 200) * US
     assert second.arrived_ns - first.arrived_ns == (16 + 3 * 9 + 20 + 200) * US

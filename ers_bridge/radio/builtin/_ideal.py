@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from ..core import Table, joined_rows, log, with_room
-from ..ers import seconds
-from ._nearby import nearby
-from ._seam import (
+from ...core import Table, joined_rows, log, setting, with_room
+from ...ers import seconds
+from .._model import OpenRadio, RadioModel, Surroundings
+from .._nearby import nearby
+from .._seam import (
     AIRED,
     ARRIVAL,
     BUSY_WINDOW_NS,
@@ -20,13 +23,29 @@ from ._seam import (
     Turn,
     busy_rows,
 )
-from ._settings import RadioSettings
+from .._wifi import NOMINAL_AIRTIME
 
 _STATION = np.dtype([("key", "u8"), ("sent", "u8"), ("listening", "u8"), ("present", bool)])
 
 
-class IdealRadio:
-    def __init__(self, settings: RadioSettings, timestep: float) -> None:
+@dataclass(frozen=True)
+class Ideal(RadioModel):
+    airtime = NOMINAL_AIRTIME
+
+    range_m: float = setting(500.0, "A broadcast is for all within this distance.", limits=(0, 1e9))
+    delay_s: float = setting(0.001, "The time that a packet takes.", limits=(0, 10))
+    loss: float = setting(0.0, "The chance that a receiver misses it.", limits=(0, 1))
+
+    @property
+    def title(self) -> str:
+        return f"An ideal radio with a range of {self.range_m:g} m"
+
+    def open(self, around: Surroundings) -> IdealRadio:
+        return IdealRadio(self, around.timestep)
+
+
+class IdealRadio(OpenRadio):
+    def __init__(self, settings: Ideal, timestep: float) -> None:
         self.timing = settings.timing(timestep, settings.delay_s + 0.001, tells_losses=False)
         self._settings = settings
         self._delay_ns = seconds(settings.delay_s)

@@ -1,10 +1,14 @@
-"""The parameter sets of src/sidelink: one for each layout of slots and subchannels."""
+"""The radio `ltev2x`. src/sidelink simulates it, with a parameter set for each layout."""
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
 
-from ._wifi import ErrorCurve
+from ...core import setting
+from .._model import Surroundings
+from .._wifi import ErrorCurve
+from ._compiled import CompiledModel, CompiledRadio
 
 
 class SidelinkParameters(NamedTuple):
@@ -49,3 +53,30 @@ _TWO = _FOUR._replace(
     ),
 )
 LTE_V2X = {layout.subchannels: layout for layout in (_TWO, _FOUR)}
+
+
+@dataclass(frozen=True)
+class LteV2x(CompiledModel):
+    defaults: ClassVar = {"sensing_dbm": -90.5, "frequency_ghz": 5.91, "environment_height_m": 0.0}
+
+    subchannels: int = setting(4, "How many share the 10 MHz.", choices=tuple(LTE_V2X))
+    reservation_ms: int = setting(
+        0,
+        "The reservation interval; with 0, it is 20, 50 or 100, as fits each station's packets.",
+        choices=(0, 20, 50, *range(100, 1001, 100)),
+    )
+    keep_probability: float = setting(
+        0.0, "The chance that a reservation is renewed.", limits=(0, 0.8)
+    )
+
+    @property
+    def title(self) -> str:
+        return f"LTE-V2X at {self.power_dbm:g} dBm, with {self.subchannels} subchannels"
+
+    @property
+    def packet_noise_dbm(self) -> float:
+        return self.noise_dbm - 7  # a packet takes a fifth of the band
+
+    def open(self, around: Surroundings) -> CompiledRadio:
+        keys = {"reservation_ms": self.reservation_ms, "keep_probability": self.keep_probability}
+        return CompiledRadio(self, around, "Sidelink", LTE_V2X[self.subchannels], keys)

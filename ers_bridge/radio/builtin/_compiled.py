@@ -1,0 +1,75 @@
+"""What the radios share that src/ simulates."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ...channel import Channel, why_not_compiled
+from ...core import BridgeError
+from .._channel_radio import ChannelRadio, SendDefaults
+from .._model import OpenRadio, Surroundings
+from .._seam import AIRED, ARRIVAL, BUSY_WINDOW_NS, LOSS, UNSENT, Outcomes, Turn, busy_rows
+
+# In 802.11p a packet waits at most 512 ms, and the queues are swept in each busy window.
+_KEEP_S = 0.8
+
+
+class CompiledModel(ChannelRadio):
+    @classmethod
+    def installation(cls) -> tuple[str, dict[str, str]]:
+        return why_not_compiled() or "ready", {}
+
+
+class CompiledRadio(OpenRadio):
+    """Runs the class `native` of src/bindings.cc, with a parameter set and its own keywords."""
+
+    def __init__(
+        self,
+        radio: ChannelRadio,
+        around: Surroundings,
+        native: str,
+        parameters: object,
+        keywords: Mapping[str, Any],
+        priority: int = 0,
+    ) -> None:
+        if reason := why_not_compiled():
+            raise BridgeError(
+                "radio", f"the radio {radio.model} cannot run: {reason}, or use --radio ideal"
+            )
+        from ers_bridge import _native
+
+        self.timing = radio.timing(around.timestep, _KEEP_S, tells_losses=True)
+        self._defaults = SendDefaults(radio, priority)
+        self._channel = Channel(radio, radio.frequency_ghz, radio.floor_dbm, around.buildings)
+        levels = {"sensing_dbm": radio.sensing_dbm, "noise_dbm": radio.noise_dbm}
+        self.native = getattr(_native, native)(
+            self._channel.native, parameters, **levels, **keywords
+        )
+
+    def run(self, turn: Turn) -> tuple[int, Outcomes]:
+        self._accept(turn)
+        time_ns = self.native.run(turn.until_ns, self.timing.stack_delay_ns)
+        if time_ns % BUSY_WINDOW_NS:
+            return time_ns, self._outcomes()
+        ratios = np.frombuffer(self.native.end_window(time_ns), np.int64) / BUSY_WINDOW_NS
+        return time_ns, self._outcomes()._replace(busy=busy_rows(time_ns, ratios))
+
+    def finish(self, turn: Turn) -> Outcomes:
+        self._accept(turn)
+        self.native.finish()
+        return self._outcomes()
+
+    def _accept(self, turn: Turn) -> None:
+        if turn.stations is not None:
+            self._channel.place(turn.stations, turn.vehicles)
+            self.native.place(turn.stations.tobytes())
+        for station, topics in turn.listening:
+            self.native.listen(station, topics)
+        if len(sends := self._defaults.filled(turn)):
+            self.native.send(sends.tobytes())
+
+    def _outcomes(self) -> Outcomes:
+        return Outcomes(*map(np.frombuffer, self.native.take(), (AIRED, ARRIVAL, LOSS, UNSENT)))
