@@ -5,21 +5,26 @@ from __future__ import annotations
 import json
 import math
 import os
+import re
 import signal
 import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import IO
 
 import click
+from tqdm import tqdm
 
 from ers_bridge import study
 from ers_bridge.core import claim
 from ers_bridge.ros import demo
 
 _PLATOON_SECONDS = 12.0
+_SIMULATED_TIME = re.compile(r"(?:t=| *)([\d.]+) s ")  # starts a line of OMNeT++ or of the probe
 
 
 @click.command(context_settings={"show_default": True})
@@ -57,13 +62,12 @@ def _traffic(port: int, duration: float, seed: int, output: Path) -> None:
         click.echo(demo.NO_OMNETPP)
         simulator = demo.probe_command(port, duration)
     folder = claim(output, "", _new_folder)
-    bridge = _node(
-        "bridge_node",
-        port=port,
-        wait_for_data=True,
-        record=folder / "drive",
+    stepper = "OMNeT++" if demo.has_omnetpp() else "the probe"
+    click.echo(
+        f"Recording {duration:g} s of vehicles from a ROS 2 publisher, stepped by {stepper}."
     )
-    _run(simulator, [_node("toy_publisher", seed=seed), bridge])
+    bridge = _node("bridge_node", port=port, wait_for_data=True, record=folder / "drive")
+    _run(simulator, [_node("toy_publisher", seed=seed), bridge], progress_s=duration)
 
     click.echo(f"\nNow the radio, as with: ers-bridge run {folder.name}/drive -o {folder.name}")
     click.echo(study.run(folder / "drive", folder, changes={"seed": seed}))
@@ -94,44 +98,77 @@ def _platoon(radio: str, tx_power: float, seed: int, folder: Path) -> None:
         scenario=folder / "platoon.yaml",
         results=folder,
     )
-    _run(
-        [*bridge, "--log-level", "warn"],
-        [[sys.executable, str(Path(__file__).with_name("platoon.py"))]],
-    )
+    _run(bridge, [[sys.executable, str(Path(__file__).with_name("platoon.py"))]])
     click.echo(f"Open {folder / 'report.html'}")
 
 
 def _node(name: str, **parameters: object) -> list[str]:
-    quoted = {
-        key: json.dumps(one, ensure_ascii=False, default=str) for key, one in parameters.items()
-    }
-    words = [word for key, value in quoted.items() for word in ("-p", f"{key}:={value}")]
-    return [str(demo.installed("lib/ers_bridge", name)), "--ros-args", *words]
+    words = [str(demo.installed("lib/ers_bridge", name)), "--ros-args", "--log-level", "warn"]
+    for key, value in parameters.items():
+        words += ["-p", f"{key}:={json.dumps(value, ensure_ascii=False, default=str)}"]
+    return words
 
 
-def _run(simulator: list[str], nodes: Sequence[list[str]]) -> None:
-    """Run until the simulator ends. A node that ends before it has failed."""
+def _run(simulator: list[str], nodes: Sequence[list[str]], progress_s: float | None = None) -> None:
+    """Run until the simulator ends. A node that ends before it has failed.
+
+    With `progress_s`, a bar up to that simulated time takes the place of the simulator's output.
+    """
+    held_back: list[str] = []
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         started = [stack.enter_context(_started(command, folder)) for command in nodes]
-        stepping = stack.enter_context(_started(simulator, folder))
+        stdout = None if progress_s is None else subprocess.PIPE
+        stepping = stack.enter_context(_started(simulator, folder, stdout))
+        if stepping.stdout:
+            reader = threading.Thread(
+                target=_show_progress, args=(stepping.stdout, progress_s, held_back)
+            )
+            reader.start()
+            stack.callback(reader.join)
+            stack.callback(_stop, stepping)
         os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOWAIT)
-        for process, command in zip([*started, stepping], [*nodes, simulator], strict=True):
-            if process.poll() not in ((0,) if process is stepping else (None,)):
-                raise click.ClickException(f"this has failed: {' '.join(command)}")
+        failed = [
+            command
+            for process, command in zip(started, nodes, strict=True)
+            if process.poll() is not None
+        ]
+        if stepping.poll() != 0:
+            failed.append(simulator)
+    if failed:
+        click.echo("".join(held_back), nl=False)
+        raise click.ClickException(f"this has failed: {' '.join(failed[0])}")
+
+
+def _show_progress(output: IO[str], duration_s: float, other_lines: list[str]) -> None:
+    layout = "{l_bar}{bar}| {n:.1f} of {total:g} s"
+    with tqdm(total=duration_s, bar_format=layout, mininterval=1) as bar:
+        for line in output:
+            if time := _SIMULATED_TIME.match(line):
+                bar.update(min(float(time[1]), duration_s) - bar.n)
+            else:
+                other_lines.append(line)
 
 
 @contextmanager
-def _started(command: list[str], folder: Path) -> Iterator[subprocess.Popen[bytes]]:
-    with subprocess.Popen(command, cwd=folder, start_new_session=True) as process:
+def _started(
+    command: list[str], folder: Path, stdout: int | None = None
+) -> Iterator[subprocess.Popen[str]]:
+    with subprocess.Popen(
+        command, cwd=folder, stdout=stdout, text=True, start_new_session=True
+    ) as process:
         try:
             yield process
         finally:
-            process.terminate()
-            try:
-                process.wait(10)
-            except subprocess.TimeoutExpired:  # rclpy's signal handler does not always end a spin
-                process.kill()
+            _stop(process)
+
+
+def _stop(process: subprocess.Popen[str]) -> None:
+    process.terminate()
+    try:
+        process.wait(10)
+    except subprocess.TimeoutExpired:  # rclpy's signal handler does not always end a spin
+        process.kill()
 
 
 if __name__ == "__main__":

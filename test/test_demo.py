@@ -5,6 +5,7 @@ import pytest
 
 from ers_bridge.simulators import Install
 from support.parts import ROOT, find, require
+from support.sources import replayed
 
 pytestmark = pytest.mark.slow
 
@@ -21,17 +22,18 @@ def platoon(processes, *arguments):
 
 def test_vehicles_join_move_and_leave_and_it_ends_in_a_radio_result(processes, tmp_path):
     output = demo(processes)
-    assert "ended after 81 steps" in output
-    joined, left = map(
-        int, re.search(r"(?:joined: |steps: (?=\d+ v))(\d+)\D+(\d+)", output).groups()
-    )
-    assert (joined - left, left > 0) == (10, True)
-    assert len(set(re.findall(r"vehicles\W+\S+ at (\(.*?\))", output))) > 5
-    assert ("OMNeT++ Discrete Event Simulation" in output) == bool(find("omnetpp"))
+    assert "8.0 of 8 s" in output
+    assert output.count("\n") < 30
+    assert ("stepped by OMNeT++" in output) == bool(find("omnetpp"))
     assert ("the probe stands in" in output) != bool(find("omnetpp"))
+    snapshots = replayed(tmp_path / "demo-results/drive")
+    first, last = snapshots[0], snapshots[-1]
+    assert len(first) == len(last) == 10
+    assert first.keys() != last.keys()
+    assert all(first[name] != last[name] for name in first.keys() & last.keys())
     summary = json.loads((tmp_path / "demo-results/summary.json").read_text())
     assert (summary["pdr"] > 0.5, summary["warnings"]) == (True, [])
-    assert summary["vehicles"] == pytest.approx(joined, abs=2)  # its steps follow the stamps
+    assert summary["vehicles"] > 10
     assert output.endswith(f"Open {tmp_path}/demo-results/report.html\n")
 
 

@@ -1,6 +1,6 @@
 """The docs' examples run, their links lead somewhere, and their tables are complete."""
 
-import importlib
+import importlib.util
 import re
 import sys
 
@@ -10,12 +10,16 @@ from ers_bridge import ers, study
 from ers_bridge.protocol import StepClient
 from ers_bridge.scenario._document import check, parse_yaml, plain
 from support import scripted
-from support.parts import ROOT, require
+from support.parts import ROOT, missing, require
 from support.radio import IdealRadio
 from support.scenarios import write_trace
 from support.sources import replayed
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md")), *ROOT.glob("examples/*/*.md")]
+PAGES = [
+    *sorted(ROOT.glob("*.md")),
+    *sorted((ROOT / "docs").rglob("*.md")),
+    *ROOT.glob("examples/*/*.md"),
+]
 
 
 def page(name):
@@ -85,22 +89,58 @@ def test_the_table_of_settings_is_current(processes):
     processes.run(sys.executable, ROOT / "scripts/docs.py", "--check")
 
 
-@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: str(path.relative_to(ROOT)))
 def test_links_lead_somewhere(path):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", path.read_text("utf-8")):
         linked = path.parent / target if target else path
         assert linked.exists(), target
         if anchor:
             titles = re.findall(r"^#+ (.*)", linked.read_text("utf-8"), re.M)
-            assert anchor in [
-                re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in titles
-            ]
+            anchors = [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]
+            assert anchor in anchors
+
+
+def test_the_index_lists_every_page():
+    linked = set(re.findall(r"\]\(([^)#]*)", page("index.md"))) | {"index.md"}
+    pages = {path.relative_to(ROOT / "docs").as_posix() for path in (ROOT / "docs").rglob("*.md")}
+    assert pages - linked == set()
+
+
+def test_the_pages_that_the_code_names_exist():
+    named = {
+        name
+        for folder in ("ers_bridge", "src", "omnetpp", "launch", "config", "scripts", "validation")
+        for path in (ROOT / folder).rglob("*")
+        if path.suffix in (".py", ".cc", ".h", ".ini", ".ned", ".yaml")
+        for name in re.findall(r"docs/[\w/]+\.md", path.read_text("utf-8"))
+    }
+    assert "docs/install.md" in named
+    assert [name for name in named if not (ROOT / name).is_file()] == []
+
+
+def public_names():
+    rows = re.findall(r"^\| `(ers_bridge\.\w+)` \| (.*?) \|", page("api.md"), re.M)
+    return {module: set(re.findall(r"`(\w+)`", names)) for module, names in rows}
+
+
+@pytest.mark.slow
+def test_the_site_builds_strictly_with_every_public_name(processes, tmp_path):
+    if not importlib.util.find_spec("mkdocstrings"):
+        missing("needs MkDocs and mkdocstrings")
+    site = tmp_path / "site"
+    processes.run(sys.executable, "-m", "mkdocs", "build", "--strict", "-d", site, cwd=ROOT)
+    reference = (site / "reference/python.html").read_text("utf-8")
+    names = [f"{module}.{name}" for module, names in public_names().items() for name in names]
+    assert [name for name in names if f'id="{name}"' not in reference] == []
+    assert "../repository/msg/Packet.msg.html" in (site / "reference/parameters.html").read_text(
+        "utf-8"
+    )
+    assert (site / "repository/examples/density/delivery.svg").is_file()
 
 
 def test_the_api_page_lists_exactly_what_is_public():
     require("ros")
-    rows = re.findall(r"^\| `(ers_bridge\.\w+)` \| (.*?) \|", page("api.md"), re.M)
-    listed = {module: set(re.findall(r"`(\w+)`", names)) for module, names in rows}
+    listed = public_names()
     files = [
         path for path in (ROOT / "ers_bridge").rglob("*.py") if "__all__" in path.read_text("utf-8")
     ]
@@ -108,10 +148,12 @@ def test_the_api_page_lists_exactly_what_is_public():
     assert listed == {module: set(importlib.import_module(module).__all__) for module in listed}
 
 
-def test_the_way_of_a_pose_has_at_most_ten_files():
-    files = re.findall(r"^\| \d+ \| `(\S+)`", page("architecture.md"), re.M)
+@pytest.mark.parametrize("heading", ["The way of a packet", "The way of a pose"])
+def test_each_way_through_the_code_has_at_most_ten_files(heading):
+    section = page("architecture.md").split(f"## {heading}\n")[1].split("\n## ")[0]
+    files = re.findall(r"^\| \d+ \| `(\S+)`", section, re.M)
     assert 5 < len(files) == len(set(files)) <= 10
-    assert all((ROOT / name).is_file() for name in files)
+    assert [name for name in files if not (ROOT / name).is_file()] == []
 
 
 def test_the_example_scenario_has_only_valid_keys():

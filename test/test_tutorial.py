@@ -8,7 +8,10 @@ from support.parts import ROOT, require
 
 pytestmark = pytest.mark.slow
 
-OFFLINE, LIVE = (ROOT / "docs/tutorial/index.md").read_text("utf-8").split("## Live ROS nodes")
+FIRST, BEHAVIOUR, LIVE = (
+    (ROOT / "docs/tutorial" / name).read_text("utf-8")
+    for name in ("first_run.md", "own_behaviour.md", "live_nodes.md")
+)
 
 
 def follow(part, processes):
@@ -18,7 +21,7 @@ def follow(part, processes):
         if language == "sh":
             outputs.append(processes.run("bash", "-ec", text))
         elif language == "text":
-            timeless = (re.sub(r"in [\d.]+ s\n", "", one) for one in (outputs[-1], text))
+            timeless = (re.sub(r"in [\d.]+ s\n", "", shown) for shown in (outputs[-1], text))
             assert len(set(timeless)) == 1, outputs[-1]
         else:
             (processes.folder / text.split()[1]).write_text(text, encoding="utf-8")
@@ -27,8 +30,8 @@ def follow(part, processes):
 
 def test_from_a_trace_to_a_figure_and_a_behaviour(processes, tmp_path):
     require("ros")  # for the command on PATH
-    first, weak, *_ = follow(OFFLINE, processes)
-    ratios = [float(re.search(r"delivery +([\d.]+)%", one)[1]) for one in (first, weak)]
+    first, weak, *_ = follow(FIRST + BEHAVIOUR, processes)
+    ratios = [float(re.search(r"delivery +([\d.]+)%", output)[1]) for output in (first, weak)]
     assert ratios[1] < ratios[0] * 0.6
     assert "warned_at_m" in (tmp_path / "works/report.html").read_text("utf-8")
 
@@ -36,7 +39,7 @@ def test_from_a_trace_to_a_figure_and_a_behaviour(processes, tmp_path):
 def test_live_nodes(processes):
     require("launch")
     (processes.folder / "roadworks.py").write_text(
-        re.search(r"(# roadworks.py.*?)```", OFFLINE, re.S)[1]
+        re.search(r"(# roadworks.py.*?)```", BEHAVIOUR, re.S)[1]
     )
     (output,) = follow(LIVE.replace("bridge.launch.py", "bridge.launch.py port:=0"), processes)
     assert re.search(r"packets +6 of 7 sent, [1-9]\d receptions", output)
