@@ -1,26 +1,63 @@
-"""MCAP files: their checksums, and what is left in one whose recorder did not finish."""
+"""Reads and writes MCAP files, with their checksums, and recovers one that is cut off."""
 
 import io
 import os
 import struct
 import zlib
 from collections.abc import Collection, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
-from rosbags.rosbag2.storage_mcap import McapReader, Schema, decompress
+from mcap import exceptions, records, writer
+from mcap.opcode import Opcode
+from mcap.stream_reader import StreamReader, breakup_chunk
+from rosbags.interfaces import Connection
+from rosbags.rosbag2.storage_mcap import McapReader, Schema
 
 from ..core import SourceError
-from ._storage import BagMessage, Storage
+from ._storage import BagMessage, Storage, topics_of
 
-_MAGIC = b"\x89MCAP0\r\n"
-_SCHEMA, _CHANNEL, _MESSAGE, _CHUNK, _DATA_END = 3, 4, 5, 6, 15
-_RECORD_HEAD = struct.Struct("<BQ")
-_CHUNK_HEAD = struct.Struct("<16xQI")  # the size and the checksum of the unpacked records
+_MAGIC = writer.MCAP0_MAGIC
+_RECORD_HEAD = struct.Struct("<BQ")  # the opcode and the length
+_CHUNK_HEAD = struct.Struct("<B36xI8x")  # the opcode and the length of the compression's name
 _FOOTER_BYTES = 37  # with the closing magic
 _DATA_END_BYTES = 13
+
+
+class McapStorage:
+    """A storage plugin for the Writer of rosbags, whose own plugin writes no checksums."""
+
+    def __init__(self, folder: Path, compression: Any) -> None:
+        self.path = folder / f"{folder.name}.mcap"
+        self._file = self.path.open("xb")
+        self._mcap = writer.Writer(self._file, enable_data_crcs=True)
+        self._mcap.start("ros2")
+        self.flush, self.abort = self._mcap.flush, self._file.close
+        self._schemas: dict[str, int] = {}
+        self._channels: dict[int, int] = {}
+
+    def add_msgtype(self, connection: Connection) -> None:
+        name, definition = connection.msgtype, connection.msgdef.data.encode()
+        self._schemas[name] = self._mcap.register_schema(name, "ros2msg", definition)
+
+    def add_connection(self, connection: Connection, qos: str) -> None:
+        self._channels[connection.id] = self._mcap.register_channel(
+            connection.topic,
+            "cdr",
+            self._schemas[connection.msgtype],
+            {"offered_qos_profiles": qos},
+        )
+
+    def write(self, connection: Connection, time_ns: int, data: bytes | memoryview) -> None:
+        self._mcap.add_message(self._channels[connection.id], time_ns, bytes(data), time_ns)
+
+    def close(self, version: int, metadata: str) -> None:
+        self._mcap.flush()
+        self._mcap.add_metadata("rosbag2", {"serialized_metadata": metadata})
+        self._mcap.finish()
+        self._file.close()
 
 
 def open_mcap(path: Path) -> Storage:
@@ -30,8 +67,8 @@ def open_mcap(path: Path) -> Storage:
         if _MAGIC.startswith(head) and (size < 16 or file.read() != _MAGIC):
             return Storage(_scan_topics(path), partial(_scan_messages, path), whole=False)
         with _reader(path) as reader:
-            topics = [(one.topic, one.msgtype, one.msgdef.data) for one in reader.connections]
-        # rosbags checks the chunks' checksums, but not those of the data section and the summary.
+            topics = topics_of(reader.connections)
+        # rosbags checks only the chunks' checksums, and mcap does not check the summary's.
         for at, start, end in _sections(file):
             file.seek(at)
             if (stored := file.read(4)) != bytes(4) and stored != _checksum(file, start, end):
@@ -39,27 +76,14 @@ def open_mcap(path: Path) -> Storage:
     return Storage(topics, partial(_messages, path))
 
 
-def set_chunk_checksum(file: BinaryIO, chunk_at: int, checksum: int) -> None:
-    file.seek(chunk_at + _RECORD_HEAD.size + _CHUNK_HEAD.size - 4)
-    file.write(checksum.to_bytes(4, "little"))
-    file.seek(0, os.SEEK_END)
-
-
-def set_file_checksums(path: Path) -> None:
-    with path.open("r+b") as file:
-        for at, start, end in _sections(file):
-            checksum = _checksum(file, start, end)
-            file.seek(at)
-            file.write(checksum)
-
-
-def _sections(file: BinaryIO) -> list[tuple[int, int, int]]:
-    """For the data and for the summary: where its checksum is, and the bytes that it covers."""
+def _sections(file: BinaryIO) -> Iterator[tuple[int, int, int]]:
+    """Yield where the checksums of the data and the summary are, and the bytes that they cover."""
     footer = file.seek(-_FOOTER_BYTES, os.SEEK_END)
     summary = int.from_bytes(file.read(17)[9:], "little") or footer
     data_end = file.seek(summary - _DATA_END_BYTES)
-    has_end = file.read(_RECORD_HEAD.size) == _RECORD_HEAD.pack(_DATA_END, 4)
-    return [(summary - 4, 0, data_end)] * has_end + [(footer + 25, summary, footer + 25)]
+    if file.read(_RECORD_HEAD.size) == _RECORD_HEAD.pack(Opcode.DATA_END, 4):
+        yield summary - 4, 0, data_end
+    yield footer + 25, summary, footer + 25
 
 
 def _checksum(file: BinaryIO, start: int, end: int) -> bytes:
@@ -87,54 +111,50 @@ def _reader(path: Path) -> closing[McapReader]:
 
 def _messages(path: Path, topics: Collection[str]) -> Iterator[BagMessage]:
     with _reader(path) as reader:
-        chosen = [one for one in reader.connections if one.topic in topics]
+        chosen = [connection for connection in reader.connections if connection.topic in topics]
         for connection, time_ns, data in reader.messages(chosen):
             yield connection.topic, time_ns, data
 
 
 def _scan_topics(path: Path) -> list[tuple[str, str, str]]:
     names, topics = {}, []
-    for kind, body in _scan(path):
-        if kind == _SCHEMA:
-            names[body[:2]] = _text(body, 2)
-        elif kind == _CHANNEL:
-            topics.append((_text(body, 4), names.get(body[2:4], ""), ""))
+    for record in _scan(path):
+        if isinstance(record, records.Schema):
+            names[record.id] = record.name
+        elif isinstance(record, records.Channel):
+            topics.append((record.topic, names.get(record.schema_id, ""), ""))
     return topics
 
 
 def _scan_messages(path: Path, topics: Collection[str]) -> Iterator[BagMessage]:
     by_id = {}
-    for kind, body in _scan(path):
-        if kind == _CHANNEL and (topic := _text(body, 4)) in topics:
-            by_id[body[:2]] = topic
-        elif kind == _MESSAGE and body[:2] in by_id:
-            yield by_id[body[:2]], int.from_bytes(body[6:14], "little"), body[22:]
+    for record in _scan(path):
+        if isinstance(record, records.Channel) and record.topic in topics:
+            by_id[record.id] = record.topic
+        elif isinstance(record, records.Message) and record.channel_id in by_id:
+            yield by_id[record.channel_id], record.log_time, record.data
 
 
-def _scan(path: Path) -> Iterator[tuple[int, bytes]]:
+def _scan(path: Path) -> Iterator[records.McapRecord]:
+    """Yield the whole records of a file that is cut off, with those of a chunk in its place."""
     with path.open("rb") as file:
-        file.seek(len(_MAGIC))
-        yield from _records(file, path.stat().st_size)
+        end = file.seek(len(_MAGIC))
+        for record in _whole_records(file):
+            if isinstance(record, records.DataEnd):
+                return
+            end = file.tell()
+            is_chunk = isinstance(record, records.Chunk)
+            yield from breakup_chunk(record, validate_crc=True) if is_chunk else [record]
+        # A last chunk that is not compressed still has whole records before the cut.
+        file.seek(end)
+        head = file.read(_CHUNK_HEAD.size)
+        if len(head) == _CHUNK_HEAD.size and _CHUNK_HEAD.unpack(head) == (Opcode.CHUNK, 0):
+            yield from _whole_records(file)
 
 
-def _records(file: BinaryIO, end: int) -> Iterator[tuple[int, bytes]]:
-    """Yield the whole records, with those of a chunk in its place."""
-    while len(head := file.read(_RECORD_HEAD.size)) == _RECORD_HEAD.size:
-        kind, size = _RECORD_HEAD.unpack(head)
-        if kind in (0, _DATA_END):  # a power cut leaves zeros
-            return
-        body = file.read(min(size, end - file.tell()))
-        whole = len(body) == size
-        if kind == _CHUNK and len(body) >= _CHUNK_HEAD.size + 12:
-            compression = _text(body, _CHUNK_HEAD.size)
-            inner = body[_CHUNK_HEAD.size + 12 + len(compression) :]
-            if whole:
-                inner = decompress(inner, compression, *_CHUNK_HEAD.unpack_from(body))
-            if whole or not compression:
-                yield from _records(io.BytesIO(inner), len(inner))
-        elif whole:
-            yield kind, body
-
-
-def _text(body: bytes, at: int) -> str:
-    return body[at + 4 : at + 4 + int.from_bytes(body[at : at + 4], "little")].decode()
+def _whole_records(file: io.BufferedReader) -> Iterator[Any]:
+    with suppress(exceptions.EndOfFile, exceptions.RecordLengthLimitExceeded, struct.error):
+        for record in StreamReader(file, skip_magic=True, emit_chunks=True).records:
+            yield record
+            if file.peek(1).startswith(b"\0"):  # a power cut leaves zeros
+                return

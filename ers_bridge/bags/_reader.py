@@ -13,11 +13,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import yaml
-
-from ..core import SourceError, log, require_package
+from ..core import SourceError, load_yaml, log, require_package
 from ._sqlite import open_sqlite
-from ._storage import BagMessage, Storage
+from ._storage import BagMessage, Storage, topics_of
 from ._types import known_types, recorded_types
 
 BAG_SUFFIXES = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd", ".bag")
@@ -75,8 +73,6 @@ class Bag:
             return [recorded_types(definition, self.topics[topic])]
 
     def _open(self, file: Path) -> Storage:
-        from ._mcap import open_mcap
-
         if file.suffix == ".bag":
             return _open_ros1(file)
         if file.suffix == ".zstd":
@@ -86,7 +82,12 @@ class Bag:
                 while block := packed.read1():
                     plain.write(block)
             file = target
-        return open_mcap(file) if file.suffix == ".mcap" else open_sqlite(file, self._scratch)
+        if file.suffix != ".mcap":
+            return open_sqlite(file, self._scratch)
+        require_package("reading an MCAP file", "mcap")
+        from ._mcap import open_mcap
+
+        return open_mcap(file)
 
     def _scratch(self) -> Path:
         folder = tempfile.mkdtemp(prefix="ers_bridge-")
@@ -112,15 +113,13 @@ def _open_ros1(file: Path) -> Storage:
 
     def read(topics: Collection[str]) -> Iterator[BagMessage]:
         with Reader(file) as reader:
-            chosen = [one for one in reader.connections if one.topic in topics]
-            for one, time_ns, data in reader.messages(chosen) if chosen else ():
-                types = recorded_types(one.msgdef.data, one.msgtype)
-                yield one.topic, time_ns, bytes(types.ros1_to_cdr(data, one.msgtype))
+            chosen = [found for found in reader.connections if found.topic in topics]
+            for found, time_ns, data in reader.messages(chosen) if chosen else ():
+                types = recorded_types(found.msgdef.data, found.msgtype)
+                yield found.topic, time_ns, bytes(types.ros1_to_cdr(data, found.msgtype))
 
     with Reader(file) as reader:
-        return Storage(
-            [(one.topic, one.msgtype, one.msgdef.data) for one in reader.connections], read
-        )
+        return Storage(topics_of(reader.connections), read)
 
 
 def natural_order(name: str) -> tuple[list[str], str]:
@@ -158,7 +157,7 @@ def _listed(folder: Path) -> list[Path]:
     if not metadata.exists():
         return []
     try:
-        information = yaml.safe_load(metadata.read_bytes())["rosbag2_bagfile_information"]
+        information = load_yaml(metadata.read_bytes())["rosbag2_bagfile_information"]
         return [folder / Path(name).name for name in information["relative_file_paths"]]
     except Exception:
         log.warning("%s is damaged; reading the files beside it", metadata)

@@ -1,9 +1,9 @@
-"""SQLite files. rosbags refuses one that is cut off, or has a definition of unknown encoding."""
+"""Reads SQLite bags, also those that rosbags refuses: cut off, or with an unknown encoding."""
 
 import shutil
 import sqlite3
 from collections.abc import Callable, Collection, Iterator
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 
@@ -17,16 +17,16 @@ def open_sqlite(path: Path, scratch: Callable[[], Path]) -> Storage:
     if not size:
         return Storage([], lambda topics: iter(()), whole=False)
     page_size, pages = int.from_bytes(head[16:18], "big"), int.from_bytes(head[28:32], "big")
-    logs = [one for one in (Path(f"{path}-wal"), Path(f"{path}-journal")) if one.exists()]
+    logs = [log for log in (Path(f"{path}-wal"), Path(f"{path}-journal")) if log.exists()]
     whole = not head.startswith(b"SQLite format 3\0") or not (
         size < (65536 if page_size == 1 else page_size) * pages
-        or any(one.stat().st_size for one in logs)
+        or any(log.stat().st_size for log in logs)
     )
     if not whole:
         # SQLite repairs what it opens, so it gets a copy.
         folder = scratch()
-        for one in (path, *logs):
-            shutil.copyfile(one, folder / one.name)
+        for original in (path, *logs):
+            shutil.copyfile(original, folder / original.name)
         path = folder / path.name
     with _connect(path, whole) as database:
         definitions = {}
@@ -47,13 +47,13 @@ def _messages(path: Path, whole: bool, topics: Collection[str]) -> Iterator[BagM
             f"SELECT topic_id, timestamp, data FROM messages WHERE topic_id IN ({chosen})"
             f" ORDER BY {'timestamp' if whole else 'id'}"
         )
-        with suppress(*([] if whole else [sqlite3.DatabaseError])):
+        with nullcontext() if whole else suppress(sqlite3.DatabaseError):
             for number, time_ns, data in database.execute(query):
                 yield names[number], time_ns, data
 
 
 def _connect(path: Path, whole: bool) -> closing[sqlite3.Connection]:
-    uri = path.absolute().as_uri() + "?immutable=1" * whole
+    uri = path.absolute().as_uri() + ("?immutable=1" if whole else "")
     database = sqlite3.connect(uri, uri=True, check_same_thread=False)
     if not whole:
         # With this, SQLite opens a file that is shorter than its header says.

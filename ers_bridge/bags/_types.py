@@ -61,9 +61,8 @@ def typestore(distribution: str = "jazzy") -> Typestore:
     for path in share_folder("msg").glob("*.msg"):
         texts[f"ers_bridge/msg/{path.stem}"] = path.read_text("utf-8")
     store = get_typestore(Stores(f"ros2_{distribution}"))
-    store.register(
-        {name: kind for one in texts for name, kind in get_types_from_msg(texts[one], one).items()}
-    )
+    for name, text in texts.items():
+        store.register(get_types_from_msg(text, name))
     return store
 
 

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import errno
 import threading
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from ..core import SourceError, require_package
 from ._types import typestore
@@ -25,24 +24,21 @@ class BagWriter:
 
     def __init__(self, path: str | Path) -> None:
         require_package("writing a bag", "rosbags")
+        require_package("writing a bag", "mcap")
         from rosbags import rosbag2
+
+        from ._mcap import McapStorage
 
         self.path = Path(path)
         try:
-            self._writer = rosbag2.Writer(
-                self.path, version=8, storage_plugin=rosbag2.StoragePlugin.MCAP
-            )
-            self._writer.set_compression(
-                rosbag2.CompressionMode.STORAGE, rosbag2.CompressionFormat.ZSTD
-            )
+            plugin = rosbag2.StoragePlugin.MCAP
+            self._writer: Any = rosbag2.Writer(self.path, version=8, storage_plugin=plugin)
+            self._writer.STORAGE_PLUGINS = {plugin: McapStorage}
             self._writer.open()  # creates the folder, so of two writers only one gets the name
         except (rosbag2.WriterError, FileExistsError):
             raise FileExistsError(
                 f"{path} exists, and is not overwritten; give a new name"
             ) from None
-        self._storage = cast(Any, self._writer.storage)
-        self._close_plain_chunk = self._storage.close_chunk
-        self._storage.close_chunk = self._close_chunk
         self._connections: dict[str, Any] = {}
         self._lock = threading.Lock()
         self._timer: threading.Timer | None = None
@@ -70,15 +66,12 @@ class BagWriter:
 
     def close(self) -> None:
         """Finish the bag. It raises an OSError that no write has raised yet."""
-        from ._mcap import set_file_checksums
-
         with self._lock:
             if self._timer is not None:
                 self._timer.cancel()
             with self._noting_errors():
                 if self._writer.storage is not None:
                     self._writer.close()
-                    set_file_checksums(self._storage.path)
             if self._error and not self._error_told:
                 self._error_told = True
                 raise self._error
@@ -99,18 +92,8 @@ class BagWriter:
     def _flush(self) -> None:
         with self._lock, self._noting_errors():
             self._timer = None
-            if self._writer.storage is not None and self._storage.chunk.bio.tell():
-                self._close_chunk()
-
-    def _close_chunk(self) -> None:
-        """Write the pending chunk with its checksum, which rosbags leaves at zero."""
-        from ._mcap import set_chunk_checksum
-
-        file = self._storage.bio
-        at, checksum = file.tell(), zlib.crc32(self._storage.chunk.bio.getvalue())
-        self._close_plain_chunk()
-        set_chunk_checksum(file, at, checksum)
-        file.flush()
+            if self._writer.storage is not None:
+                self._writer.storage.flush()
 
     @contextmanager
     def _noting_errors(self) -> Iterator[None]:
