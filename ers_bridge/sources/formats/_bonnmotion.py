@@ -24,14 +24,14 @@ def _read(path: Path, settings: Settings) -> Contents:
             continue
         groups = [(*numbers[at : at + width], 0.0) for at in range(0, len(numbers), width)]
         points = [Waypoint(nanoseconds(repr(t)), (x, y, z)) for t, x, y, z, *_ in groups]
-        nodes[node] = [Waypoint(0, points[0].place)] * (points[0].time_ns > 0) + points
+        nodes[node] = [Waypoint(0, points[0].place), *points] if points[0].time_ns > 0 else points
     return read_waypoints(path, nodes, rejects, settings, "a BonnMotion scenario")
 
 
 def _is_node(numbers: list[float], width: int) -> bool:
     times = numbers[::width]
     is_whole = bool(numbers) and not len(numbers) % width
-    return is_whole and times == sorted(times) and all(abs(one) < LONGEST_S for one in numbers)
+    return is_whole and times == sorted(times) and all(abs(n) < LONGEST_S for n in numbers)
 
 
 FORMAT = Format("bonnmotion", lambda path, head: suffix_of(path) == ".movements", _read)

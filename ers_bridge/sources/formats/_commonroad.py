@@ -23,10 +23,10 @@ def _rows(path: Path) -> Iterator[Record]:
     except (KeyError, ArithmeticError):
         raise SourceError("its timeStepSize is missing, or is no number") from None
     # The second form is that of the version 2018b.
-    for one in (*root.iterfind("dynamicObstacle"), *root.iterfind("obstacle[role='dynamic']")):
-        own = {side: one.findtext(f"shape/rectangle/{side}") for side in ("length", "width")}
-        own |= {"id": one.get("id"), "type": one.findtext("type")}
-        for state in (*one.iterfind("initialState"), *one.iterfind("trajectory/state")):
+    for obstacle in root.findall("dynamicObstacle") + root.findall("obstacle[role='dynamic']"):
+        own = {side: obstacle.findtext(f"shape/rectangle/{side}") for side in ("length", "width")}
+        own |= {"id": obstacle.get("id"), "type": obstacle.findtext("type")}
+        for state in obstacle.findall("initialState") + obstacle.findall("trajectory/state"):
             if not re.fullmatch(r"\s*\d+(\.\d*)?\s*", step := state.findtext("time/exact", "")):
                 yield own | {"problem": f"a state of {own['id']!r} has no exact time"}
                 continue

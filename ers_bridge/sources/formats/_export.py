@@ -48,7 +48,7 @@ def ns2_lines(snapshots: Iterable[Snapshot], settings: Settings) -> Iterator[str
         starts = before.poses[rows] if len(before) else snapshot.poses
         is_set = (rows < 0) | jumps_between(starts, snapshot.poses, seconds, settings.min_jump)
         columns = (snapshot.ids, starts[:, :2], snapshot.poses[:, :3], is_set)
-        for name, start, place, is_put in zip(*(one.tolist() for one in columns), strict=True):
+        for name, start, place, is_put in zip(*(part.tolist() for part in columns), strict=True):
             if is_new := name not in nodes:
                 nodes[name] = len(nodes)
                 yield f"# node {nodes[name]} is {json.dumps(name.decode())}, from {now} s on\n"

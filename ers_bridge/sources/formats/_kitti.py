@@ -17,8 +17,10 @@ _RATE_HZ = 10
 
 
 def _fits(path: Path, head: str) -> bool:
-    if suffix_of(path) == ".kitti" or len(numbers := first_numbers(head)) != 12:
-        return suffix_of(path) == ".kitti"
+    if suffix_of(path) == ".kitti":
+        return True
+    if len(numbers := first_numbers(head)) != 12:
+        return False
     turn = np.clip(numbers, -2, 2).reshape(3, 4)[:, :3]
     return bool(np.allclose(turn @ turn.T, np.eye(3), atol=0.01))
 

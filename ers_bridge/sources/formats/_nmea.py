@@ -49,17 +49,18 @@ def _fields(sentence: Any) -> dict[str, Any]:
 
 def _rows(path: Path) -> Iterator[Record]:
     """Join the sentences of one moment. Only RMC has a date, so GGA takes its neighbour's."""
-    dated = next((one for one in _sentences(path) if one.get("day") is not None), {})
+    dated = next((fields for fields in _sentences(path) if fields.get("day") is not None), {})
     last_s = dated.get("day", 0) * _DAY_S + dated.get("clock", 0)
     heights = {"altitude": None, "geoid_height": None}  # the last that were given
     has_time = bool(dated)
-    for clock, sentences in itertools.groupby(_sentences(path), lambda one: one.get("clock")):
+    for clock, sentences in itertools.groupby(_sentences(path), lambda row: row.get("clock")):
         if clock is None:
-            for one in sentences:
-                yield {"time_s": None, "latitude": None, "longitude": None} | one
+            for fields in sentences:
+                yield {"time_s": None, "latitude": None, "longitude": None} | fields
             continue
-        row = {key: v for one in list(sentences)[::-1] for key, v in one.items() if v is not None}
-        day = row.pop("day", round((last_s - clock) / _DAY_S) * has_time)
+        items = (item for fields in reversed(list(sentences)) for item in fields.items())
+        row = {key: value for key, value in items if value is not None}
+        day = row.pop("day", round((last_s - clock) / _DAY_S) if has_time else 0)
         last_s, has_time = day * _DAY_S + row.pop("clock"), True
         heights = {name: row.get(name, last) for name, last in heights.items()}
         yield row | {"id": "vehicle", "time_s": last_s} | heights

@@ -37,7 +37,7 @@ FORMATS = [
         lambda path, settings: read_table(path, ParquetTable(path, settings.columns), settings),
     ),
     _pcap.FORMAT,
-    *(one.FORMAT for one in (_gpx, _commonroad, _sumo, _bonnmotion, _ns2, _nmea, _tum, _kitti)),
+    *(m.FORMAT for m in (_gpx, _commonroad, _sumo, _bonnmotion, _ns2, _nmea, _tum, _kitti)),
     _geolife.FORMAT,
     _pneuma.FORMAT,
     Format(
@@ -82,10 +82,10 @@ def _reader(path: Path, name: str) -> Read:
     with open_text(path, newline=None) as file, suppress(EOFError, UnicodeError):
         for _ in range(_LINES_THAT_SHOW_A_FORMAT):
             head += file.readline(4096)
-    for one in FORMATS:
-        if one.name == name if name else one.fits(path, head):
-            return one.read
-    names = ", ".join(one.name for one in FORMATS)
+    for known in FORMATS:
+        if known.name == name if name else known.fits(path, head):
+            return known.read
+    names = ", ".join(known.name for known in FORMATS)
     raise SourceError(f"--format {name} is none of {names}, and no MODULE:FUNCTION")
 
 

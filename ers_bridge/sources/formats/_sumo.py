@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ...core import Counters, Settings, SourceError, with_progress
-from ..poses import MAP, Adjustments, Block, EnuFrame, is_on_earth
+from ..poses import MAP, Block, EnuFrame, is_on_earth, vehicle_adjustments
 from ..tables import SECOND_NS
 from ..timeline import Contents, Persons, Samples, Tracks, listed_timeline
 from ._format import Format
@@ -22,24 +22,20 @@ def _read(path: Path, settings: Settings) -> Contents:
         raise SourceError("of --column, SUMO's XML takes only longitude=x with latitude=y")
     if settings.run > 1 or settings.times == "record":
         raise SourceError("SUMO's XML has one run, and no record times")
-    adjustments = Adjustments(settings.start_poses, settings.offsets)
-    adjustment, enu = adjustments.of(), EnuFrame(settings.origin)
-    if problem := adjustments.problem():
-        raise SourceError(problem)
+    (adjustment,), enu = vehicle_adjustments(settings, [""]), EnuFrame(settings.origin)
     counters, samples = Counters(str(path)), Samples()
     parser, geodetic = FcdParser(samples, counters), None
     for block in with_progress(parser.blocks(path), "reading", "blocks"):
         if geodetic is None:
             geodetic = bool(settings.columns) or (parser.says_geo and _are_degrees(block, counters))
-        samples.add(
-            _in_metres(block, enu) if geodetic else block | {"z": np.nan_to_num(block["z"])}
-        )
-    parser.rejects.judge(samples.count - parser.unplaced, counters, settings)
+        block = _in_metres(block, enu) if geodetic else block | {"z": np.nan_to_num(block["z"])}
+        samples.add(block)
+    parser.rejects.check(samples.count - parser.unplaced, counters, settings)
     if enu.given and not geodetic:
         raise SourceError("--origin is for latitudes and longitudes, but it is in metres")
     stamps = np.array(parser.stamps, np.int64)
-    blocks = samples.blocks(Persons(samples, counters, settings).on_foot)
-    tracks = Tracks(samples, blocks, counters, settings, list_stamps=stamps)
+    on_foot = Persons(samples, counters, settings).on_foot
+    tracks = Tracks(samples, counters, settings, tidy=on_foot, list_stamps=stamps)
     facts = [("reading", "SUMO floating-car data")]
     if geodetic:
         facts += [("origin", str(enu)), *tracks.turn_to_true_north()]

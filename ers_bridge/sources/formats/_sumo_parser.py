@@ -42,16 +42,16 @@ class FcdParser:
         self._expat.CommentHandler = self._comment
 
     def blocks(self, path: Path) -> Iterator[Block]:
-        ended = True
+        is_whole = True
         with open_text(path, newline=None) as file:
             # Read by lines: in a gzip file that is cut off, a longer read loses the last ones.
             reads = iter(partial(file.readline, _LONGEST_READ), "")
-            while ended:
+            while is_whole:
                 lines: list[str] = []
                 try:
                     lines.extend(itertools.islice(reads, _READS_AT_A_TIME))
                 except EOFError:
-                    ended = False
+                    is_whole = False
                 if not lines:
                     break
                 self._parse("".join(lines))
@@ -59,17 +59,15 @@ class FcdParser:
                     yield self._block()
         if self._ends and self._ends[-1]:
             yield self._block()
-        if not (ended and self._ends_well()):
-            self._counters.note(
-                "cut_off", "it is cut off; reading the whole timesteps that it holds"
-            )
+        if not (is_whole and self._ends_well()):
+            text = "it is cut off; reading the whole timesteps that it holds"
+            self._counters.note("cut_off", text)
 
     def _parse(self, text: str) -> None:
         """Of vehicles on lines that differ only in their values, expat gets just the first.
 
         It is several times as quick to split the values of the others at their quotes.
         """
-
         counted_to = 0
 
         def shortened(run: re.Match[str]) -> str:
@@ -122,7 +120,7 @@ class FcdParser:
     def _end(self, tag: str) -> None:
         if tag == "timestep" and self._open_ns is not None:
             self.stamps.append(self._open_ns)
-            self._ends.append(sum(self._ends[-1:]) + sum(one.length for one in self._open))
+            self._ends.append(sum(self._ends[-1:]) + sum(entry.length for entry in self._open))
             self._whole += self._open
             self._open = []
             self._open_ns = None

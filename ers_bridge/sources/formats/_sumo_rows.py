@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..poses import Column
-from ..tables import Rejects, arrow, as_array, distinct
+from ..tables import Rejects, arrow, as_array, distinct, split_cells
 
 # What an XML parser hands on unchanged.
 _PLAIN_VALUE = '"[ !#-%(-;=?-~]*"'
@@ -41,15 +41,15 @@ def _lines_like(between: tuple[str, ...]) -> re.Pattern[str]:
 
 
 class VehicleColumns:
-    """To PyArrow, a run is a table whose separator is the quote."""
+    """The attributes of many elements. PyArrow splits runs of like lines at their quotes."""
 
     def __init__(self, entries: Sequence[Vehicles]) -> None:
-        lengths = np.array([one.length for one in entries])
-        firsts = np.array([one.line for one in entries]) - lengths.cumsum() + lengths
+        lengths = np.array([entry.length for entry in entries])
+        firsts = np.array([entry.line for entry in entries]) - lengths.cumsum() + lengths
         self.lines = np.repeat(firsts, lengths) + np.arange(lengths.sum())
         groups = defaultdict(list)
-        for number, one in enumerate(entries):
-            groups[tuple(one.attributes) if one.run else None].append(number)
+        for number, entry in enumerate(entries):
+            groups[tuple(entry.attributes) if entry.run else None].append(number)
         owners = np.repeat(np.arange(len(entries)), lengths)
         singles = groups.pop(None, [])
         self._singles = np.isin(owners, singles), [entries[n].attributes for n in singles]
@@ -61,7 +61,7 @@ class VehicleColumns:
     def texts(self, name: str) -> Column:
         found = np.full(len(self.lines), "", object)
         rows, singles = self._singles
-        found[rows] = [one.get(name, "") for one in singles]
+        found[rows] = [single.get(name, "") for single in singles]
         for rows, table in self._tables:
             if name in table:
                 texts, codes = distinct(table[name])
@@ -72,9 +72,9 @@ class VehicleColumns:
         """What is missing or no number is NaN. `bad` gets the rows that are unusable for it."""
         values, is_needed = np.full(len(self.lines), math.nan), name in ("x", "y")
         rows, singles = self._singles
-        values[rows] = [_number(one[name]) if name in one else math.nan for one in singles]
+        values[rows] = [_number(single[name]) if name in single else math.nan for single in singles]
         given = np.zeros(len(values), bool)
-        given[rows] = [name in one for one in singles]
+        given[rows] = [name in single for single in singles]
         for rows, table in self._tables:
             if name in table:
                 given |= rows
@@ -82,10 +82,9 @@ class VehicleColumns:
                     values[rows] = as_array(table[name].cast("float64"), "f8")
                 except arrow().core.ArrowInvalid:
                     values[rows] = list(map(_number, table[name].to_pylist()))
-        doubtful = np.flatnonzero(~np.isfinite(values) & ~bad & (given | is_needed))
-        for row, text in zip(
-            doubtful, self.texts(name)[doubtful] if len(doubtful) else (), strict=True
-        ):
+        unread = np.flatnonzero(~np.isfinite(values) & ~bad & (given | is_needed))
+        texts = self.texts(name)[unread] if len(unread) else ()
+        for row, text in zip(unread, texts, strict=True):
             if text or is_needed:
                 why = (
                     f"the {name} {text!r} is no number" if text else f"the vehicle has no {name!r}"
@@ -96,17 +95,9 @@ class VehicleColumns:
 
 
 def _split(names: Sequence[str], text: str) -> dict[str, Any]:
-    columns = [str(number) for number in range(2 * len(names) + 1)]
-    places = dict(zip(names, columns[1::2], strict=True))
-    table = arrow().csv.read_csv(
-        arrow().core.py_buffer(text.encode()),
-        arrow().csv.ReadOptions(use_threads=False, block_size=4 * len(text), column_names=columns),
-        arrow().csv.ParseOptions(delimiter='"', quote_char=False),
-        arrow().csv.ConvertOptions(
-            column_types=dict.fromkeys(columns, "string"), include_columns=columns[1::2]
-        ),
-    )
-    return {name: table[column].combine_chunks() for name, column in places.items()}
+    count = 2 * len(names) + 1
+    cells = split_cells(text, count, range(1, count, 2), delimiter='"', quote_char=False)
+    return dict(zip(names, cells.values(), strict=True))
 
 
 def _number(text: str) -> float:

@@ -7,12 +7,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from ...core import Counters, Settings, SourceError
-from ..poses import MAP, Adjustments, Row
+from ..poses import MAP, Row, vehicle_adjustments
 from ..tables import Rejects
-from ..timeline import Contents, Samples, Tracks, Trajectories, adjusting
+from ..timeline import Contents, Samples, Tracks, Trajectories
 
 LONGEST_S = 2e9
 
@@ -34,7 +32,7 @@ def read_waypoints(
     if settings.columns or settings.origin or settings.run > 1:
         raise SourceError(f"{title} takes no --column, --origin or --run")
     counters, samples = Counters(str(path)), Samples()
-    rejects.judge(sum(map(len, nodes.values())), counters, settings)
+    rejects.check(sum(map(len, nodes.values())), counters, settings)
     if not nodes:
         raise SourceError("it holds no node")
     end_ns = max(points[-1].time_ns for points in nodes.values())
@@ -43,12 +41,9 @@ def read_waypoints(
         times = [points[-1].time_ns]
         for point in points[-2::-1]:
             times.append(min(point.time_ns, times[-1] - 1))
-        legs = [
-            (ns, one)
-            for ns, one in zip(times[::-1], points, strict=True)
-            if ns >= points[0].time_ns
-        ]
-        legs += [(end_ns, points[-1])] * (legs[-1][0] < end_ns)
+        legs = [leg for leg in zip(times[::-1], points, strict=True) if leg[0] >= points[0].time_ns]
+        if legs[-1][0] < end_ns:
+            legs.append((end_ns, points[-1]))
         yaw = math.nan
         for (time_ns, point), (next_ns, to) in zip(legs, [*legs[1:], legs[-1]], strict=True):
             east, north = to.place[0] - point.place[0], to.place[1] - point.place[1]
@@ -57,10 +52,8 @@ def read_waypoints(
                 yaw = math.atan2(north, east)
                 speed = point.speed or math.hypot(east, north) / ((next_ns - time_ns) / 1e9)
             samples.add_rows(time_ns, [Row((*point.place, yaw, speed, 0.0), str(node))])
-    tracks = Tracks(samples, samples.blocks(), counters, settings, waypoints=True)
-    adjustments = Adjustments(settings.start_poses, settings.offsets)
-    adjust = adjusting([adjustments.of(vehicle) for vehicle in tracks.ids])
-    if problem := adjustments.problem():
-        raise SourceError(problem)
-    timeline = Trajectories(tracks, settings.frame or MAP, adjust, np.arange(len(nodes)))
+    tracks = Tracks(samples, counters, settings, waypoints=True)
+    timeline = Trajectories(
+        tracks, settings.frame or MAP, vehicle_adjustments(settings, tracks.ids)
+    )
     return Contents([timeline], [("reading", title)])

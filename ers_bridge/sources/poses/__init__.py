@@ -5,7 +5,7 @@ from ._adapters import (
     Observation as Observation,
     frame_itself as frame_itself,
 )
-from ._adjustments import Adjustment as Adjustment, Adjustments as Adjustments
+from ._adjustments import Adjustment as Adjustment, vehicle_adjustments as vehicle_adjustments
 from ._blocks import (
     POSE as POSE,
     SIZE as SIZE,

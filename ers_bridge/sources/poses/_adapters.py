@@ -15,14 +15,12 @@ OLD_TRACKED_OBJECTS_TYPE = "autoware_auto_perception_msgs/msg/TrackedObjects"
 
 _NO_FIX = -1
 # The names of object classes, in the order of the numbers that each message type gives them.
-_OBJECT_CLASSES = dict(
-    enumerate(
-        ("pedestrian", "bicycle", "car", "truck", "motorcycle", "vehicle", "barrier", "sign"), 4
-    )
+_OBJECTS = "pedestrian bicycle car truck motorcycle vehicle barrier sign"
+_OBJECT_CLASSES = dict(enumerate(_OBJECTS.split(), 4))
+_AUTOWARE = (
+    "car truck bus trailer motorcycle bicycle pedestrian animal hazard over_drivable under_drivable"
 )
-_AUTOWARE_CLASSES = dict(
-    enumerate(("car", "truck", "bus", "trailer", "motorcycle", "bicycle", "pedestrian"), 1)
-) | dict(enumerate(("animal", "hazard", "over_drivable", "under_drivable"), 8))
+_AUTOWARE_CLASSES = dict(enumerate(_AUTOWARE.split(), 1))
 
 
 class ObjectState(NamedTuple):
@@ -104,12 +102,12 @@ def _fix(message: Any) -> Observation:
 def _object_array(message: Any) -> Observation:
     """CARLA's bridge gives each twist in the header's frame."""
     bodies = [
-        _body(one.pose, one.twist, twist_turns=False)._replace(
-            id=str(one.id),
-            type=_OBJECT_CLASSES.get(one.classification, ""),
-            size=_primitive_size(one.shape.type, [float(side) for side in one.shape.dimensions]),
+        _body(item.pose, item.twist, twist_turns=False)._replace(
+            id=str(item.id),
+            type=_OBJECT_CLASSES.get(item.classification, ""),
+            size=_primitive_size(item.shape.type, list(map(float, item.shape.dimensions))),
         )
-        for one in message.objects
+        for item in message.objects
     ]
     framed = message if message.header.frame_id or not bodies else message.objects[0]
     return _observation(framed.header, bodies)
@@ -129,21 +127,17 @@ def _primitive_size(kind: int, sides: list[float]) -> Vector:
 def _tracked_objects(message: Any) -> Observation:
     """Autoware gives each twist in the object's own frame."""
     bodies = []
-    for one in message.objects:
-        state = one.kinematics
+    for tracked in message.objects:
+        state = tracked.kinematics
         pose = state.pose_with_covariance.pose
         if state.orientation_availability == 0 and quaternion(pose.orientation) == NO_TURN:
             body = ObjectState(vector(pose.position))
         else:
             body = _body(pose, state.twist_with_covariance.twist)
-        likeliest = max(one.classification, key=lambda entry: entry.probability, default=None)
-        bodies.append(
-            body._replace(
-                id=bytes(one.object_id.uuid).hex(),
-                type=_AUTOWARE_CLASSES.get(likeliest.label, "") if likeliest else "",
-                size=vector(one.shape.dimensions),
-            )
-        )
+        likeliest = max(tracked.classification, key=lambda entry: entry.probability, default=None)
+        kind = _AUTOWARE_CLASSES.get(likeliest.label, "") if likeliest else ""
+        name = bytes(tracked.object_id.uuid).hex()
+        bodies.append(body._replace(id=name, type=kind, size=vector(tracked.shape.dimensions)))
     return _observation(message.header, bodies)
 
 

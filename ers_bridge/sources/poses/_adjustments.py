@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core import Floats, Snapshot, SourceError, wrapped
+from ...core import Floats, Settings, Snapshot, SourceError, wrapped
 from ._geometry import is_finite
 
 Numbers = tuple[float, ...]
@@ -64,6 +64,10 @@ class Adjustments:
         )
         return Adjustment(start, offset and (*offset, 0.0)[:3])
 
+    def check(self) -> None:
+        if problem := self.problem():
+            raise SourceError(problem)
+
     def problem(self) -> str:
         """Return what to say about entries that no source has taken, if there are any."""
         if not self.unused:
@@ -72,6 +76,14 @@ class Adjustments:
             f"a start pose or an offset is for {', '.join(map(repr, sorted(self.unused)))}, but no"
             " source has that name. Name a topic, or the id of a vehicle that is not in a list"
         )
+
+
+def vehicle_adjustments(settings: Settings, vehicles: Sequence[str]) -> list[Adjustment]:
+    """Return the adjustment of each vehicle of a trace, and refuse one for any other name."""
+    adjustments = Adjustments(settings.start_poses, settings.offsets)
+    found = [adjustments.of(vehicle) for vehicle in vehicles]
+    adjustments.check()
+    return found
 
 
 def _turned(x: Any, y: Any, angle: Any) -> tuple[Any, Any]:

@@ -1,4 +1,4 @@
-"""Lets rules on whole columns look back at each vehicle's earlier samples."""
+"""Blocks of samples as columns, and each vehicle's state from one block to the next."""
 
 from __future__ import annotations
 
@@ -69,7 +69,7 @@ class TrackState:
         kept = self.kept(name, initial)
         if not where.all():
             unset = self.firsts[~where[self.firsts]]
-            values, rows = values.copy(), np.arange(len(values)) * where
+            values, rows = values.copy(), np.where(where, np.arange(len(values)), 0)
             values[unset], rows[unset] = kept[self._vehicles[unset]], unset
             values = values[np.maximum.accumulate(rows)]
         kept[self._own] = values[self._lasts]

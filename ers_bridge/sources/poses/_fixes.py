@@ -50,7 +50,7 @@ def _degrees_apart(enu: EnuFrame, latitude: float, longitude: float) -> float:
 def is_usable_fix(
     observation: Observation, enu: EnuFrame, has_zero: bool, counters: Counters, stamp_ns: int
 ) -> bool:
-    """Judge a message's fix, and note what is wrong with it."""
+    """Tell whether a message's fix is a position, and note what is wrong with it."""
     where = f"at the time {stamp_ns / 1e9:.3f} s"
     if not observation.bodies:
         counters.note("no_fix", f"a message has no fix {where}, and is left out")

@@ -59,7 +59,7 @@ class SamplingIntervals:
         if long is False:
             return False
         own = np.log(np.maximum(interval_ns, 1))
-        logs, count = self._logs - own * counted, self._count - counted
+        logs, count = (self._logs - own, self._count - 1) if counted else (self._logs, self._count)
         # The margin keeps exactly ten intervals on the safe side of the rounding.
         return long & (count > 0) & ((own - math.log(_INTERVALS_IN_A_GAP) - 1e-9) * count > logs)
 

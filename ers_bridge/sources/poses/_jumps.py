@@ -21,35 +21,34 @@ _LANE_CHANGE_M = 4.0
 def _reach(expected_m: Any, seconds: Any, given: Any, min_jump: float) -> Column:
     """Return the longest move that is no jump. `given` is the source's own speed, or NaN."""
     expected_m = np.fmax(expected_m, given * seconds)
-    slack = min_jump + _LANE_CHANGE_M * ~np.isnan(given) + _SUDDEN_MPS * seconds
+    slack = min_jump + np.where(np.isnan(given), 0.0, _LANE_CHANGE_M) + _SUDDEN_MPS * seconds
     reach: Column = _LEEWAY * expected_m + slack
     return reach
 
 
 def jumps_between(before: Floats, after: Floats, seconds: float, min_jump: float) -> Column:
-    """Judge pairs of poses about whose earlier motion nothing is known."""
+    """Tell which poses jump between two lists, if their earlier motion is not known."""
     way = np.hypot(*(after - before).T[:2])
     given = np.fmax(abs(before[:, SPEED]), abs(after[:, SPEED]))
-    spans = np.full(len(way), seconds)
-    found: Column = way > _reach(_TOP_MPS * spans, spans, given, min_jump)
+    found: Column = way > _reach(_TOP_MPS * seconds, seconds, given, min_jump)
     return found
 
 
 def is_sudden(
     earlier: tuple[float, float] | None, move: tuple[float, float], min_jump: float
 ) -> bool:
-    """Judge one move by the one before it, if there is one. Each is metres and seconds."""
+    """Tell whether a move is a jump, given the one before it. Each is metres and seconds."""
     way, seconds = move
-    expected_m = (
-        max(earlier[0], earlier[0] / earlier[1] * seconds) if earlier else _TOP_MPS * seconds
-    )
+    expected_m = _TOP_MPS * seconds
+    if earlier:
+        expected_m = max(earlier[0], earlier[0] / earlier[1] * seconds)
     return bool(way > _reach(expected_m, seconds, math.nan, min_jump))
 
 
 def jumps_along(
     state: TrackState, move: tuple[Column, Column], seconds: Column, speed: Column, min_jump: float
 ) -> Column:
-    """Judge each move by the two before it. A move is NaN where a vehicle joins."""
+    """Tell which moves are jumps, given the two before each. A move is NaN at a joining."""
     east, north = move
     way = np.hypot(east, north)
     # The lesser of two, so that the way back from an outlier is a jump too.

@@ -66,7 +66,7 @@ class Motion:
 
         # The samples of a burst are compared with the last one before it: their base.
         seconds = (stamps - state.latest("base stamp", before_ns, ~bursts, 0)) / 1e9
-        allowed_s = np.maximum(seconds, bursts * LONGEST_BURST_NS / 1e9)
+        allowed_s = np.maximum(seconds, np.where(bursts, LONGEST_BURST_NS / 1e9, 0.0))
         jumps = jumps_along(state, (east, north), allowed_s, block["speed"], self._min_jump)
         breaks = joins | jumps
         has_base = ~state.latest("no base", breaks, ~bursts | breaks, True)
@@ -103,14 +103,11 @@ class Motion:
         """Give a row with no yaw its direction from the anchor, where the yaw was last known."""
         state, yaw = self._state, block["yaw"].copy()
         strides = np.zeros(len(yaw), bool) if anchors.all() else self._strides(block, anchors)
-        east, north = (
-            block[axis]
-            - state.previous(
-                f"last anchor {axis}",
-                state.latest(f"anchor {axis}", block[axis], anchors | strides),
-            )
-            for axis in "xy"
-        )
+        moves = []
+        for axis in "xy":
+            anchor = state.latest(f"anchor {axis}", block[axis], anchors | strides)
+            moves.append(block[axis] - state.previous(f"last anchor {axis}", anchor))
+        east, north = moves
         yaw[strides] = yaws_of(east[strides], north[strides], block["speed"][strides])
         return yaw
 
@@ -141,7 +138,7 @@ class Motion:
         along[rows] = (east[rows] * cosine + north[rows] * sine) / seconds[rows]
         across[rows] = (north[rows] * cosine - east[rows] * sine) / seconds[rows]
         # Noise goes sideways too, but seldom three times in a row to the same side.
-        side = np.sign(across) * is_sideways(along, across)
+        side = np.sign(np.where(is_sideways(along, across) | np.isnan(across), across, 0.0))
         last = self._state.previous("side", side)
         earlier = self._state.previous("side before", last)
         lasting = (abs(side) == 1) & ~(abs(last - side) > 0) & ~(abs(earlier - side) > 0)

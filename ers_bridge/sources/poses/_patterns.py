@@ -21,7 +21,7 @@ def id_in(pattern: str, name: str) -> str | None:
 
 def first_id_in(patterns: Sequence[str], name: str) -> str | None:
     found = (id_in(pattern, name) for pattern in patterns)
-    return next((one for one in found if one is not None), None)
+    return next((vehicle for vehicle in found if vehicle is not None), None)
 
 
 def topic_vehicle(patterns: Sequence[str], topic: str) -> str:

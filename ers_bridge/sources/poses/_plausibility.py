@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterator
 
 import numpy as np
 
+from ...core import Counters
 from ._blocks import Block, Column, TrackState
 from ._motion import Moves
 
@@ -112,22 +112,21 @@ class Plausibility:
         enough = self._straight.real > _ENOUGH_STRAIGHT_METRES
         return round(math.atan2(self._straight.imag, self._straight.real), 5) if enough else 0.0
 
-    def warnings(self, *, geodetic: bool) -> Iterator[tuple[str, str]]:
-        """Yield each rule that has a doubt, with its warning."""
+    def warn(self, counters: Counters, *, geodetic: bool) -> None:
         low, high = sorted((self._moved, self._driven))
         if self.time_unit:
-            text = (
+            counters.note(
+                "speed_unit",
                 f"the speeds are {_TIME_UNITS[self.time_unit]:g} times what the positions show. If"
-                " a unit of time or position is wrong, give it with --column ROLE=NAME:UNIT"
+                " a unit of time or position is wrong, give it with --column ROLE=NAME:UNIT",
             )
-            yield "speed_unit", text
         elif high > _ENOUGH_METRES and high > _SPEED_FACTOR * low > 0:
-            text = (
+            counters.note(
+                "speed_unit",
                 f"by their speeds the vehicles cover {self._driven:.4g} m, but by their positions"
                 f" {self._moved:.4g} m. If a unit of time, position or speed is wrong, give it with"
-                " --column ROLE=NAME:UNIT"
+                " --column ROLE=NAME:UNIT",
             )
-            yield "speed_unit", text
         if self._oriented <= _ENOUGH_METRES or self.yaw_fits:
             return
         if self._forwards > 0.7 * self._oriented:
@@ -140,5 +139,7 @@ class Plausibility:
                 "the vehicles do not move the way that they point. If the angle is not what it is"
                 " read as, give --column yaw=NAME:UNIT (counter-clockwise from x) or"
                 " --column compass=NAME:UNIT (clockwise from north)"
-            ) + ". Or latitude and longitude are swapped" * geodetic
-        yield "direction", text
+            )
+            if geodetic:
+                text += ". Or latitude and longitude are swapped"
+        counters.note("direction", text)

@@ -76,29 +76,23 @@ class TransformTree:
 
         `time_of` takes a frame and its stamp. It returns the time, or None to leave it out.
         """
-        moved = []
-        for one in message.transforms:
-            child, parent = frame_name(one.child_frame_id), frame_name(one.header.frame_id)
-            shift, turn = vector(one.transform.translation), quaternion(one.transform.rotation)
+        moved, count = [], self._counters.add
+        for link in message.transforms:
+            child, parent = frame_name(link.child_frame_id), frame_name(link.header.frame_id)
+            shift, turn = vector(link.transform.translation), quaternion(link.transform.rotation)
             if turn is None or not is_finite(shift) or not child or parent in ("", child):
-                self._counters.add(
-                    "bad_transform", f"{parent!r} to {child!r} is invalid, and skipped"
-                )
+                count("bad_transform", f"{parent!r} to {child!r} is invalid, and skipped")
                 continue
-            own_ns, transform = stamp_of(one.header), Transform(shift, turn)
+            own_ns, transform = stamp_of(link.header), Transform(shift, turn)
             if (stamp_ns := own_ns if static else time_of(child, own_ns)) is None:
                 continue
-            if self.parents.get(child, parent) != parent:
-                self._counters.add(
-                    "new_parent", f"{child!r} is below both {self.parents[child]!r} and {parent!r}"
-                )
+            if (old_parent := self.parents.get(child, parent)) != parent:
+                count("new_parent", f"{child!r} is below both {old_parent!r} and {parent!r}")
             known = self.parents.get(child) == parent and (static or child in self._moving)
             self.changes += not known
             if static:
                 if child in self._static and self._static[child].transform != transform:
-                    self._counters.add(
-                        "static_moved", f"{child!r} is static, but moved; the last holds"
-                    )
+                    count("static_moved", f"{child!r} is static, but moved; the last holds")
                 self._static[child] = StampedTransform(own_ns, parent, transform)
             else:
                 self._history.add(child, StampedTransform(stamp_ns, parent, transform))
@@ -109,16 +103,16 @@ class TransformTree:
 
     def top(self, frame: str) -> str:
         """Return `map` if the frame is below it, or else its root. `earth` is not flat."""
-        above = [one for one in self._chain(frame) if one != "earth"] or [frame]
+        above = [name for name in self._chain(frame) if name != "earth"] or [frame]
         return MAP if MAP in above else above[-1]
 
     def mover(self, frame: str) -> str | None:
         """Return the nearest frame, from this one up, whose link is not static."""
-        return next((one for one in self._chain(frame) if one in self._moving), None)
+        return next((name for name in self._chain(frame) if name in self._moving), None)
 
     def stamps_above(self, frame: str) -> list[tuple[str, int]]:
         """Return each frame, from this one up, whose link moves, with that link's last stamp."""
-        return [(one, self._moving[one]) for one in self._chain(frame) if one in self._moving]
+        return [(name, self._moving[name]) for name in self._chain(frame) if name in self._moving]
 
     def connects(self, frame: str, other: str) -> bool:
         return not set(self._chain(frame)).isdisjoint(self._chain(other))
@@ -173,9 +167,8 @@ class TransformTree:
         if self._is_jump(child, before, after):
             return before
         share = (stamp_ns - before.stamp_ns) / (after.stamp_ns - before.stamp_ns)
-        return StampedTransform(
-            stamp_ns, before.parent, before.transform.towards(after.transform, share)
-        )
+        blend = before.transform.towards(after.transform, share)
+        return StampedTransform(stamp_ns, before.parent, blend)
 
 
 def _move(before: StampedTransform, after: StampedTransform) -> tuple[float, float]:

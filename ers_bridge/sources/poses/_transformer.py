@@ -48,6 +48,10 @@ class PoseTransformer:
     # Many publishers leave the twist at zero. Until one is not, speeds are derived.
     has_twist: bool = False
 
+    @property
+    def name(self) -> str:
+        return self.counters.source
+
     def own_frame(self, frame: str) -> str:
         """Return the frame that the source's positions count from, before any start pose."""
         if self.enu:
@@ -153,12 +157,11 @@ class Transformers:
         vehicle = topic_vehicle(self._patterns, topic) if adapter and adapter.single else ""
         enu = self.enu if adapter and adapter.geodetic else None
         adjustment = self.adjustments.of(vehicle, topic)
-        frame = (
-            adapter.twist_frame if adapter and self._twist_frame == "auto" else self._twist_frame
-        )
-        return PoseTransformer(
-            topic, Counters(topic), adjustment, self._trees, vehicle, enu, twist_frame=frame
-        )
+        transformer = PoseTransformer(topic, Counters(topic), adjustment, self._trees, vehicle, enu)
+        if adapter:
+            is_auto = self._twist_frame == "auto"
+            transformer.twist_frame = adapter.twist_frame if is_auto else self._twist_frame
+        return transformer
 
     def of_frame(self, topic: str, frame: str, vehicle: str) -> PoseTransformer:
         counters = Counters(frame_source(topic, frame))
@@ -174,20 +177,13 @@ def unreachable(sources: Framed, world: str, remedies: Sequence[str]) -> str:
 
     `remedies` are the names of the settings for a start pose and for the origin.
     """
-    lost = [
-        (transformer, frame)
-        for transformer, frame in sources
-        if not transformer.reaches(frame, world)
-    ]
+    lost = [(source, frame) for source, frame in sources if not source.reaches(frame, world)]
     if not lost:
         return ""
-    held = [pair for pair in sources if pair[0].top(pair[1]) == world][:1]
-    places = [
-        f"{transformer.counters.source} is in {transformer.own_frame(frame)!r}"
-        for transformer, frame in held + lost
-    ]
+    named = [(source, frame) for source, frame in sources if source.top(frame) == world][:1] + lost
+    places = [f"{source.name} is in {source.own_frame(frame)!r}" for source, frame in named]
     remedy = f"Provide it in TF, or give each source's zero with {remedies[0]}"
-    if any(transformer.enu for transformer, _ in held + lost):
+    if any(source.enu for source, _ in named):
         remedy = f"Give the latitude and longitude of the world's zero with {remedies[1]}"
     return (
         f"the sources are in different frames, with no transform into {world!r}:"
@@ -199,7 +195,7 @@ def frame_warnings(sources: Framed, world: str, start_pose: str) -> list[str]:
     """Return warnings of frames that look like one fixed world, but seldom are."""
     found = []
     sharing = {
-        transformer.counters.source: None
+        transformer.name: None
         for transformer, frame in sources
         if transformer.own_frame(frame) == "odom" and not transformer.adjustment.start
     }

@@ -49,7 +49,7 @@ class TwistFrames:
         state.add("other", other / speed, usable)
 
     def are_other(self, vehicles: Column) -> Column:
-        """Judge vehicles that have been observed."""
+        """Tell which of these observed vehicles have their twist in the other frame."""
         driven, own, other = (
             self.state.kept(name, 0.0)[vehicles] for name in ("driven", "own", "other")
         )

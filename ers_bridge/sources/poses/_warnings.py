@@ -9,7 +9,7 @@ from ._motion import Moves
 
 
 class PoseWarnings:
-    """With the stamp at which a file starts, it names flags. With none, a node's parameters."""
+    """The texts of the warnings. Given a file's start they name flags, or else ROS parameters."""
 
     def __init__(self, start_ns: int | None = None) -> None:
         self._start_ns = start_ns

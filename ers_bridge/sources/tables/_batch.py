@@ -22,21 +22,21 @@ from ..poses import (
     yaws_of,
 )
 from ..timeline import PERSON, PERSON_MARK, Names, Samples
-from ._columns import TEXTS, factor, squeezed
+from ._columns import factor, squeezed
 from ._ids import IdCheck
 from ._layouts import HIGHD, layout_of
 from ._numbers import Numbers, Problems, decimal_mark
 from ._rejects import Rejects
+from ._roles import QUATERNION, TEXTS
 from ._sumo import SumoTable
 from ._table import Batch, Table, arrow, as_mask, distinct, is_empty
 from ._times import Times
 
 _ONLY_VEHICLE = "vehicle"
-_QUATERNION = ("qx", "qy", "qz", "qw")
 
 
 class BatchReader:
-    """Latitudes and longitudes come out as x and y, still in degrees."""
+    """Reads a table as blocks. Latitudes and longitudes come out as x and y, still in degrees."""
 
     def __init__(self, table: Table, samples: Samples, rejects: Rejects, twist_frame: str) -> None:
         self.table, self.columns = table, table.columns
@@ -44,6 +44,7 @@ class BatchReader:
         self.ids, self.runs = IdCheck(table), Names()
         self.containers = self.no_fixes = 0
         self.widest_yaw = 0.0
+        self.classes: dict[str, str] = {}  # the types by id, where another file has them
         self._samples, self._rejects = samples, rejects
         self._position = ("latitude", "longitude") if self.geodetic else ("x", "y")
         self._factors = {r: factor(r, c) for r, c in self.columns.items() if r not in TEXTS}
@@ -58,8 +59,8 @@ class BatchReader:
         self._sumo = SumoTable(table)
 
     def blocks(self) -> Iterator[Block]:
-        own = [column.index for column in (*self.columns.values(), self.ids.rival) if column]
-        first = [0] * bool(self.table.separator)  # it shows whether a row is a comment
+        own = [column.index for column in (*self.columns.values(), self.ids.other) if column]
+        first = [0] if self.table.separator else []  # it shows whether a row is a comment
         for batch in self.table.batches({*own, *first, *self._sumo.indexes}):
             for line, reason, *vehicle in batch.broken:
                 self._rejects.add(line, reason, vehicles=vehicle)
@@ -74,10 +75,9 @@ class BatchReader:
         for batch in self.table.batches(indexes) if self.table.separator else ():
             found: list[tuple[int, int, str]] = []
             for index in indexes:
-                telling = arrow().compute.match_substring_regex(
-                    batch.cells[index], r"[.,]|^\D?\d{3}$"
-                )
-                texts, codes = distinct(batch.cells[index].filter(telling))
+                cells = batch.cells[index]
+                telling = arrow().compute.match_substring_regex(cells, r"[.,]|^\D?\d{3}$")
+                texts, codes = distinct(cells.filter(telling))
                 lines = batch.lines[as_mask(telling)][np.unique(codes, return_index=True)[1]]
                 found += zip(lines.tolist(), [index] * len(texts), texts, strict=True)
             yield from sorted(found)
@@ -116,6 +116,9 @@ class BatchReader:
             self._check_texts(batch, role, texts, codes, kept)
             if role == "id":
                 check(role, (np.array([not text for text in texts])[codes], lambda row: "is empty"))
+        if self.classes:
+            ids, codes = names["id"]
+            names["type"] = [self.classes.get(vehicle, "") for vehicle in ids], codes
         self.ids.add(batch, *names["id"], kept & ~persons)
         if persons.any():
             (ids, id_codes), (types, type_codes) = names["id"], names["type"]
@@ -123,10 +126,8 @@ class BatchReader:
             names["id"] = ids + marked, np.where(persons, id_codes + len(ids), id_codes)
             names["type"] = [*types, PERSON], np.where(persons, len(types), type_codes)
         block = taken(self._poses(values) | {"stamp": stamps, "line": batch.lines}, kept)
-        numbering = (self._samples.ids, self._samples.types, self.runs)
-        for key, own, (texts, codes) in zip(
-            ("vehicle", "type", "run"), numbering, names.values(), strict=True
-        ):
+        numbering = {"vehicle": self._samples.ids, "type": self._samples.types, "run": self.runs}
+        for (key, own), (texts, codes) in zip(numbering.items(), names.values(), strict=True):
             used, numbers = np.flatnonzero(np.bincount(codes[kept])), np.zeros(len(texts), np.int32)
             numbers[used] = own.numbers(texts[code] for code in used.tolist())
             block[key] = numbers[codes[kept]]
@@ -142,24 +143,20 @@ class BatchReader:
         column = self.columns[role]
         if self.table.separator:  # a comment or a repeated header is no fault
             texts, codes = distinct(batch.cells[0])
-            plain = [
-                text.strip("\ufeff#% ") == self.table.header[0].strip("#% ") != "" for text in texts
-            ]
-            rows = [r for r in rows if not (plain[codes[r]] or texts[codes[r]].startswith("#"))]
+            title = self.table.header[0].strip("#% ") or None
+            harmless = [text.startswith("#") or text.strip("\ufeff#% ") == title for text in texts]
+            rows = [row for row in rows if not harmless[codes[row]]]
         if rows:
             cell = batch.cells[column.index][rows[0]].as_py()[:60]
             text = f"{cell!r} in the column {column.name!r} {reason(rows[0])}"
-            ids = (
-                batch.cells[self.columns["id"].index].take(rows).to_pylist()
-                if "id" in self.columns
-                else []
-            )
+            id_column = self.columns.get("id")
+            ids = batch.cells[id_column.index].take(rows).to_pylist() if id_column else []
             self._rejects.add(int(batch.lines[rows[0]]), text, len(rows), ids)
 
     def _check_texts(
         self, batch: Batch, role: str, texts: list[str], codes: Array, kept: Array
     ) -> None:
-        """A bad id would cost a whole vehicle, so it stops the reading."""
+        """Refuse a text that is no valid id or type, since a whole vehicle would be lost."""
         for code, text in enumerate(texts):
             if "\\udc" in text:
                 reason = "is not UTF-8; save the file in that encoding"
@@ -197,7 +194,7 @@ class BatchReader:
         if "compass" in values:
             yaw = compass_yaws(np.degrees(values["compass"]))
         elif "qw" in values:
-            yaw = _quaternion_yaws(np.array([values[part] for part in _QUATERNION]))
+            yaw = _quaternion_yaws(np.array([values[part] for part in QUATERNION]))
         elif self._factors.get("yaw", 1) != 1:
             yaw = wrapped(yaw)
         if "geoid" in values:

@@ -1,8 +1,7 @@
-"""What the columns of a table hold: the field's usual names, and their units."""
+"""Finds the role and the unit of each column, from a table's header and the --column flags."""
 
 from __future__ import annotations
 
-import math
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -10,93 +9,8 @@ from dataclasses import dataclass, replace
 
 from ...core import SourceError
 from ._layouts import layout_of
+from ._roles import ANGLES, DEGREE, QUATERNION, ROLES, TIMES
 
-_DEGREE = math.pi / 180
-
-
-def _table(*rows: tuple[float, str]) -> dict[str, float]:
-    return {name: factor for factor, names in rows for name in names.split()}
-
-
-# Each unit's worth in metres, radians and seconds; for times, in nanoseconds.
-_TIMES = _table(
-    (1e9, "s sec secs seconds"),
-    (1e6, "ms msec millis milliseconds"),
-    (1e3, "us μs usec micros microseconds"),
-    (1, "ns nsec nanos nanoseconds"),
-    (6e10, "min minutes"),
-    (3.6e12, "h hours"),
-    (8.64e13, "days"),
-    (1e9, "hhmmss yyyymmddhhmmss"),  # a clock's digits with nothing between them
-)
-_LENGTHS = _table(
-    (1, "m meters metres"), (1e3, "km"), (0.01, "cm"), (0.001, "mm"), (0.3048, "ft feet")
-)
-_SPEEDS = _table(
-    (1, "m/s mps ms"),
-    (1 / 3.6, "km/h kmh kph kmph"),
-    (0.44704, "mph"),
-    (0.3048, "ft/s fts fps"),
-    (1852 / 3600, "kn kt knots"),
-) | {"m s^-1": 1}
-_ANGLES = _table((1, "rad radians"), (_DEGREE, "deg degree degrees °"))
-_RATES = _table((1, "rad/s rads radps rps"), (_DEGREE, "deg/s degs degps dps °/s"))
-_DEGREES = _table((1, "deg degree degrees °"), (1e-7, "e7"))
-
-# Each role's units, and its names without case or punctuation. An earlier name wins.
-_ROLES: dict[str, tuple[dict[str, float], str]] = {
-    "time": (
-        _TIMES,
-        "time t simtime timesteptime elapsedtime timestamp stamp unixtime epoch datetime utc"
-        " timeutc timestamputc utctime isotime",
-    ),
-    "date": ({}, "date"),
-    "id": (
-        {},
-        "vehicleid trackid vehid agentid objectid actorid carid robotid id vehicle name"
-        " personid containerid",
-    ),
-    "type": (
-        {},
-        "vehicletype agenttype objecttype type class vehicleclass category persontype"
-        " containertype",
-    ),
-    "x": (
-        _LENGTHS,
-        "x vehiclex posx positionx xpos xposition xcenter centerx easting east tx prsrx"
-        " personx containerx",
-    ),
-    "y": (
-        _LENGTHS,
-        "y vehicley posy positiony ypos yposition ycenter centery northing north ty prsry"
-        " persony containery",
-    ),
-    "z": (
-        _LENGTHS,
-        "z vehiclez posz positionz zpos zposition altitude alt elevation ele tz prsrz"
-        " personz containerz",
-    ),
-    "geoid": (_LENGTHS, "geoidheight geoidseparation geoidsep undulation"),
-    "latitude": (_DEGREES, "latitude lat"),
-    "longitude": (_DEGREES, "longitude lon lng long"),
-    "yaw": (_ANGLES, "yaw psi yawangle"),
-    "compass": (_ANGLES, "compass compassheading bearing course courseoverground cog azimuth"),
-    "speed": (_SPEEDS, "speed vehiclespeed velocity vel v personspeed containerspeed"),
-    "vx": (_SPEEDS, "vx velx velocityx xvelocity linearx vrsrx"),
-    "vy": (_SPEEDS, "vy vely velocityy yvelocity lineary vrsry"),
-    "yaw_rate": (_RATES, "yawrate angularz"),
-    "length": (_LENGTHS, "length vehiclelength"),
-    "width": (_LENGTHS, "width vehiclewidth"),
-    "height": (_LENGTHS, "height vehicleheight"),
-    **{
-        f"q{part}": ({}, f"q{part} quat{part} quaternion{part} orientation{part} qrs{part}")
-        for part in "xyzw"
-    },
-    "status": ({}, "statusstatus"),  # of a NavSatFix
-    "run": ({}, ""),
-}
-TEXTS = ("time", "date", "id", "type", "run", "status")
-_QUATERNION = {"qx", "qy", "qz", "qw"}
 # The names that `rostopic echo -p` and PlotJuggler give to the fields of a message.
 _FIELD = re.compile(
     r"(?:.*(?:pose|twist|transform)[./]|field\.)"
@@ -135,11 +49,11 @@ def squeezed(text: str) -> str:
 
 def factor(role: str, column: Column) -> float:
     """Return what turns the column's numbers into the role's own unit. A minus turns an axis."""
-    units = _ROLES[role][0]
+    units = ROLES[role][0]
     if role == "time" and (rate := _RATE.fullmatch(column.unit)) and float(rate[1]):
         return 1e9 / float(rate[1])
     if not column.unit:
-        return {"time": 1e9, "compass": _DEGREE}.get(role, 1)
+        return {"time": 1e9, "compass": DEGREE}.get(role, 1)
     if role != "time" and column.unit.startswith("-") and column.unit[1:] in units:
         return -units[column.unit[1:]]
     if column.unit not in units:
@@ -151,7 +65,7 @@ def factor(role: str, column: Column) -> float:
 
 
 def is_unit(role: str, text: str) -> bool:
-    return _unit_in(text) in _ROLES[role][0]
+    return _unit_in(text) in ROLES[role][0]
 
 
 def with_unit(column: Column, text: str) -> Column:
@@ -163,9 +77,9 @@ def read_flags(flags: Sequence[str]) -> dict[str, str]:
     given = {}
     for flag in flags:
         role, equals, rest = flag.partition("=")
-        if not equals or role not in _ROLES or role in given:
+        if not equals or role not in ROLES or role in given:
             raise SourceError(
-                f"--column {flag}: expected ROLE=NAME[:UNIT], once for any of {', '.join(_ROLES)}"
+                f"--column {flag}: expected ROLE=NAME[:UNIT], once for any of {', '.join(ROLES)}"
             )
         given[role] = rest
     return given
@@ -186,7 +100,7 @@ def find_columns(header: Sequence[str], given: dict[str, str]) -> dict[str, Colu
         column = _named(header, role, text)
         if role not in given and column and column.index not in _taken(columns):
             columns[role] = column
-    for role, (_, names) in _ROLES.items():
+    for role, (_, names) in ROLES.items():
         settled = role in given or role in columns
         if not settled and (column := _usual(header, role, names, _taken(columns))):
             columns[role] = column
@@ -213,8 +127,8 @@ def find_columns(header: Sequence[str], given: dict[str, str]) -> dict[str, Colu
         raise NoHeader("; ".join(lacking), len(columns))
     if ("vx" in columns) != ("vy" in columns):
         unused |= {"vx", "vy"}
-    if not columns.keys() >= _QUATERNION or columns.keys() & {"yaw", "compass"}:
-        unused |= _QUATERNION
+    if not columns.keys() >= set(QUATERNION) or columns.keys() & {"yaw", "compass"}:
+        unused.update(QUATERNION)
     columns = {role: column for role, column in columns.items() if role not in unused}
     sized = {"z", "length"} & columns.keys() or {"z", "height"} & given.keys()
     if position == geodetic and "height" in columns and not sized:
@@ -226,9 +140,9 @@ def find_columns(header: Sequence[str], given: dict[str, str]) -> dict[str, Colu
     return columns
 
 
-def rival_id(header: Sequence[str], columns: dict[str, Column]) -> Column | None:
-    """Return a second column that may name the vehicles. A bare `id` rivals no better name."""
-    names = _ROLES["id"][1].replace(" id ", " ")
+def other_id_column(header: Sequence[str], columns: dict[str, Column]) -> Column | None:
+    """Return a second column that may name the vehicles, other than one called just `id`."""
+    names = ROLES["id"][1].replace(" id ", " ")
     return _usual(header, "id", names, _taken(columns))
 
 
@@ -239,7 +153,7 @@ def _settle_angle(header: Sequence[str], columns: dict[str, Column], given: dict
         return
     if not (angle := _usual(header, "yaw", _UNCLEAR_ANGLES, _taken(columns))):
         return
-    if "latitude" in columns and _ANGLES.get(angle.unit) == _DEGREE:
+    if "latitude" in columns and ANGLES.get(angle.unit) == DEGREE:
         columns["compass"] = angle
         return
     raise SourceError(
@@ -263,16 +177,16 @@ def _readings(name: str, role: str) -> dict[str, str]:
         name = match[1].replace("translation", "position").replace("rotation", "orientation")
     if match := _BRACKETS.fullmatch(folded(name)):
         # A date's format or zone is no unit.
-        unit = "" if re.match(r"utc|iso|yy|hh|-$", match[2]) or not _ROLES[role][0] else match[2]
+        unit = "" if re.match(r"utc|iso|yy|hh|-$", match[2]) or not ROLES[role][0] else match[2]
         return {squeezed(match[1]): unit}
     whole, readings = squeezed(name), {}
-    for unit in _ROLES[role][0]:
+    for unit in ROLES[role][0]:
         ending = squeezed(unit)
         # A one-letter unit must be set off: "times" is not "time_s".
         apart = len(ending) > 1 or re.search(rf"[\W_]{ending}$", folded(name))
         if ending and whole.endswith(ending) and apart:
             readings[whole.removesuffix(ending)] = unit
-    if not readings and whole in _TIMES and len(whole) > 2 and role == "time":
+    if not readings and whole in TIMES and len(whole) > 2 and role == "time":
         readings["time"] = whole  # "seconds"
     return readings | {whole: "°" if folded(name).endswith("°") else ""}
 
@@ -288,7 +202,7 @@ def _usual(header: Sequence[str], role: str, names: str, taken: set[int]) -> Col
 
 def _named(header: Sequence[str], role: str, text: str) -> Column | None:
     """Find NAME[:UNIT], where the name may have a colon of its own."""
-    choices = [(text, ""), *([tuple(text.rsplit(":", 1))] if ":" in text else [])]
+    choices = [[text, ""], text.rsplit(":", 1)] if ":" in text else [[text, ""]]
     for form in (str.strip, squeezed):
         for name, unit in choices:
             for index, cell in enumerate(header):

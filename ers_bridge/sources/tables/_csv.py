@@ -13,18 +13,18 @@ import numpy as np
 
 from ...core import SourceError
 from ._columns import NoHeader, find_columns, is_unit, read_flags, with_unit
-from ._table import Batch, arrow, as_array, is_empty
+from ._table import Batch, arrow, as_array, is_empty, split_cells
 from ._text import open_text
 
 _SEPARATORS = ",;\t| "
-_LINES_BEFORE_A_HEADER = 100
+_HEAD_LINES = 101  # the header is among these
 _CHARACTERS_AT_A_TIME = 1 << 20
 _LINES_IN_A_CELL = 100
 _BLANKS = re.compile(r'("[^"]*")|^[ \t]+|[ \t]+$|([ \t])[ \t]*', re.MULTILINE)
 
 
 class CsvTable:
-    """The header is the first line that names a time and a position, at any separator.
+    """A table in text. Its header is the first line that names a time and a position.
 
     A table with no header takes `names`, or if the flags give numbers, those.
     """
@@ -35,9 +35,7 @@ class CsvTable:
         self._path = path
         self.given = read_flags(flags)
         with open_text(path) as file:
-            head = [
-                line.rstrip("\r\n") for line in itertools.islice(file, _LINES_BEFORE_A_HEADER + 1)
-            ]
+            head = [line.rstrip("\r\n") for line in itertools.islice(file, _HEAD_LINES)]
         numbered = all(re.fullmatch(r"(\d+(:.*)?)?", text) for text in self.given.values())
         if names or (numbered and any(self.given.values())):
             self._find_first_row(head, list(names))
@@ -67,10 +65,9 @@ class CsvTable:
                 line += text.count("\n")
 
     def _parsed(self, text: str, first_line: int, indexes: Collection[int]) -> Batch:
-        pyarrow, compute = arrow().core, arrow().compute
         separator, quoted = self.separator, '"' in text
         if separator == " " and re.search(r"  |\t| \n|(?:^|\n) ", text):
-            text = _BLANKS.sub(lambda match: match[1] or " " * bool(match[2]), text)
+            text = _BLANKS.sub(lambda match: match[1] or (" " if match[2] else ""), text)
         elif quoted and separator != " ":
             text = text.replace(f'{separator} "', f'{separator}"')
         odd: dict[int, str] = {}  # the rows with another number of cells, by their number
@@ -79,31 +76,15 @@ class CsvTable:
             odd[row.number - 1] = row.text
             return "skip"
 
-        names = list(map(str, range(self._count)))
         wanted = range(self._count) if quoted else {*indexes, *range(self._width, self._count)}
-        data = text.encode(errors="backslashreplace")
-        size = len(data) + 1
-        table = arrow().csv.read_csv(
-            pyarrow.py_buffer(data),
-            arrow().csv.ReadOptions(use_threads=False, block_size=size, column_names=names),
-            arrow().csv.ParseOptions(
-                delimiter=separator,
-                newlines_in_values=True,
-                ignore_empty_lines=False,
-                invalid_row_handler=note,
-            ),
-            arrow().csv.ConvertOptions(
-                column_types=dict.fromkeys(names, "string"),
-                include_columns=[names[n] for n in wanted],
-            ),
-        )
-        cells = {n: table[names[n]].combine_chunks() for n in wanted}
-        regular = np.ones(len(table) + len(odd), bool)
+        options = {"newlines_in_values": True, "ignore_empty_lines": False, "delimiter": separator}
+        cells = split_cells(text, self._count, wanted, invalid_row_handler=note, **options)
+        regular = np.ones(len(cells[min(wanted)]) + len(odd), bool)
         regular[list(odd)] = False
         lines = first_line + np.arange(len(regular))
         if quoted and len(regular) < text.count("\n") + (not text.endswith("\n")):
             lines += self._lines_in_cells(cells, odd, regular, first_line)
-        cells = {n: compute.ascii_trim_whitespace(cells[n]) for n in {*indexes, *wanted}}
+        cells = {n: arrow().compute.ascii_trim_whitespace(column) for n, column in cells.items()}
         others = [(int(lines[number]), _split(row, separator)) for number, row in odd.items()]
         return self._evened(Batch(lines[regular], cells), others)
 
@@ -118,7 +99,7 @@ class CsvTable:
                 for part in ("\n", self.separator)
             )
             breaks[regular] += own
-            separators[regular] += parts * (own > 0)
+            separators[regular] += np.where(own > 0, parts, 0)
         for number, text in odd.items():
             breaks[number], separators[number] = text.count("\n"), text.count(self.separator)
         before = np.cumsum(breaks) - breaks
@@ -146,12 +127,8 @@ class CsvTable:
             lines = np.append(lines, [line for line, _ in fitting])
             order = np.argsort(lines)
             lines = lines[order]
-            cells = {
-                n: pyarrow.concat_arrays([one, pyarrow.array([r[n] for _, r in fitting])]).take(
-                    order
-                )
-                for n, one in cells.items()
-            }
+            added = {n: pyarrow.array([row[n] for _, row in fitting]) for n in cells}
+            cells = {n: pyarrow.concat_arrays([cells[n], added[n]]).take(order) for n in cells}
         broken = [(line, f"it has {n} cells, but the header {self._width}") for line, n in counts]
         return Batch(lines, cells, broken)
 

@@ -1,6 +1,11 @@
 """Files that are known by some of their columns, and what the others then mean."""
 
+import csv
 from collections.abc import Collection
+from pathlib import Path
+
+from ...core import log
+from ._text import open_text
 
 _NED = "x=y y=x z=z:-m"  # north, east and down
 _PX4 = "time=timestamp:us"
@@ -49,3 +54,21 @@ def layout_of(names: Collection[str]) -> str:
     """Return the meanings of the first layout that these columns show, if any."""
     found = (meant for marks, meant in _LAYOUTS.items() if set(marks.split()).issubset(names))
     return next(found, "")
+
+
+def track_classes(path: Path) -> dict[str, str]:
+    """Return the classes by id that highD and inD keep for 01_tracks.csv in 01_tracksMeta.csv."""
+    stem, found, _ = path.name.rpartition("tracks.")
+    names = (f"{stem}tracksMeta.csv", f"{stem}tracksMeta.csv.gz") if found else ()
+    if not (meta := next(filter(Path.is_file, map(path.with_name, names)), None)):
+        return {}
+    with open_text(meta) as file:
+        first = file.readline()
+        separator = max(",;\t", key=first.count)
+        header = [name.strip(' "\r\n') for name in first.split(separator)]
+        rows = csv.DictReader(file, header, delimiter=separator, restval="")
+        key = "trackId" if "trackId" in header else "id"
+        if key not in header or "class" not in header:
+            log.warning("%s lacks the column id or class, so the vehicles have no type", meta)
+            return {}
+        return {row[key].strip(): row["class"].strip() for row in rows}

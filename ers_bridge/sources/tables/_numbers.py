@@ -6,6 +6,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 
 import numpy as np
 
@@ -73,7 +74,7 @@ class Numbers:
         if self.mark_is_point and _NUMBER.fullmatch(cell):
             return cell
         text, other = _tidy(cell), "," if self._mark == "." else "."
-        for group in ("'", " ", *[other] * (self._mark in text or self._groups_alone)):
+        for group in f"' {other}" if self._mark in text or self._groups_alone else "' ":
             if _GROUPED[group].fullmatch(text):
                 text = text.replace(group, "")
         if not _NUMBER.fullmatch(number := text.replace(",", ".")):
@@ -86,12 +87,11 @@ class Numbers:
         """Read a column. PyArrow takes the plain numbers, and plain() each of the others."""
         compute, bad, reasons = arrow().compute, np.zeros(len(cells), bool), {}
         values = np.full(len(cells), math.nan)
-        try:
-            values[:] = as_array(cells.cast("float64"), "f8") if self.mark_is_point else math.nan
-            fits = np.ones(len(cells), bool) & self.mark_is_point
-        except arrow().core.ArrowInvalid:
-            fits = bad
-        if not fits.all():
+        is_read = False
+        if self.mark_is_point:
+            with suppress(arrow().core.ArrowInvalid):
+                values[:], is_read = as_array(cells.cast("float64"), "f8"), True
+        if not is_read:
             pattern = _NUMBER.pattern.replace(r"\.", f"[{self._mark}]")
             matches = compute.match_substring_regex(cells, f"^{pattern}$")
             plain = compute.replace_substring(cells.filter(matches), ",", ".")

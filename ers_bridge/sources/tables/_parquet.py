@@ -12,11 +12,11 @@ import numpy as np
 from ...core import SourceError
 from ..timeline import BLOCK_ROWS
 from ._columns import NoHeader, find_columns, read_flags, with_unit
-from ._table import Batch, Cells, arrow
+from ._table import Batch, arrow
 
 
 class ParquetTable:
-    """Its cells become text too, so a float32 of 5.1 gives the 5.1 that was meant."""
+    """Gives a Parquet file's cells as text, so that a float32 of 5.1 is read as 5.1."""
 
     separator, place = "", "row"
 
@@ -37,10 +37,9 @@ class ParquetTable:
     def batches(self, indexes: Collection[int]) -> Iterator[Batch]:
         first, names = 1, {index: self.header[index] for index in indexes}
         with self._opened() as file:
-            for rows in file.iter_batches(
-                BLOCK_ROWS, columns=list(names.values()), use_threads=False
-            ):
-                cells = {index: _as_text(rows[name]) for index, name in names.items()}
+            columns = list(names.values())
+            for rows in file.iter_batches(BLOCK_ROWS, columns=columns, use_threads=False):
+                cells = {n: rows[name].cast("string").fill_null("") for n, name in names.items()}
                 yield Batch(first + np.arange(len(rows)), cells)
                 first += len(rows)
 
@@ -54,7 +53,3 @@ class ParquetTable:
                 yield pyarrow.parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
         except errors as error:
             raise SourceError(f"cannot read it as Parquet: {error}") from None
-
-
-def _as_text(values: Any) -> Cells:
-    return values.cast("string").fill_null("")

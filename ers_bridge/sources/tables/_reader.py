@@ -12,20 +12,21 @@ from ...core import Counters, Settings, SourceError, with_progress, wrapped
 from ..poses import (
     MAP,
     TWIST,
-    Adjustments,
     Block,
     EnuFrame,
     far_from_origin,
     taken,
+    vehicle_adjustments,
     zero_is_a_place,
 )
-from ..timeline import Contents, Persons, Samples, Tracks, Trajectories, adjusting
+from ..timeline import Contents, Persons, Samples, Tracks, Trajectories
 from ._batch import BatchReader
 from ._columns import folded, squeezed
+from ._layouts import track_classes
 from ._rejects import Rejects
 from ._runs import first_lines
 from ._table import Table
-from ._unit_checks import doubts, refuse_misreading
+from ._unit_checks import refuse_misreading, warn_of_misreading
 
 # What a spreadsheet calls its last row, or the row below a group.
 _SUMMARY = re.compile(
@@ -37,7 +38,7 @@ _VELOCITY = {"speed", "across"}
 
 
 def read_table(path: Path, table: Table, settings: Settings, name: str = "") -> Contents:
-    """`name` is that of the format, if it is no plain table."""
+    """Read a table's vehicles. `name` is that of the format, if it is no plain table."""
     if settings.times == "record":
         raise SourceError("--times record is for bags")
     reader = _Reader(path, table, settings)
@@ -50,7 +51,7 @@ def read_table(path: Path, table: Table, settings: Settings, name: str = "") -> 
 
 
 class _Reader:
-    """`run_lines` has the first line of each run, where no column names the runs."""
+    """Reads one run of a table. `run_lines` has each run's first line, if no column names them."""
 
     def __init__(
         self, path: Path, table: Table, settings: Settings, run_lines: list[int] | None = None
@@ -59,6 +60,8 @@ class _Reader:
         self._counters, self._enu = Counters(str(path)), EnuFrame(settings.origin)
         self._samples, self._rejects = Samples(), Rejects(table.place)
         self._batches = BatchReader(table, self._samples, self._rejects, settings.twist_frame)
+        if "type" not in table.columns and "type" not in table.given:
+            self._batches.classes = track_classes(path)
         if self._enu.given and not self._batches.geodetic:
             raise SourceError("--origin is for latitudes and longitudes, but the file has x and y")
         compass = table.columns.get("compass")
@@ -78,9 +81,7 @@ class _Reader:
         self._summaries = [n for n in lone if _SUMMARY.fullmatch(folded(ids[n])) and len(ids) > 1]
         self._has_zero = zero_is_a_place(self._enu, self._farthest)
         self._present = np.zeros(len(ids), bool)
-        self._tracks = Tracks(
-            self._samples, self._samples.blocks(self._tidied), self._counters, settings
-        )
+        self._tracks = Tracks(self._samples, self._counters, settings, tidy=self._tidied)
 
     @property
     def looks_mixed(self) -> bool:
@@ -90,22 +91,16 @@ class _Reader:
     def contents(self) -> Contents:
         settings, tracks, counters = self._settings, self._tracks, self._counters
         vehicles = [name for name, there in zip(tracks.ids, self._present, strict=True) if there]
-        self._judge_rows(set(vehicles))
-        adjustments = Adjustments(settings.start_poses, settings.offsets)
-        own = [adjustments.of(vehicle) for vehicle in tracks.ids]
-        if problem := adjustments.problem():
-            raise SourceError(problem)
+        self._check_rows(set(vehicles))
+        adjustments = vehicle_adjustments(settings, tracks.ids)
         self._batches.times.check(tracks.first_ns, tracks.last_ns)
         refuse_misreading(self._batches, tracks.check)
         facts = [("origin", str(self._enu))] if self._batches.geodetic else []
         facts += tracks.turn_to_true_north() if facts and self._has_grid_north else []
-        timeline = Trajectories(tracks, settings.frame or MAP, adjusting(own), self._ranks)
+        timeline = Trajectories(tracks, settings.frame or MAP, adjustments, self._ranks)
         single_samples = not timeline.interval_ns and tracks.first_ns < tracks.last_ns
-        for rule, text in (
-            *doubts(self._batches, tracks.check, timeline.interval_ns),
-            *self._batches.ids.warnings(vehicles, single_samples=single_samples),
-        ):
-            counters.note(rule, text)
+        warn_of_misreading(counters, self._batches, tracks.check, timeline.interval_ns)
+        self._batches.ids.warn(counters, vehicles, single_samples=single_samples)
         return Contents([timeline], facts)
 
     def _fill(self) -> None:
@@ -117,9 +112,7 @@ class _Reader:
                 block = taken(block, runs == self._settings.run)
             self._has_z |= not np.isnan(block["z"]).all()
             self._has_speed |= any((abs(block[n]) > 0).any() for n in block.keys() & _VELOCITY)
-            self._farthest = np.maximum(abs(block["x"]), abs(block["y"])).max(
-                initial=self._farthest
-            )
+            self._farthest = np.abs([block["x"], block["y"]]).max(initial=self._farthest)
             counts = np.bincount(block["vehicle"], minlength=len(self._samples.ids))
             counts[: len(self._counts)] += self._counts
             self._counts = counts
@@ -169,7 +162,7 @@ class _Reader:
             block["yaw"] = np.where(turn == 0, block["yaw"], wrapped(block["yaw"] + turn))
         return block
 
-    def _judge_rows(self, vehicles: set[str]) -> None:
+    def _check_rows(self, vehicles: set[str]) -> None:
         samples, batches, counters = self._samples, self._batches, self._counters
         place, wanted = self._table.place, self._settings.run
         runs = [f"from {place} {line or 1}" for line in self._run_lines or ()]
@@ -178,17 +171,13 @@ class _Reader:
         if wanted > max(1, len(runs)):
             raise SourceError(f"--run {wanted}: it has only {max(1, len(runs))}")
         if len(runs) > 1:
-            text = (
-                f"it has {len(runs)} runs, and run {wanted} is read. --run picks another: {listed}"
-            )
-            counters.note("other_run", text, len(runs) - 1)
+            text = f"it has {len(runs)} runs, and run {wanted} is read. --run picks another"
+            counters.note("other_run", f"{text}: {listed}", len(runs) - 1)
         if repeat := samples.first_repeat:
             hint = "" if "id" in self._table.columns else ". Name the ids with --column id=NAME"
-            text = (
-                f"{place} {repeat.kept_line} gives another row for {repeat.vehicle!r} at that time"
-            )
-            self._rejects.add(repeat.line, text + hint, samples.repeats)
-        self._rejects.judge(self._kept - samples.repeats, counters, self._settings, vehicles)
+            text = f"{place} {repeat.kept_line} gives another row for {repeat.vehicle!r}"
+            self._rejects.add(repeat.line, f"{text} at that time{hint}", samples.repeats)
+        self._rejects.check(self._kept - samples.repeats, counters, self._settings, vehicles)
         if batches.containers:
             counters.note("container", "containers are left out", batches.containers)
         no_fixes = f"{batches.no_fixes} rows have no fix, or the latitude and longitude 0"
@@ -202,7 +191,8 @@ class _Reader:
 
 def _column_facts(table: Table) -> list[tuple[str, str]]:
     used = sorted(table.columns.items(), key=lambda pair: pair[1].index)
-    named = [f"{role}={one.name}" + f":{one.unit}" * bool(one.unit) for role, one in used]
+    named = [f"{role}={c.name}:{c.unit}" if c.unit else f"{role}={c.name}" for role, c in used]
     indexes = {column.index for _, column in used}
     rest = [name for index, name in enumerate(table.header) if name and index not in indexes]
-    return [("columns", ", ".join(named)), *[("not used", ", ".join(rest))] * bool(rest)]
+    facts = {"columns": named, "not used": rest}
+    return [(label, ", ".join(names)) for label, names in facts.items() if names]

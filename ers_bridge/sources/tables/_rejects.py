@@ -23,22 +23,20 @@ class Rejects:
         self.count += count
         self._first = min(self._first or (line, reason), (line, reason))
 
-    def judge(
+    def check(
         self, kept: int, counters: Counters, settings: Settings, usable: Collection[str] = ()
     ) -> None:
-        """`usable` are the vehicles that have rows. A few others do not spoil the file."""
+        """Warn of the rows, or refuse too many. `usable` are the vehicles with rows left."""
         if not self._first:
             return
         first, rows = "{} {}: {}".format(self._place, *self._first), kept + self.count
         share = settings.max_bad_rows
-        few = min(_ALWAYS_ALLOWED, kept) * bool(share)
+        few = min(_ALWAYS_ALLOWED, kept) if share else 0
         lost = {name: n for name, n in self._by_vehicle.items() if n > 1 and name not in usable}
         excused = sum(lost.values()) if share and len(lost) <= len(usable) else 0
         if not kept or self.count - excused > max(share * (rows - excused), few):
-            raise SourceError(
-                f"{first}. {self.count} of its {rows} rows are unusable"
-                + f", and --max-bad-rows allows a share of {share:g}" * bool(kept)
-            )
+            limit = f", and --max-bad-rows allows a share of {share:g}" if kept else ""
+            raise SourceError(f"{first}. {self.count} of its {rows} rows are unusable{limit}")
         if lost:
             names = ", ".join(map(repr, list(lost)[:6]))
             counters.note("bad_track", f"no row of {names} is usable, so it is left out", len(lost))

@@ -18,7 +18,7 @@ Record = Mapping[str, Any]
 
 
 class RowTable:
-    """The columns are the keys of the first rows. `rows` is called for each pass."""
+    """A table of dicts, with the keys of the first ones. `rows` is called for each pass."""
 
     separator = ""
 
@@ -30,11 +30,9 @@ class RowTable:
         self.place = "line" if "line" in names else "sample"
         self.header = [name for name in names if name not in ("line", "problem")]
         if not self.header:
-            cause = (
-                f"; {self.place} {first[0].get('line', 1)}: {first[0].get('problem')}"
-                if first
-                else ""
-            )
+            cause = ""
+            if first:
+                cause = f"; {self.place} {first[0].get('line', 1)}: {first[0].get('problem')}"
             raise SourceError(f"it holds no position{cause}")
         try:
             self.columns = find_columns(self.header, self.given)

@@ -8,13 +8,13 @@ import numpy as np
 
 from ..poses import Column as Array
 from ._columns import squeezed
-from ._table import Batch, Cells, Table, arrow, distinct, is_empty
+from ._table import Batch, Table, arrow, distinct, is_empty
 
 _TAG = re.compile("^(vehicle|person|container)")
 
 
 class SumoTable:
-    """`indexes` are the columns that it needs. In any other table it finds no person."""
+    """Finds the persons and containers in a table from SUMO, by the columns in `indexes`."""
 
     def __init__(self, table: Table) -> None:
         names = [squeezed(name) for name in table.header]
@@ -51,12 +51,8 @@ class SumoTable:
         if "lane" in cells:
             persons |= is_empty(cells["lane"]) & ~is_empty(cells["edge"])
         if "type" in cells:
-            persons |= _equal(cells["type"], "DEFAULT_PEDTYPE")
-            containers = _equal(cells["type"], "DEFAULT_CONTAINERTYPE")
+            texts, codes = distinct(cells["type"])
+            types = np.array(texts, object)
+            persons |= (types == "DEFAULT_PEDTYPE")[codes]
+            containers = (types == "DEFAULT_CONTAINERTYPE")[codes]
         return persons & ~containers, containers
-
-
-def _equal(cells: Cells, text: str) -> Array:
-    texts, codes = distinct(cells)
-    found: Array = np.isin(texts, text)[codes]
-    return found

@@ -45,6 +45,21 @@ def arrow() -> Any:
     return SimpleNamespace(core=pyarrow, compute=pyarrow.compute, csv=pyarrow.csv)
 
 
+def split_cells(text: str, count: int, wanted: Collection[int], **options: Any) -> dict[int, Cells]:
+    """Return the wanted columns of `count`, by index. `options` are PyArrow's ParseOptions."""
+    csv, names = arrow().csv, list(map(str, range(count)))
+    data = text.encode(errors="backslashreplace")
+    table = csv.read_csv(
+        arrow().core.py_buffer(data),
+        csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
+        csv.ParseOptions(**options),
+        csv.ConvertOptions(
+            column_types=dict.fromkeys(names, "string"), include_columns=list(map(str, wanted))
+        ),
+    )
+    return {index: table[str(index)].combine_chunks() for index in wanted}
+
+
 def as_array(values: Any, kind: str) -> Array:
     """Return Arrow's numbers, which have no nulls, with no copy. to_numpy() would import pandas."""
     found = np.frombuffer(values.buffers()[1] or b"", kind)

@@ -17,7 +17,7 @@ NOISE_NS = 300
 
 
 def open_text(path: Path, newline: str | None = "") -> TextIO:
-    """Bytes that are not in the encoding become lone surrogates, and matter only where used."""
+    """Open text, gzipped or not. Invalid bytes become lone surrogates, and fail only if used."""
     raw = gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")  # noqa: SIM115
     try:
         encoding = json.detect_encoding(raw.peek(4)[:4])
@@ -39,6 +39,5 @@ def clock_nanoseconds(text: str) -> int | None:
     if not (match := _CLOCK.fullmatch(text)):
         return None
     days, hours, minutes = (int(part or 0) for part in match.groups()[:3])
-    return ((days * 24 + hours) * 60 + minutes) * 60 * SECOND_NS + nanoseconds(
-        match[4].replace(",", ".")
-    )
+    minutes += (days * 24 + hours) * 60
+    return minutes * 60 * SECOND_NS + nanoseconds(match[4].replace(",", "."))

@@ -42,7 +42,7 @@ class Times:
         self._clock_digits: set[int] | None = set()  # the whole times, while all could be hhmmss
 
     @property
-    def bare(self) -> bool:
+    def lack_unit(self) -> bool:
         """Tell whether the times are taken as seconds for want of a unit."""
         return self._form == "a number" and not self._column.unit and self._unit_ns == SECOND_NS
 
@@ -61,19 +61,19 @@ class Times:
         for code in used.tolist():
             if self._form and can_be_quick:
                 can_be_quick = False
-                if (quick := self._quickly(cells)) is not None:
+                if (quick := self._read_column(cells)) is not None:
                     stamps = quick
                     break
             try:
                 cell, day = divmod(int(pairs[code]), len(days))
-                stamps[code] = self._one(cells[cell].as_py().strip(), days[day])
+                stamps[code] = self._read_cell(cells[cell].as_py().strip(), days[day])
             except ValueError as error:
                 reasons[code] = str(error)
         self._note(stamps[np.setdiff1d(used, list(reasons), assume_unique=True)])
         return stamps[codes], (np.isin(codes, list(reasons)), lambda row: reasons[codes[row]])
 
-    def _quickly(self, cells: Cells) -> Array | None:
-        """Have PyArrow read a column in which all is plain, with the same result as _one()."""
+    def _read_column(self, cells: Cells) -> Array | None:
+        """Have PyArrow read a column of plain times, with the same result as cell by cell."""
         pyarrow, stamps = arrow().core, None
         is_plain = self._numbers.mark_is_point and not self._column.unit.endswith("hhmmss")
         with suppress(pyarrow.ArrowInvalid):
@@ -88,12 +88,11 @@ class Times:
             elif self._form.startswith("a date"):
                 zone = "UTC" if self._form == "a date with a time zone" else None
                 if as_mask(arrow().compute.match_substring(cells, ":")).all():
-                    stamps = (
-                        as_array(cells.cast(pyarrow.timestamp("ns", zone)), "i8") // 1000 * 1000
-                    )
+                    exact = as_array(cells.cast(pyarrow.timestamp("ns", zone)), "i8")
+                    stamps = exact // 1000 * 1000
         return stamps if stamps is not None and (abs(stamps) < _LATEST_NS).all() else None
 
-    def _one(self, cell: str, date: str) -> int:
+    def _read_cell(self, cell: str, date: str) -> int:
         if self._column.unit.endswith("hhmmss") and ":" not in cell:
             cell = self._unpacked(cell)
         if date and clock_nanoseconds(cell) is not None:
@@ -109,7 +108,7 @@ class Times:
                 unit = "yyyymmddhhmmss"
             elif not (self._form or self._column.unit) and 9e26 < time_ns * unit_ns < 4e27:
                 self._unit_ns = unit_ns
-                return self._one(cell, date)
+                return self._read_cell(cell, date)
             raise ValueError(f"is too large. Give its unit, as in {self._flag(unit)}")
         self._form = form
         return time_ns
@@ -118,9 +117,8 @@ class Times:
         self._fractions |= bool((stamps % SECOND_NS).any())
         if self._clock_digits is not None:
             whole = np.unique(stamps // SECOND_NS)
-            if (
-                (whole >= 0) & (whole < 240_000) & (whole // 100 % 100 < 60) & (whole % 100 < 60)
-            ).all():
+            in_a_day = (whole >= 0) & (whole < 240_000)
+            if (in_a_day & (whole // 100 % 100 < 60) & (whole % 100 < 60)).all():
                 self._clock_digits.update(whole.tolist())
             else:
                 self._clock_digits = None
@@ -129,16 +127,13 @@ class Times:
         """Refuse times that could be read in more than one way."""
         name = squeezed(self._column.name)
         packed = self._column.unit == "hhmmss"
-        if (
-            self._form == "a time of day"
-            and last_ns - first_ns > _HALF_A_DAY_NS
-            and (packed or not self._column.unit)
-        ):
+        is_long = last_ns - first_ns > _HALF_A_DAY_NS
+        if self._form == "a time of day" and is_long and (packed or not self._column.unit):
             raise SourceError(
                 f"the column {self._column.name!r} has no dates, and may pass midnight. Add them"
                 + ("" if packed else f", or if it is all one day, give {self._flag('s')}")
             )
-        if not self.bare:
+        if not self.lack_unit:
             return
         if self._clock_digits and (re.search("utc|hhmm", name) or _skips(self._clock_digits)):
             raise SourceError(

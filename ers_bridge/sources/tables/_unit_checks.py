@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
 
-from ...core import SourceError
+from ...core import Counters, SourceError
 from ..poses import Plausibility
 from ._batch import BatchReader
 from ._text import SECOND_NS
@@ -15,7 +14,7 @@ _SPARSE_NS = 5 * SECOND_NS
 
 def refuse_misreading(reader: BatchReader, check: Plausibility) -> None:
     columns = reader.columns
-    if (unit := check.time_unit) and reader.times.bare:
+    if (unit := check.time_unit) and reader.times.lack_unit:
         time = columns["time"].name
         raise SourceError(
             f"by the speeds and the positions, the unit of the time is {unit}. If so, give"
@@ -36,32 +35,33 @@ def refuse_misreading(reader: BatchReader, check: Plausibility) -> None:
         )
 
 
-def doubts(reader: BatchReader, check: Plausibility, interval_ns: int) -> Iterator[tuple[str, str]]:
-    """Yield each rule that has a doubt, with its warning."""
+def warn_of_misreading(
+    counters: Counters, reader: BatchReader, check: Plausibility, interval_ns: int
+) -> None:
     columns, time = reader.columns, reader.columns["time"].name
     if reader.warning:
-        yield "decimal_mark", reader.warning
-    yield from check.warnings(geodetic=reader.geodetic)
+        counters.note("decimal_mark", reader.warning)
+    check.warn(counters, geodetic=reader.geodetic)
     if check.too_fast:
-        text = (
+        counters.note(
+            "time_unit",
             f"most moves are faster than any vehicle, up to {check.top_speed:.3g} m/s. If the"
             f" column {time!r} is in another unit, give it, as in --column 'time={time}:min'. If"
             " the positions are, give --column x=NAME:UNIT --column y=NAME:UNIT; or if they"
-            " are in 1e-7 degrees, --column latitude=NAME:e7 --column longitude=NAME:e7"
+            " are in 1e-7 degrees, --column latitude=NAME:e7 --column longitude=NAME:e7",
         )
-        yield "time_unit", text
     slow = "the vehicles hardly move"
-    if check.maybe_milliseconds and reader.times.bare and interval_ns >= _SPARSE_NS:
-        text = (
+    if check.maybe_milliseconds and reader.times.lack_unit and interval_ns >= _SPARSE_NS:
+        counters.note(
+            "time_unit",
             f"{slow}, and samples are {interval_ns / SECOND_NS:g} s apart. If the column"
             f" {time!r} is not in seconds, give its unit, as in --column 'time={time}:ms'; if"
-            f" it is, 'time={time}:s'"
+            f" it is, 'time={time}:s'",
         )
-        yield "time_unit", text
     if check.maybe_degrees and not reader.geodetic and not columns["x"].unit:
         x, y = columns["x"].name, columns["y"].name
-        text = (
+        counters.note(
+            "position_unit",
             f"{slow}. If the positions are degrees, give --column 'longitude={x}' --column"
-            f" 'latitude={y}'; if they are metres, --column 'x={x}:m'"
+            f" 'latitude={y}'; if they are metres, --column 'x={x}:m'",
         )
-        yield "position_unit", text

@@ -7,8 +7,12 @@ from ._persons import PERSON as PERSON, PERSON_MARK as PERSON_MARK, Persons as P
 from ._samples import Names as Names, Samples as Samples
 from ._saving import load_reading as load_reading, save_reading as save_reading
 from ._source import Contents as Contents, Packets as Packets, Source as Source
-from ._store import SampleStore as SampleStore
+from ._store import (
+    SampleStore as SampleStore,
+    Series as Series,
+    last_of_each_stamp as last_of_each_stamp,
+)
 from ._summary import SourceSummary as SourceSummary
 from ._timeline import Timeline as Timeline, read_entry as read_entry
 from ._tracks import Tracks as Tracks
-from ._trajectories import Trajectories as Trajectories, adjusting as adjusting
+from ._trajectories import Trajectories as Trajectories

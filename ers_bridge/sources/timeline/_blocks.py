@@ -15,14 +15,18 @@ from ...core import SourceError
 from ..poses import Block, taken
 
 BLOCK_ROWS = 1 << 14
-# Rows that come out of order are sorted this many at a time. The merge holds a page of each lot.
-_LOT_ROWS, _PAGE_ROWS = 1 << 18, 1 << 11
+# Rows that come out of order are sorted this many at a time. The merge holds a page of each run.
+_RUN_ROWS, _PAGE_ROWS = 1 << 18, 1 << 11
+
+
+def no_room(error: Exception) -> SourceError:
+    return SourceError(f"cannot write a temporary file ({error}); set TMPDIR to a folder with room")
 
 
 def joined(blocks: Sequence[Block]) -> Block:
     if len(blocks) == 1:
         return blocks[0]
-    return {name: np.concatenate([one[name] for one in blocks]) for name in blocks[0]}
+    return {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
 
 
 def by_time(block: Block) -> Block:
@@ -34,7 +38,7 @@ def by_time(block: Block) -> Block:
 
 
 class BlockFile:
-    """A list of blocks, in a file that has no name. Once it is written, threads may share it."""
+    """A list of blocks in a temporary file. Once it is written, threads may share it."""
 
     def __init__(self, saved: Path | None = None, *places: tuple[int, int]) -> None:
         self.extents: list[tuple[int, int]] = []  # each block's first and last stamp
@@ -62,9 +66,7 @@ class BlockFile:
             while rest:
                 rest = rest[self._file.write(rest) :]
         except OSError as error:
-            raise SourceError(
-                f"cannot write a temporary file ({error}); set TMPDIR to a folder with room"
-            ) from None
+            raise no_room(error) from None
 
     def __len__(self) -> int:
         return len(self._places)
@@ -87,21 +89,21 @@ def _is_constant(column: np.ndarray) -> bool:
 
 
 class TimeSorter:
-    """Takes blocks in any order. For rows in time order it sorts nothing."""
+    """An external merge sort by time. Rows that already are in order pass through."""
 
     def __init__(self) -> None:
         self._pages = BlockFile()
-        self._lot: list[Block] = []
-        self._lot_rows = 0
+        self._run: list[Block] = []
+        self._run_rows = 0
         self._last_ns = -(2**63)
 
     def add(self, block: Block) -> None:
         stamps = block["stamp"]
-        in_order = not self._lot and (np.diff(stamps) >= 0).all() and stamps[0] >= self._last_ns
+        in_order = not self._run and (np.diff(stamps) >= 0).all() and stamps[0] >= self._last_ns
         self._last_ns = stamps[-1]
-        self._lot.append(block)
-        self._lot_rows += len(stamps)
-        if in_order or self._lot_rows >= _LOT_ROWS:
+        self._run.append(block)
+        self._run_rows += len(stamps)
+        if in_order or self._run_rows >= _RUN_ROWS:
             self._write(BLOCK_ROWS if in_order else _PAGE_ROWS)
 
     def blocks(self) -> Iterator[Block]:
@@ -123,11 +125,11 @@ class TimeSorter:
         pages.close()
 
     def _write(self, page_rows: int) -> None:
-        if self._lot:
-            whole = by_time(joined(self._lot))
-            for at in range(0, self._lot_rows, page_rows):
+        if self._run:
+            whole = by_time(joined(self._run))
+            for at in range(0, self._run_rows, page_rows):
                 self._pages.append(taken(whole, slice(at, at + page_rows)))
-        self._lot, self._lot_rows = [], 0
+        self._run, self._run_rows = [], 0
 
 
 def _cut(block: Block, end: int) -> Iterator[Block]:

@@ -24,7 +24,7 @@ class _Period(NamedTuple):
 
 
 class ClockCorrection:
-    """Observe all stamps, settle, and then mend each block."""
+    """Joins periods of stamps that are years apart: observe all, settle, then mend each block."""
 
     def __init__(self) -> None:
         self._years: dict[int, _Period] = {}
@@ -34,9 +34,8 @@ class ClockCorrection:
         stamps = np.unique(stamps)
         years, firsts = np.unique(stamps // _YEAR_NS, return_index=True)
         for year, own in zip(years.tolist(), np.split(stamps, firsts[1:]), strict=True):
-            period = _Period(
-                int(own[0]), int(own[-1]), int(np.median(np.diff(own))) if own[1:].size else 0
-            )
+            interval_ns = int(np.median(np.diff(own))) if len(own) > 1 else 0
+            period = _Period(int(own[0]), int(own[-1]), interval_ns)
             self._years[year] = self._years.get(year, period).joined(period)
 
     def settle(self, counters: Counters) -> None:
@@ -56,9 +55,8 @@ class ClockCorrection:
                 )
         shift_ns = 0
         for later, period in itertools.pairwise(reversed(lasting)):
-            shift_ns += (
-                later.first_ns - period.last_ns - (period.interval_ns or later.interval_ns or 1)
-            )
+            interval_ns = period.interval_ns or later.interval_ns or 1
+            shift_ns += later.first_ns - period.last_ns - interval_ns
             self._shifts.append((period, shift_ns))
             counters.note(
                 "clock_set",

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -21,7 +20,7 @@ from ...core import (
     write_poses,
 )
 from ..poses import POSE, SIZE, Adjustment, Column, PoseWarnings, SamplingIntervals, jumps_between
-from ._store import SampleStore
+from ._store import SampleStore, Series
 from ._timeline import SnapshotTimeline, read_entry
 from ._tracks import Tracks, are_gaps
 
@@ -29,14 +28,16 @@ from ._tracks import Tracks, are_gaps
 def listed_timeline(
     tracks: Tracks, stamps: Column, frame: str, adjustment: Adjustment, *, regular: bool = False
 ) -> SnapshotTimeline | None:
-    """`stamps` are those of all lists. `regular` ones may leave out the lists that are empty."""
+    """Return the tracks as a list at each of the `stamps`, unless they have no pose.
+
+    A `regular` source has a fixed step, and may leave out the lists that are empty.
+    """
     if tracks.is_empty:
         return None
-    if repeat := tracks.first_repeat:
+    if repeat := tracks.samples.first_repeat:
         text = f"vehicle {repeat.vehicle!r} is listed more than once; the first stays"
-        tracks.counters.note("duplicate_id", text, tracks.repeats)
-    store, jumps = SampleStore(), {}
-    series, filled = store.new_series(), set()
+        tracks.counters.note("duplicate_id", text, tracks.samples.repeats)
+    series, jumps, filled = SampleStore().new_series(), {}, set()
     intervals_ns = np.diff(stamps)
     usual_ns = int((np.min if regular else np.median)(intervals_ns)) if len(intervals_ns) else 0
     gaps = tracks.list_gaps & (not tracks.settings.stale_timeout)
@@ -50,7 +51,7 @@ def listed_timeline(
     empty, first_ns = set(), math.inf
     for snapshot, ends, interpolates in _lists(tracks, frame, adjustment):
         filled.add(stamp_ns := snapshot.stamp_ns)
-        store.add(series, stamp_ns, write_poses(snapshot))
+        series.add(stamp_ns, write_poses(snapshot))
         if np.isfinite(snapshot.poses).all(axis=1).any():
             first_ns = min(first_ns, stamp_ns)
         if stamp_ns in pauses and ends.all():
@@ -58,37 +59,37 @@ def listed_timeline(
         if (held := ~interpolates & ~ends).any():
             jumps[stamp_ns] = snapshot.ids[held]
     for stamp_ns in empty.union(stamps.tolist()) - filled:
-        store.add(series, stamp_ns, write_poses(replace(EMPTY, stamp_ns=stamp_ns, frame_id=frame)))
+        series.add(stamp_ns, write_poses(replace(EMPTY, stamp_ns=stamp_ns, frame_id=frame)))
     if first_ns == math.inf:
         return None
-    return _timeline(store, series, tracks.counters, int(first_ns), jumps, stamps, tracks.list_gaps)
+    return SnapshotTimeline(series, tracks.counters, int(first_ns), jumps, stamps, tracks.list_gaps)
 
 
 def _lists(
     tracks: Tracks, frame: str, adjustment: Adjustment
 ) -> Iterator[tuple[Snapshot, Column, Column]]:
     ids, types = texts(tracks.ids), texts(tracks.types)
-    for block in tracks.finished(lambda block, poses: adjustment.poses(poses)):
+    for block in tracks.finished([adjustment] * len(ids)):
         poses, sizes = (np.column_stack([block[n] for n in names]) for names in (POSE, SIZE))
         stamps, firsts = np.unique(block["stamp"], return_index=True)
-        for stamp_ns, *span in zip(stamps.tolist(), firsts, [*firsts[1:], None], strict=True):
-            rows = slice(*span)
-            names = ids[block["vehicle"][rows]], types[block["type"][rows]]
-            snapshot = Snapshot(stamp_ns, frame, *names, poses[rows], sizes[rows])
+        for stamp_ns, first, end in zip(stamps.tolist(), firsts, [*firsts[1:], None], strict=True):
+            rows = slice(first, end)
+            names, kinds = ids[block["vehicle"][rows]], types[block["type"][rows]]
+            snapshot = Snapshot(stamp_ns, frame, names, kinds, poses[rows], sizes[rows])
             yield snapshot, block["ends"][rows], block["interpolates"][rows]
 
 
 def snapshot_timeline(
-    store: SampleStore, series: int, counters: Counters, settings: Settings
+    series: Series, counters: Counters, settings: Settings
 ) -> SnapshotTimeline | None:
     """Return a series of serialized VehiclePoseArray as a timeline, unless it has no pose.
 
-    Such a list is its publisher's word, so nothing in it is derived, and it holds through a gap.
+    Such a list is taken as published: nothing in it is derived, and it holds through a gap.
     """
     quiet, before = Counters(counters.source, warns=False), EMPTY
     first_ns, jumps, moving = None, {}, []
     stamps: list[int] = []
-    for entry in with_progress(store.entries(series), "checking", "messages"):
+    for entry in with_progress(series.entries(), "checking", "messages"):
         try:
             snapshot = read_entry(entry, quiet)
         except SourceError:
@@ -118,7 +119,7 @@ def snapshot_timeline(
             " held meanwhile. --stale-timeout lets them leave",
             int(held.sum()),
         )
-    return _timeline(store, series, counters, first_ns, jumps, np.array(stamps), gaps)
+    return SnapshotTimeline(series, counters, first_ns, jumps, np.array(stamps), gaps)
 
 
 def _jumped(
@@ -137,31 +138,3 @@ def _jumped(
         text = PoseWarnings(first_ns).jump(ids[rows[0]].decode(), after.stamp_ns, way, seconds)
         counters.note("jump", text, len(rows))
     return ids[rows]
-
-
-def _timeline(
-    store: SampleStore,
-    series: int,
-    counters: Counters,
-    first_ns: int,
-    jumps: dict[int, Column],
-    stamps: Column,
-    gaps: Column,
-) -> SnapshotTimeline:
-    """`gaps` tells for each interval between the lists' `stamps` whether it is one."""
-    intervals_ns = np.diff(stamps)[~gaps]
-    usual_ns = int(intervals_ns.mean()) if len(intervals_ns) else 0
-    count, earliest_ns, last_ns = store.extent(series)
-    interval_ns = (last_ns - earliest_ns) // max(1, count - 1)
-    entries = partial(store.entries, series)
-    return SnapshotTimeline(
-        counters,
-        first_ns,
-        last_ns,
-        interval_ns,
-        count,
-        entries,
-        jumps,
-        set(stamps[:-1][gaps].tolist()),
-        usual_ns,
-    )

@@ -31,20 +31,20 @@ def first_place(timeline: Timeline) -> list[float]:
 
 
 def warn_if_apart(extents: Sequence[Extent], time_remedy: str, place_remedy: str) -> None:
-    """`extents` has two or more."""
+    """Warn if two or more sources do not overlap in time, or start far from each other."""
     first, *others = sorted(extents)
     latest = first
-    for one in others:
-        if one.first_ns > latest.last_ns:
+    for later in others:
+        if (seconds := (later.first_ns - latest.last_ns) / 1e9) > 0:
             log.warning(
-                "%s and %s never overlap in time: one starts %.6g s after the other has ended. %s",
-                *(latest.name, one.name, (one.first_ns - latest.last_ns) / 1e9, time_remedy),
+                f"{latest.name} and {later.name} never overlap in time: one starts {seconds:.6g} s"
+                f" after the other has ended. {time_remedy}"
             )
             break
-        latest = max(latest, one, key=lambda extent: extent.last_ns)
+        latest = max(latest, later, key=lambda extent: extent.last_ns)
     farthest = max(extents, key=lambda extent: math.dist(extent.place, first.place))
     if (metres := math.dist(farthest.place, first.place)) > _FAR_APART_M:
         log.warning(
-            "%s and %s lie %.0f km apart, so they may be in different frames. %s",
-            *(first.name, farthest.name, metres / 1000, place_remedy),
+            f"{first.name} and {farthest.name} lie {metres / 1000:.0f} km apart, so they may be in"
+            f" different frames. {place_remedy}"
         )

@@ -14,7 +14,7 @@ PERSON_MARK = "\0"
 
 
 class Persons:
-    """Make it once all samples are added. It gives the marked ids their final names."""
+    """Tells persons from vehicles. Made after the last sample, it takes the mark off their ids."""
 
     def __init__(self, samples: Samples, counters: Counters, settings: Settings) -> None:
         self._counters, self._are_wanted = counters, settings.persons is not False

@@ -32,7 +32,7 @@ class Repeat(NamedTuple):
 
 
 class Samples:
-    """A block has `stamp`, `line`, `x`, `y`, and the numbers of `vehicle` and `type`.
+    """Collects blocks of samples. Each has `stamp`, `line`, `x`, `y`, `vehicle` and `type`.
 
     `line` orders the samples as the file has them. Of two at one time, the lower line counts.
     """
@@ -61,7 +61,7 @@ class Samples:
         if len(self._rows) >= BLOCK_ROWS // 4:
             self._add_waiting_rows()
 
-    def blocks(self, tidy: Callable[[Block], Block] = lambda block: block) -> Iterator[Block]:
+    def blocks(self, tidy: Callable[[Block], Block]) -> Iterator[Block]:
         """Yield the blocks by time, once. Inside one, each vehicle's rows are together."""
         self._add_waiting_rows()
         for block in self._sorter.blocks():
@@ -72,15 +72,12 @@ class Samples:
     def _add_waiting_rows(self) -> None:
         if rows := self._rows:
             with np.errstate(over="ignore"):
-                self.add(
-                    block_of(rows)
-                    | {
-                        "stamp": np.array(self._stamps, np.int64),
-                        "line": self.count + np.arange(len(rows)),
-                        "vehicle": self.ids.numbers(row.id for row in rows),
-                        "type": self.types.numbers(row.type for row in rows),
-                    }
-                )
+                block = block_of(rows)
+                block["stamp"] = np.array(self._stamps, np.int64)
+                block["line"] = self.count + np.arange(len(rows))
+                block["vehicle"] = self.ids.numbers(row.id for row in rows)
+                block["type"] = self.types.numbers(row.type for row in rows)
+                self.add(block)
         self._rows, self._stamps = [], []
 
     def _without_repeats(self, block: Block) -> Block:
@@ -88,7 +85,7 @@ class Samples:
         repeated = np.append(False, (stamps[1:] == stamps[:-1]) & (vehicles[1:] == vehicles[:-1]))
         if not repeated.any():
             return block
-        kept = np.maximum.accumulate(np.arange(len(stamps)) * ~repeated)
+        kept = np.maximum.accumulate(np.where(repeated, 0, np.arange(len(stamps))))
         differs = np.zeros(len(stamps), bool)
         for name in (*POSE, *SIZE, "type"):
             own, other = block[name], block[name][kept]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import operator
-import statistics
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
@@ -12,7 +11,7 @@ from ...core import Counters, Finding, Settings, Snapshot, SourceError, log, mer
 from ...engine import Feed, StepInput, Waiting
 from ...radio import Packet, Reception
 from ._persons import PERSON
-from ._timeline import Timeline
+from ._timeline import Timeline, usual_interval
 
 Packets = Generator[Packet, None, None]
 
@@ -35,10 +34,10 @@ class Contents:
     counters: list[Counters] = field(default_factory=list)  # beside those of the timelines
 
     def all_counters(self) -> list[Counters]:
-        return list(dict.fromkeys([*self.counters, *(one.counters for one in self.timelines)]))
+        return list(dict.fromkeys(self.counters + [part.counters for part in self.timelines]))
 
     def findings(self) -> list[Finding]:
-        return [one for counters in self.all_counters() for one in counters.findings()]
+        return [found for counters in self.all_counters() for found in counters.findings()]
 
 
 class Source:
@@ -87,13 +86,11 @@ class Source:
         Every grid divides the default timestep, so a replay at that timestep gets the same poses.
         """
         timelines = self.contents.timelines
-        if any(one.continuous for one in timelines):
+        if any(timeline.continuous for timeline in timelines):
             return _GRIDS_NS[-1]
-        interval_ns = statistics.median_low(
-            [t.interval_ns for t in timelines if t.interval_ns] or [0]
-        )
-        span_ns = max(one.last_ns for one in timelines) - min(one.first_ns for one in timelines)
-        stamps = sum(one.stamps for one in timelines)
+        interval_ns = usual_interval(timeline.interval_ns for timeline in timelines)
+        span_ns = max(t.last_ns for t in timelines) - min(t.first_ns for t in timelines)
+        stamps = sum(timeline.stamps for timeline in timelines)
         density = stamps * interval_ns / max(1, span_ns + interval_ns)
         if density <= _MOST_STAMPS_AN_INTERVAL or stamps * density <= _FEW_POSES:
             return 0

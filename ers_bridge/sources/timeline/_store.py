@@ -2,23 +2,28 @@
 
 from __future__ import annotations
 
+import itertools
 import sqlite3
 import threading
 import weakref
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import NamedTuple, TypeVar
 
-from ...core import SourceError
+from ._blocks import no_room
 
 Entry = tuple[int, bytes]
+_Value = TypeVar("_Value")
 
 _SELECT = "SELECT stamp, data FROM entries WHERE series = ?"
+_LAST_UP_TO = f"{_SELECT} AND stamp <= ? ORDER BY stamp DESC, rowid DESC LIMIT 1"
+_FIRST_AFTER = f"{_SELECT} AND stamp > ? ORDER BY stamp, rowid LIMIT 1"
 _BATCH_BYTES = 1 << 18
 
 
 class SampleStore:
-    """Numbered series of stamped entries, in a file that has no name. Threads may share it."""
+    """Holds series of stamped entries in a temporary database. Threads may share it."""
 
     def __init__(self, saved: Path | None = None) -> None:
         # An immutable database takes no locks, which a network's file system may lack.
@@ -31,76 +36,83 @@ class SampleStore:
                 "CREATE TABLE entries (series INTEGER, stamp INTEGER, data BLOB);"
                 "CREATE INDEX by_time ON entries (series, stamp);"
             )
-        self._lock = threading.Lock()
+        self.lock = threading.Lock()
         self._pending: list[tuple[int, int, bytes]] = []
         self._pending_bytes = 0
-        self._series = 0
+        self._numbers = itertools.count()
 
     def save(self, path: Path) -> tuple[()]:
         """Copy the store, so that the constructor can read it."""
-        with self._up_to_date():
-            self._database.commit()
+        with self.database() as database:
+            database.commit()
         with closing(sqlite3.connect(f"{path.as_uri()}?nolock=1", uri=True)) as copy:
             self._database.backup(copy)
         return ()
 
-    def new_series(self) -> int:
-        self._series += 1
-        return self._series
+    def new_series(self) -> Series:
+        return Series(self, next(self._numbers))
 
     def add(self, series: int, stamp_ns: int, data: bytes) -> None:
-        """Add an entry. Only one thread may do so."""
         self._pending.append((series, stamp_ns, data))
         self._pending_bytes += len(data) + 100
         if self._pending_bytes > _BATCH_BYTES:
-            with self._up_to_date():
+            with self.database():
                 pass
 
-    def entries(self, series: int) -> Generator[Entry, None, None]:
-        """Yield a series by stamp; those of one stamp as they were added."""
-        with self._up_to_date():
-            rows = self._database.execute(f"{_SELECT} ORDER BY stamp, rowid", (series,))
+    @contextmanager
+    def database(self) -> Iterator[sqlite3.Connection]:
+        """Lock the database, and write the pending entries to it."""
+        with self.lock:
+            try:
+                if self._pending:
+                    insert = "INSERT INTO entries VALUES (?, ?, ?)"
+                    self._database.executemany(insert, self._pending)
+                    self._pending, self._pending_bytes = [], 0
+                yield self._database
+            except sqlite3.OperationalError as error:
+                raise no_room(error) from None
+
+
+class Series(NamedTuple):
+    """The entries of one topic or frame in a store."""
+
+    store: SampleStore
+    number: int
+
+    def add(self, stamp_ns: int, data: bytes) -> None:
+        """Only one thread may add entries."""
+        self.store.add(self.number, stamp_ns, data)
+
+    def entries(self) -> Generator[Entry, None, None]:
+        """Yield the entries by stamp; those of one stamp as they were added."""
+        with self.store.database() as database:
+            rows = database.execute(f"{_SELECT} ORDER BY stamp, rowid", (self.number,))
         count = 1
         while True:
-            with self._lock:
+            with self.store.lock:
                 batch = rows.fetchmany(count)
             if not batch:
                 return
             count = 1 if len(batch[-1][1]) > 1000 else 64
             yield from batch
 
-    def extent(self, series: int) -> tuple[int, int, int]:
-        """Return the number of different stamps in a series, the first and the last."""
+    def extent(self) -> tuple[int, int, int]:
+        """Return the number of different stamps, the first and the last."""
         query = "SELECT count(DISTINCT stamp), min(stamp), max(stamp) FROM entries WHERE series = ?"
-        with self._up_to_date():
-            count, first_ns, last_ns = self._database.execute(query, (series,)).fetchone()
-        return count, first_ns or 0, last_ns or 0
+        with self.store.database() as database:
+            count, first_ns, last_ns = database.execute(query, (self.number,)).fetchone()
+        return count, first_ns, last_ns
 
-    def around(self, series: int, stamp_ns: int) -> tuple[Entry | None, Entry | None]:
+    def around(self, stamp_ns: int) -> tuple[Entry | None, Entry | None]:
         """Return the last entry that is not after the stamp, and the first that is."""
-        with self._up_to_date():
-            before, after = (
-                self._database.execute(
-                    f"{_SELECT} AND {rest} LIMIT 1", (series, stamp_ns)
-                ).fetchone()
-                for rest in (
-                    "stamp <= ? ORDER BY stamp DESC, rowid DESC",
-                    "stamp > ? ORDER BY stamp, rowid",
-                )
-            )
-        return before, after
+        with self.store.database() as database:
+            before = database.execute(_LAST_UP_TO, (self.number, stamp_ns)).fetchone()
+            return before, database.execute(_FIRST_AFTER, (self.number, stamp_ns)).fetchone()
 
-    @contextmanager
-    def _up_to_date(self) -> Iterator[None]:
-        with self._lock:
-            try:
-                if self._pending:
-                    self._database.executemany(
-                        "INSERT INTO entries VALUES (?, ?, ?)", self._pending
-                    )
-                    self._pending, self._pending_bytes = [], 0
-                yield
-            except sqlite3.OperationalError as error:
-                raise SourceError(
-                    f"cannot write a temporary file ({error}); set TMPDIR to a folder with room"
-                ) from None
+
+def last_of_each_stamp(
+    entries: Iterable[tuple[int, _Value]],
+) -> Generator[tuple[int, _Value], None, None]:
+    for _, same in itertools.groupby(entries, key=lambda entry: entry[0]):
+        *_, last = same
+        yield last

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from array import array
 from dataclasses import dataclass
@@ -29,25 +30,23 @@ class SourceSummary:
         last_ns = source.start_ns + min(source.duration_ns, duration_ns or source.duration_ns)
         ids: set[bytes] = set()
         low, high = np.full(3, np.inf), np.full(3, -np.inf)
-        frame, more, fewer = "", array("q"), array("q")
-        timelines = source.contents.timelines
-        surveys = (
-            part
-            for one in timelines
-            for part in one.survey(source.start_ns, last_ns, source.settings)
+        frame, arrivals, departures = "", array("q"), array("q")
+        surveys = itertools.chain.from_iterable(
+            timeline.survey(source.start_ns, last_ns, source.settings)
+            for timeline in source.contents.timelines
         )
         for part in with_progress(surveys, "measuring", "pieces"):
             ids.update(part.ids.tolist())
-            more.extend(part.more_ns.tolist())
-            fewer.extend(part.fewer_ns.tolist())
+            arrivals.extend(part.arrivals_ns.tolist())
+            departures.extend(part.departures_ns.tolist())
             if len(part.places):
                 low = np.minimum(low, [column.min() for column in part.places.T])
                 high = np.maximum(high, [column.max() for column in part.places.T])
                 frame = frame or part.frame
         if not ids:
             raise SourceError("no vehicle is there in the time chosen")
-        gone = np.searchsorted(np.sort(fewer), np.sort(more), "right")
-        most = int((np.arange(len(more)) + 1 - gone).max())
+        gone = np.searchsorted(np.sort(departures), np.sort(arrivals), "right")
+        most = int((np.arange(len(arrivals)) + 1 - gone).max())
         return cls(frame, len(ids), min(most, len(ids)), low.tolist(), high.tolist())
 
     def ini_lines(self) -> list[str]:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Generator, Iterator, Mapping
+import statistics
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -23,7 +24,7 @@ from ...core import (
 )
 from ...engine import Waiting
 from ..poses import Column, is_stale, stale_after_ns
-from ._store import Entry
+from ._store import Entry, Series, last_of_each_stamp
 
 SEEKING = "seeking in the source"
 # Jitter and a few lost samples do not make a source coarser than the timestep.
@@ -36,7 +37,7 @@ class Cursor(Protocol):
         """The first stamp after the time last asked for."""
 
     def at(self, time_ns: int, waiting: Waiting) -> Snapshot | None:
-        """Return the screened vehicles at a time that never goes back. Unchanged, the same."""
+        """Return the vehicles at a time that never goes back: the same object if none changed."""
 
     def close(self) -> None: ...
 
@@ -47,8 +48,8 @@ class Survey(NamedTuple):
     frame: str
     ids: Column
     places: Floats  # x, y and z
-    more_ns: Column  # each time that there is a vehicle more
-    fewer_ns: Column
+    arrivals_ns: Column
+    departures_ns: Column
 
 
 class Timeline(Protocol):
@@ -69,8 +70,13 @@ class Timeline(Protocol):
         """Go through the vehicles that are there in this time, at a cost linear in the samples."""
 
 
+def usual_interval(intervals_ns: Iterable[int]) -> int:
+    """Return the median of the intervals that are not 0, or 0."""
+    return statistics.median_low(list(filter(None, intervals_ns)) or [0])
+
+
 def is_interpolated(interval_ns: Any, settings: Settings) -> Any:
-    """Judge a usual time between samples, or a column of them."""
+    """Tell whether samples this far apart are interpolated. It also takes a column."""
     if settings.interpolate == "auto":
         return interval_ns > _COARSE * settings.timestep * 1e9
     return np.full(np.shape(interval_ns), settings.interpolate)
@@ -85,43 +91,49 @@ def interpolated(before: Floats, after: Floats, share: Any) -> Floats:
     return np.where(np.reshape(share, (-1, 1)) == 0, before, poses)
 
 
-@dataclass
 class SnapshotTimeline:
-    """A timeline whose every entry lists all its vehicles, as a serialized VehiclePoseArray."""
+    """A timeline whose every entry lists all its vehicles, as a serialized VehiclePoseArray.
 
-    counters: Counters
-    first_ns: int
-    last_ns: int
-    interval_ns: int
-    stamps: int
-    entries: Callable[[], Generator[Entry, None, None]]  # by stamp
-    jumps: Mapping[int, Column]  # by a list's stamp, the ids that jump on the way to the next
-    gaps: Collection[int]  # the stamps of the lists that a gap follows
-    usual_ns: int  # between two lists, whatever the gaps
-    continuous: bool = False
+    `jumps` has, by a list's stamp, the ids that jump on the way to the next list. `gaps` tells for
+    each interval between the `list_stamps` whether it is a gap.
+    """
+
+    def __init__(
+        self,
+        series: Series,
+        counters: Counters,
+        first_ns: int,
+        jumps: Mapping[int, Column],
+        list_stamps: Column,
+        gaps: Column,
+    ) -> None:
+        self.series, self.counters, self.first_ns, self.jumps = series, counters, first_ns, jumps
+        self.continuous = False
+        self.stamps, earliest_ns, self.last_ns = series.extent()
+        self.interval_ns = (self.last_ns - earliest_ns) // max(1, self.stamps - 1)
+        self.before_gaps = set(list_stamps[:-1][gaps].tolist())
+        intervals_ns = np.diff(list_stamps)[~gaps]
+        self._usual_ns = int(intervals_ns.mean()) if len(intervals_ns) else 0
 
     def interpolates(self, settings: Settings) -> bool:
-        return bool(is_interpolated(self.usual_ns, settings))
+        return bool(is_interpolated(self._usual_ns, settings))
 
     def cursor(self, settings: Settings, slack_ns: int = 0) -> Cursor:
         return _SnapshotCursor(self, settings, slack_ns)
 
     def survey(self, first_ns: int, last_ns: int, settings: Settings) -> Iterator[Survey]:
-        time_ns: int | None = first_ns
-        count = 0
+        time_ns, count = first_ns, 0
         with closing(self.cursor(settings)) as cursor:
-            while time_ns is not None and time_ns <= last_ns:
+            while time_ns <= last_ns:
                 snapshot = cursor.at(time_ns, lambda reason: None) or EMPTY
                 rows = np.isfinite(snapshot.poses).all(axis=1)
                 ids, places = snapshot.ids[rows], snapshot.poses[rows, :3]
-                changes = (
-                    np.full(max(0, n), time_ns) for n in (len(ids) - count, count - len(ids))
-                )
-                yield Survey(snapshot.frame_id, ids, places, *changes)
-                next_ns, count = cursor.next_ns, len(ids)
-                time_ns = (
-                    min(next_ns, last_ns) if next_ns is not None and time_ns < last_ns else None
-                )
+                arrivals_ns = np.full(max(0, len(ids) - count), time_ns)
+                departures_ns = np.full(max(0, count - len(ids)), time_ns)
+                yield Survey(snapshot.frame_id, ids, places, arrivals_ns, departures_ns)
+                if (next_ns := cursor.next_ns) is None or time_ns == last_ns:
+                    return
+                time_ns, count = min(next_ns, last_ns), len(ids)
 
 
 def read_entry(entry: Entry, counters: Counters) -> Snapshot:
@@ -136,12 +148,10 @@ class _SnapshotCursor:
     """Decodes only the entries that are asked for."""
 
     def __init__(self, timeline: SnapshotTimeline, settings: Settings, slack_ns: int) -> None:
-        self._counters, self._jumps, self._gaps = timeline.counters, timeline.jumps, timeline.gaps
+        self._timeline, self._counters, self._slack_ns = timeline, timeline.counters, slack_ns
         self._interpolate, self._timeout = timeline.interpolates(settings), settings.stale_timeout
-        self._slack_ns = slack_ns
-        self._entries = timeline.entries()
-        self._ahead = next(self._entries, None)
-        self._next = self._pull()
+        self._entries = last_of_each_stamp(timeline.series.entries())
+        self._next = next(self._entries, None)
         self._decoded: Snapshot | None = None  # of _next
         self._current: Snapshot | None = None
         self._blend: Snapshot | None = None
@@ -157,7 +167,7 @@ class _SnapshotCursor:
         due, decoded, passed = None, None, 0
         while self._next is not None and self._next[0] <= time_ns:
             due, decoded = self._next, self._decoded
-            self._next, self._decoded = self._pull(), None
+            self._next, self._decoded = next(self._entries, None), None
             passed += 1
             if passed % 100 == 0:
                 waiting(SEEKING)
@@ -168,27 +178,16 @@ class _SnapshotCursor:
         current, time_ns = self._current, time_ns - self._slack_ns
         if not self._interpolate or not current or not self._next:
             return current
-        if current.stamp_ns >= time_ns or current.stamp_ns in self._gaps:
+        if current.stamp_ns >= time_ns or current.stamp_ns in self._timeline.before_gaps:
             return current
         if self._blend is None or self._blend.stamp_ns != time_ns:
             if self._decoded is None:
                 self._decoded = read_entry(self._next, self._counters)
-            self._blend = _between(current, self._decoded, time_ns, self._jumps)
+            self._blend = _between(current, self._decoded, time_ns, self._timeline.jumps)
         return self._blend
 
     def close(self) -> None:
         self._entries.close()
-
-    def _pull(self) -> Entry | None:
-        """Return the next entry. Of those with one stamp, the last counts."""
-        entry = self._ahead
-        while entry and (ahead := next(self._entries, None)):
-            if ahead[0] != entry[0]:
-                self._ahead = ahead
-                return entry
-            entry = ahead
-        self._ahead = None
-        return entry
 
 
 def _between(

@@ -6,8 +6,7 @@ The third goes backwards, and tells each sample what follows it.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from ...core import Counters, Settings, with_progress, wrapped
 from ..poses import (
     POSE,
     TWIST,
+    Adjustment,
     Block,
     Column,
     Motion,
@@ -29,8 +29,6 @@ from ._blocks import BlockFile, by_time
 from ._samples import Samples
 
 NO_STAMP = -(2**62)
-# Takes a block and its poses, and returns the poses as the user wants them placed.
-Adjust = Callable[[Block, Any], Any]
 
 
 def are_gaps(sampling: SamplingIntervals, intervals_ns: Column, settings: Settings) -> Column:
@@ -41,30 +39,30 @@ def are_gaps(sampling: SamplingIntervals, intervals_ns: Column, settings: Settin
 
 
 class Tracks:
-    """`list_stamps` are given for a source of lists, whose vehicles leave if a list lacks them.
+    """Each vehicle's samples with their derived motion. `tidy` may change or drop samples first.
 
+    `list_stamps` are given for a source of lists, whose vehicles leave if a list lacks them.
     With `waypoints`, vehicles go straight from sample to sample, however long that takes.
     """
 
     def __init__(
         self,
         samples: Samples,
-        blocks: Iterable[Block],
         counters: Counters,
         settings: Settings,
         *,
+        tidy: Callable[[Block], Block] = lambda block: block,
         list_stamps: Column | None = None,
         waypoints: bool = False,
     ) -> None:
         self.counters, self.settings, self.waypoints = counters, settings, waypoints
-        self.check = Plausibility()
+        self.samples, self.check = samples, Plausibility()
         self.jumps = self.stamps = 0
         self._list_stamps, self._skew = list_stamps, 0.0
         self._motion, self._totals = Motion(settings), TrackState()
         with np.errstate(all="ignore"):
-            measured = self._measured(blocks)
+            measured = self._measured(tidy)
             self.ids, self.types = list(samples.ids), list(samples.types)
-            self.first_repeat, self.repeats = samples.first_repeat, samples.repeats
             self.is_empty = not len(measured)
             if self.is_empty:
                 return
@@ -91,27 +89,29 @@ class Tracks:
         text = f"turned by {np.degrees(self._skew):.2f}°, from the grid's north to true north"
         return [("yaw", text)] if self._skew else []
 
-    def finished(self, adjust: Adjust) -> BlockFile:
+    def finished(self, adjustments: Sequence[Adjustment]) -> BlockFile:
         """Return the blocks, last first, each sorted by time. Call it once.
 
-        A row holds until the stamp in `until`. It `joins` or `ends` a stay, or both. One that
-        `interpolates` may be interpolated up to `until`, towards the columns `next_x` and so on.
+        `adjustments` has one for each vehicle. A row holds until the stamp in `until`. It `joins`
+        or `ends` a stay, or both. One that `interpolates` moves towards `next_x` and so on.
         """
         state, done = TrackState(), BlockFile()
+        kinds = {adjustment: kind for kind, adjustment in enumerate(dict.fromkeys(adjustments))}
+        table, kind_of = list(kinds), np.array([kinds[adjustment] for adjustment in adjustments])
         for number in with_progress(range(len(self._derived))[::-1], "linking", "blocks"):
             block = taken(self._derived[number], slice(None, None, -1))
             state.begin(block["vehicle"])
             with np.errstate(all="ignore"):
-                self._link(block, state, adjust)
+                self._link(block, state, table, kind_of[block["vehicle"]])
             block = by_time(block)
             self.stamps += 1 + int(np.count_nonzero(np.diff(block["stamp"])))
             done.append(block)
         self._derived.close()
         return done
 
-    def _measured(self, blocks: Iterable[Block]) -> BlockFile:
+    def _measured(self, tidy: Callable[[Block], Block]) -> BlockFile:
         state, measured = self._totals, BlockFile()
-        for block in with_progress(blocks, "sorting", "blocks"):
+        for block in with_progress(self.samples.blocks(tidy), "sorting", "blocks"):
             stamps = block["stamp"]
             state.begin(block["vehicle"])
             block["before"] = before_ns = state.previous("stamp", stamps, NO_STAMP)
@@ -164,8 +164,10 @@ class Tracks:
             )
             self.counters.note("gap", text, len(rows))
 
-    def _link(self, block: Block, state: TrackState, adjust: Adjust) -> None:
-        """The block is reversed, so that `previous` gives what follows."""
+    def _link(
+        self, block: Block, state: TrackState, table: list[Adjustment], kinds: Column
+    ) -> None:
+        """The block is reversed, so that `previous` gives what follows. `kinds` index `table`."""
         stamps = block["stamp"]
         block["ends"] = ends = state.previous("joins", block["joins"], True)
         block["interpolates"] = ~ends & ~state.previous("jumps", block.pop("jumps"), False)
@@ -178,7 +180,9 @@ class Tracks:
             block[name] = np.where(np.isnan(values), 0.0, values)
         if self._skew:
             block["yaw"] = wrapped(block["yaw"] + self._skew)
-        poses = adjust(block, np.column_stack([block[name] for name in POSE]))
+        poses = np.column_stack([block[name] for name in POSE])
+        for kind in np.unique(kinds).tolist() if any(table) else ():
+            poses[kinds == kind] = table[kind].poses(poses[kinds == kind])
         for name, column in zip(POSE, np.ascontiguousarray(poses.T), strict=True):
             block[name] = column
             if self._list_stamps is None and (self.settings.interpolate or self.waypoints):
@@ -188,7 +192,7 @@ class Tracks:
             self._note_lone_samples(block)
 
     def _note_lone_samples(self, block: Block) -> None:
-        """One at the file's start or end is no fault: the recording has cut that vehicle off."""
+        """Warn of stays of one sample, but not at the file's ends, where vehicles are cut off."""
         stamps = block["stamp"]
         lone = block["joins"] & block["ends"] & (stamps > self.first_ns) & (stamps < self.last_ns)
         if len(rows := np.flatnonzero(lone)):

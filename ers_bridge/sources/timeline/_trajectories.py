@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import statistics
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -12,42 +10,36 @@ from ...core import YAW, Settings, Snapshot, screened, texts
 from ...engine import Waiting
 from ..poses import POSE, SIZE, Adjustment, Block, Column, taken
 from ._blocks import joined
-from ._timeline import SEEKING, Cursor, Survey, interpolated, is_interpolated
-from ._tracks import Adjust, Tracks
+from ._overlap import Extent
+from ._timeline import SEEKING, Cursor, Survey, interpolated, is_interpolated, usual_interval
+from ._tracks import Tracks
 
-_LONE_SAMPLE_NS = 100_000_000
+_LONE_NS = 100_000_000  # how long a single sample lasts if no vehicle has two
 # A single sample that no step has met is given to the next step, unless that is later than this.
 _LONE_SAMPLE_WAITS_NS = 10_000_000_000
 _NEXT = tuple(f"next_{name}" for name in POSE)
-
-
-def adjusting(adjustments: Sequence[Adjustment]) -> Adjust:
-    """Return what applies each vehicle's adjustment, given by its number."""
-    kinds = {one: number for number, one in enumerate(dict.fromkeys(adjustments))}
-    table, kind_of = list(kinds), np.array([kinds[one] for one in adjustments])
-
-    def adjust(block: Block, poses: Any) -> Any:
-        own = kind_of[block["vehicle"]]
-        for kind in np.unique(own).tolist() if any(table) else ():
-            poses[own == kind] = table[kind].poses(poses[own == kind])
-        return poses
-
-    return adjust
+_INTEGERS = ("stamp", "until", "rank", "vehicle", "type", "ends", "lone")
+_UNTIL, _RANK, _ENDS = map(_INTEGERS.index, ("until", "rank", "ends"))
 
 
 class Trajectories:
-    """`ranks` has each vehicle's place in a snapshot."""
+    """The timeline of some tracks. `ranks` has each vehicle's place in a snapshot."""
 
-    def __init__(self, tracks: Tracks, frame: str, adjust: Adjust, ranks: Column) -> None:
-        self.counters, self.frame, self.ranks = tracks.counters, frame, ranks
+    def __init__(
+        self,
+        tracks: Tracks,
+        frame: str,
+        adjustments: Sequence[Adjustment],
+        ranks: Column | None = None,
+    ) -> None:
+        self.counters, self.frame = tracks.counters, frame
+        self.ranks = np.arange(len(tracks.ids)) if ranks is None else ranks
         self.first_ns, self.last_ns = tracks.first_ns, tracks.last_ns
-        self.continuous = tracks.waypoints
+        self.continuous, self._names = tracks.waypoints, tracks.ids
         self.ids, self.types = texts(tracks.ids), texts(tracks.types)
         self.intervals_ns = tracks.intervals_ns
-        self.interval_ns = statistics.median_low(
-            list(filter(None, self.intervals_ns.tolist())) or [0]
-        )
-        self._blocks = tracks.finished(adjust)
+        self.interval_ns = usual_interval(self.intervals_ns.tolist())
+        self._blocks = tracks.finished(adjustments)
         self.stamps = tracks.stamps
 
     def interpolates(self, settings: Settings) -> bool:
@@ -71,20 +63,21 @@ class Trajectories:
                 return
             stamps, until_ns = block["stamp"], block["until"]
             rows = (stamps <= last_ns) & (until_ns > first_ns)
-            places = np.vstack([np.column_stack([block[n][rows] for n in one]) for one in names])
+            places = np.vstack([np.column_stack([block[n][rows] for n in xyz]) for xyz in names])
             joins = rows & (block["joins"] | (stamps <= first_ns))
             ids = self.ids[block["vehicle"][joins]]
             yield Survey(self.frame, ids, places, stamps[joins], until_ns[rows & block["ends"]])
 
-    def stays(self) -> dict[int, tuple[int, int, list[float]]]:
-        """Return each vehicle's first and last stamp, and its first x and y, by its number."""
-        found: dict[int, tuple[int, int, list[float]]] = {}
+    def extents(self) -> dict[str, Extent]:
+        """Return each vehicle's extent, by its id."""
+        found: dict[str, Extent] = {}
         for block in self.blocks():
             rows = block["joins"] | block["ends"]
             columns = (block[name][rows].tolist() for name in ("vehicle", "stamp", "x", "y"))
-            for vehicle, stamp_ns, *place in zip(*columns, strict=True):
-                first_ns, _, place = found.get(vehicle, (stamp_ns, 0, place))
-                found[vehicle] = first_ns, stamp_ns, place
+            for vehicle, stamp_ns, x, y in zip(*columns, strict=True):
+                name = self._names[vehicle]
+                first = found.get(name, Extent(stamp_ns, stamp_ns, name, [x, y]))
+                found[name] = first._replace(last_ns=stamp_ns)
         return found
 
 
@@ -105,24 +98,21 @@ class _TrajectoryCursor:
         numbers = (*POSE, *SIZE, *_NEXT) if self._interpolate else (*POSE, *SIZE)
         block["rank"] = self._timeline.ranks[block["vehicle"]]
         block["lone"] = block["joins"] & block["ends"]
-        integers = ("stamp", "until", "rank", "vehicle", "type", "ends", "lone")
         return {
             "stamp": block["stamp"],
-            "integers": np.column_stack([block[name] for name in integers]),
+            "integers": np.column_stack([block[name] for name in _INTEGERS]),
             "numbers": np.column_stack([block[name] for name in numbers]),
         }
 
     @property
     def next_ns(self) -> int | None:
         """A departure gets a stamp of its own if no sample follows within the usual interval."""
-        timeline = self._timeline
+        timeline, integers = self._timeline, self._rows["integers"]
         found = [] if self._ahead is None else [int(self._ahead["stamp"][0])]
-        ending = self._rows["integers"][self._rows["integers"][:, 5] != 0]
+        ending = integers[integers[:, _ENDS] != 0]
         sample_ns = min(found, default=2**63)
         for stamp_ns, until_ns, _, vehicle, *_ in ending.tolist():
-            usual_ns = (
-                int(timeline.intervals_ns[vehicle]) or timeline.interval_ns or _LONE_SAMPLE_NS
-            )
+            usual_ns = int(timeline.intervals_ns[vehicle] or timeline.interval_ns) or _LONE_NS
             if until_ns > stamp_ns + 1:
                 found.append(until_ns)
             elif sample_ns > stamp_ns + usual_ns * 3 // 2:
@@ -136,7 +126,7 @@ class _TrajectoryCursor:
             return self._current
         waits_ns = 0 if self._time_ns is None else _LONE_SAMPLE_WAITS_NS
         self._time_ns = time_ns
-        holds = self._rows["integers"][:, 1] > time_ns
+        holds = self._rows["integers"][:, _UNTIL] > time_ns
         parts = [self._rows if holds.all() else taken(self._rows, holds)]
         while self._ahead is not None and self._ahead["stamp"][0] <= time_ns:
             count = int(self._ahead["stamp"].searchsorted(time_ns, "right"))
@@ -151,7 +141,7 @@ class _TrajectoryCursor:
         if len(parts) > 1 or parts[0] is not self._rows or (self._interpolate and holds.size):
             rows = joined(parts)
             # Of a lone sample and a later stay of its vehicle, the later counts.
-            lasts = np.unique(rows["integers"][::-1, 2], return_index=True)[1]
+            lasts = np.unique(rows["integers"][::-1, _RANK], return_index=True)[1]
             self._rows = taken(rows, len(rows["stamp"]) - 1 - lasts)
             self._current = self._snapshot(time_ns)
         return self._current
@@ -172,6 +162,5 @@ class _TrajectoryCursor:
                 poses[:, YAW:] = numbers[:, YAW:6]  # they turn at a waypoint, not on the way to it
         stamp_ns, sizes = int(stamps.min(initial=time_ns)), numbers[:, 6:9].astype(np.float32)
         ids, kinds = timeline.ids[vehicles], timeline.types[types]
-        return screened(
-            Snapshot(stamp_ns, timeline.frame, ids, kinds, poses, sizes), timeline.counters
-        )
+        snapshot = Snapshot(stamp_ns, timeline.frame, ids, kinds, poses, sizes)
+        return screened(snapshot, timeline.counters)

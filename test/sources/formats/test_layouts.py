@@ -202,3 +202,27 @@ def test_a_live_frame_that_ends_in_ned_is_turned():
     node = Node("/a")
     node.hear("/a", odometry(1, (5, 2, -30), 0, 5, frame="map_ned"))
     assert node.vehicles()["a"][:5] == approx((2, 5, 30, NORTH, 5))
+
+
+@pytest.mark.parametrize(
+    ("header", "meta"),
+    [
+        ("frame,id,x,y,width,height,frontSightDistance", "id,width,class\n2,9,Truck\n1,4,Car\n"),
+        (
+            "frame,trackId,xCenter,yCenter,heading,width,trackLifetime",
+            "\ufeffrecordingId;trackId;class\r\n7;1;Car\r\n7;2;Truck\r\n",
+        ),
+    ],
+)
+def test_classes_come_from_the_file_beside_the_tracks(tmp_path, header, meta, caplog):
+    rows = [f"{k},{n},{k},{5 * n},0,2,9" for k in range(3) for n in (1, 2, 3)]
+    (path := tmp_path / "07_tracks.csv").write_text("\n".join([header, *rows]))
+
+    def types():
+        return next(open_source(path).snapshots()).types.tolist()
+
+    (tmp_path / "07_tracksMeta.csv").write_bytes(meta.encode())
+    assert types() == [b"Car", b"Truck", b""]
+    (tmp_path / "07_tracksMeta.csv").write_text("id,width\n1,4\n")
+    assert types() == [b""] * 3
+    assert "lacks the column id or class" in caplog.text

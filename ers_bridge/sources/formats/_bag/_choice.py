@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from ...bags import Bag, natural_order
-from ...core import POSE_ARRAY_TYPE, Settings, SourceError, log
-from ..poses import (
+from ....bags import Bag, natural_order
+from ....core import POSE_ARRAY_TYPE, Settings, SourceError, log
+from ...poses import (
     ADAPTERS,
     ID,
     TF_TYPES,
@@ -17,7 +17,7 @@ from ..poses import (
     is_static,
     tf_namespace,
 )
-from ._bag_topics import BagFrames
+from ._stamps import BagFrames
 
 
 class ChoiceNeeded(SourceError):
@@ -52,7 +52,7 @@ def chosen_topics(bag: Bag, frames: BagFrames, settings: Settings) -> list[str]:
         if not tf_topics:
             raise SourceError(f"--child-frame needs TF, but {bag.path} has {_listed(bag)}")
         topics += tf_topics
-    topics = list(dict.fromkeys(topics)) or _unasked(bag, frames, usable, settings)
+    topics = list(dict.fromkeys(topics)) or _default_topics(bag, frames, usable, settings)
 
     if tf_topics := [topic for topic in topics if topic in tf_topics]:
         found = [frame for topic in tf_topics for frame in frame_vehicles(frames, topic, settings)]
@@ -76,8 +76,10 @@ def _fitting(bag: Bag, usable: Sequence[str], pattern: str) -> list[str]:
     raise SourceError(f"--topic {pattern}: {bag.path} has {lack}. It has {_listed(bag)}")
 
 
-def _unasked(bag: Bag, frames: BagFrames, usable: list[str], settings: Settings) -> list[str]:
-    """Our own type is taken as it is. Of other types, one vehicle is often on several topics."""
+def _default_topics(
+    bag: Bag, frames: BagFrames, usable: list[str], settings: Settings
+) -> list[str]:
+    """Take all VehiclePoseArray. Of other types take only one: several may be the same vehicle."""
     if not usable:
         kinds = ", ".join(kind.rpartition("/")[2] for kind in (POSE_ARRAY_TYPE, *ADAPTERS))
         raise SourceError(f"{bag.path} has no topic of {kinds} or TFMessage. It has {_listed(bag)}")

@@ -8,20 +8,20 @@ from __future__ import annotations
 
 import bisect
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from ...core import Counters, Settings, SourceError
-from ..poses import LEAP_NS, is_jump
+from ....core import Counters, Settings, SourceError
+from ...poses import LEAP_NS, is_jump
+from ...tables import SECOND_NS
 
-_SECOND_NS = 1_000_000_000
-_SET_NS = 2 * _SECOND_NS  # a clock that gains this much on the record times at once was set
-_EPOCHS_APART_NS = 60 * _SECOND_NS
+_SET_NS = 2 * SECOND_NS  # a clock that gains this much on the record times at once was set
+_EPOCHS_APART_NS = 60 * SECOND_NS
 _MOST_STRAYS = 2
 _REMEDY = "--times stamps takes them as they are, and --times record takes the record times"
 
 # Tells whether the vehicle goes on from where it was, or None if that is not known.
-GoesOn = Callable[[], bool | None]
+Continues = Callable[[], bool | None]
 
 
 @dataclass(eq=False)
@@ -49,6 +49,9 @@ class _Segment:
         is_set = stamp_ns - self.last_ns > LEAP_NS or (gain_ns > _SET_NS and self.keeps_pace)
         return is_set or is_jump(self.last_ns, stamp_ns)
 
+    def overlaps(self, other: _Segment) -> bool:
+        return self.first_record <= other.last_record and other.first_record <= self.last_record
+
     def take(self, record_ns: int, stamp_ns: int) -> None:
         self.last_record, self.last_ns = record_ns, max(self.last_ns, stamp_ns)
         self.first_ns = min(self.first_ns, stamp_ns)
@@ -74,7 +77,12 @@ class Clocks:
         self._leader: list[_Segment] | None = None  # once it is settled
 
     def time_of(
-        self, name: str, record_ns: int, own_ns: int, stamp_ns: int, goes_on: GoesOn = lambda: None
+        self,
+        name: str,
+        record_ns: int,
+        own_ns: int,
+        stamp_ns: int,
+        continues: Continues = lambda: None,
     ) -> int | None:
         """Return a message's time, or None to leave it out. `stamp_ns` stands in for a zero."""
         if self._settings.times != "mended":
@@ -85,26 +93,23 @@ class Clocks:
             if not own_ns and stream.segments and stamp_ns != record_ns:
                 stream.zeros += 1
             else:
-                self._observe(name, stream, record_ns, stamp_ns, goes_on)
+                self._observe(name, stream, record_ns, stamp_ns, continues)
             return stamp_ns
         segment = stream.pieces[bisect.bisect_right(stream.starts, stream.seen) - 1]
-        if (
-            segment is None
-            or min(self._run_at(record_ns, segment), segment.next_run - 1) != self._settings.run
-        ):
+        if segment is None or self._run_in(segment, record_ns) != self._settings.run:
             return None
         if not own_ns and segment is not stream.segments[0]:
             stamp_ns = 0 if record_ns < segment.first_record else record_ns + segment.lead_ns
         return stamp_ns + segment.shift_ns
 
-    def following(self, record_ns: int, stamp_ns: int) -> int | None:
+    def packet_time(self, record_ns: int, stamp_ns: int) -> int | None:
         """Return the time of a packet, which keeps to the poses' clock."""
         if not self._leader:
             return record_ns if self._settings.times == "record" else stamp_ns
         if self._run_at(record_ns) != self._settings.run:
             return None
-        begun = [one for one in self._leader if one.first_record <= record_ns] or self._leader[:1]
-        return stamp_ns + begun[-1].shift_ns
+        begun = [segment for segment in self._leader if segment.first_record <= record_ns]
+        return stamp_ns + (begun[-1] if begun else self._leader[0]).shift_ns
 
     def settle(self) -> bool:
         """Tell whether the bag has to be read again."""
@@ -112,21 +117,20 @@ class Clocks:
             self._drop_ends(stream)
             stream.seen = 0
         self._find_runs()
-        if self._settings.run > len(self._run_starts) + 1:
-            raise SourceError(
-                f"--run {self._settings.run}: {self.counters.source} has only"
-                f" {len(self._run_starts) + 1}"
-            )
-        chosen = [own for one in self._streams.values() if (own := self._mended(one))]
+        if self._settings.run > (runs := len(self._run_starts) + 1):
+            raise SourceError(f"--run {self._settings.run}: {self.counters.source} has only {runs}")
+        chosen = list(filter(None, map(self._mended, self._streams.values())))
         self._leader = self._aligned(chosen) if chosen else []
         return bool(self.counters.findings())
 
-    def _run_at(self, record_ns: int, segment: _Segment | None = None) -> int:
-        record_ns = max(record_ns, segment.first_record) if segment else record_ns
+    def _run_in(self, segment: _Segment, record_ns: int) -> int:
+        return min(self._run_at(max(record_ns, segment.first_record)), segment.next_run - 1)
+
+    def _run_at(self, record_ns: int) -> int:
         return 1 + bisect.bisect_right(self._run_starts, record_ns)
 
     def _observe(
-        self, name: str, stream: _Stream, record_ns: int, stamp_ns: int, goes_on: GoesOn
+        self, name: str, stream: _Stream, record_ns: int, stamp_ns: int, continues: Continues
     ) -> None:
         zeros, stream.zeros, segments = stream.zeros, 0, stream.segments
         last = segments[-1] if segments else None
@@ -138,14 +142,14 @@ class Clocks:
                 stream.pieces.append(last := resumed)
         if last:
             is_gap = 0 < stamp_ns - last.last_ns < LEAP_NS
-            if not last.is_left_by(record_ns, stamp_ns) or (is_gap and goes_on() is False):
+            if not last.is_left_by(record_ns, stamp_ns) or (is_gap and continues() is False):
                 last.take(record_ns, stamp_ns)
                 return
         new = _Segment(name, record_ns, stamp_ns, record_ns, stamp_ns, stamp_ns - record_ns)
-        new.restarts = last is not None and stamp_ns < last.last_ns and not goes_on()
+        new.restarts = last is not None and stamp_ns < last.last_ns and not continues()
         segments.append(new)
         # A simulation's first stamp may really be zero.
-        stream.starts.append(stream.seen - zeros * (stamp_ns < _SECOND_NS))
+        stream.starts.append(stream.seen - zeros if stamp_ns < SECOND_NS else stream.seen)
         stream.pieces.append(new)
 
     def _drop_strays(self, stream: _Stream, at: int = -1) -> None:
@@ -173,9 +177,8 @@ class Clocks:
 
     def _find_runs(self) -> None:
         """Restarts begin a run, unless more streams on that clock go on than start again."""
-        pairs = (
-            pair for one in self._streams.values() for pair in itertools.pairwise(one.segments)
-        )
+        streams = self._streams.values()
+        pairs = (pair for stream in streams for pair in itertools.pairwise(stream.segments))
         groups: list[list[tuple[_Segment, _Segment]]] = []
         for before, after in sorted(pairs, key=lambda pair: pair[1].first_record):
             if after.restarts:
@@ -185,10 +188,10 @@ class Clocks:
         for group in groups:
             before, after = group[0]
             steady = sum(
-                one.first_record < after.first_record < one.last_record - _SET_NS // 2
-                and one.first_ns <= before.last_ns <= one.last_ns
-                for stream in self._streams.values()
-                for one in stream.segments
+                segment.first_record < after.first_record < segment.last_record - _SET_NS // 2
+                and segment.first_ns <= before.last_ns <= segment.last_ns
+                for stream in streams
+                for segment in stream.segments
             )
             if is_run := steady < len(group):
                 self._run_starts.append(after.first_record)
@@ -208,7 +211,12 @@ class Clocks:
 
     def _mended(self, stream: _Stream) -> list[_Segment]:
         """Return a stream's segments in the chosen run, each moved onto the clock of the last."""
-        own = list(self._in_chosen_run(stream))
+        run = self._settings.run
+        own = [
+            segment
+            for segment in stream.segments
+            if self._run_at(segment.first_record) <= run <= self._last_run(segment)
+        ]
         for after, before in itertools.pairwise(own[::-1]):
             passed_ns = after.first_record - before.last_record
             if not 0 < passed_ns < LEAP_NS:  # the recorder's clock was set too
@@ -222,11 +230,8 @@ class Clocks:
             )
         return own
 
-    def _in_chosen_run(self, stream: _Stream) -> Iterator[_Segment]:
-        for one in stream.segments:
-            last_run = min(self._run_at(one.last_record), one.next_run - 1)
-            if self._run_at(one.first_record) <= self._settings.run <= last_run:
-                yield one
+    def _last_run(self, segment: _Segment) -> int:
+        return min(self._run_at(segment.last_record), segment.next_run - 1)
 
     def _aligned(self, chosen: list[list[_Segment]]) -> list[_Segment]:
         """Move streams on another epoch onto the leader's, and return the leader."""
@@ -241,17 +246,13 @@ class Clocks:
         for own in chosen:
             last = own[-1]
             apart_ns = max(last.first_ns - clock.last_ns, clock.first_ns - last.last_ns)
-            together = (
-                last.first_record <= clock.last_record and clock.first_record <= last.last_record
-            )
             shift_ns = clock.lead_ns - last.lead_ns
             if not (last.keeps_pace and clock.keeps_pace and abs(shift_ns) > _SET_NS):
                 continue
-            if was_set or (
-                together and (apart_ns > _EPOCHS_APART_NS or abs(shift_ns) > _EPOCHS_APART_NS)
-            ):
-                for one in own:
-                    one.shift_ns += shift_ns
+            is_other_epoch = max(apart_ns, abs(shift_ns)) > _EPOCHS_APART_NS
+            if was_set or (is_other_epoch and last.overlaps(clock)):
+                for segment in own:
+                    segment.shift_ns += shift_ns
                 self.counters.note(
                     "other_epoch",
                     f"the stamps of {last.stream} are {-shift_ns / 1e9:+.3f} s from those of"
