@@ -32,7 +32,7 @@ class McapStorage:
     def __init__(self, folder: Path, compression: Any) -> None:
         self.path = folder / f"{folder.name}.mcap"
         self._file = self.path.open("xb")
-        self._mcap = writer.Writer(self._file, enable_data_crcs=True)
+        self._mcap: Any = writer.Writer(self._file, enable_data_crcs=True)
         self._mcap.start("ros2")
         self.flush, self.abort = self._mcap.flush, self._file.close
         self._schemas: dict[str, int] = {}
