@@ -1,7 +1,6 @@
 """ETSI's messages, their services and congestion control. See docs/models/its.md."""
 
 from ._cam import CamService
-from ._cam_rows import cam_rows as cam_rows
 from ._cpm import CpmService
 from ._denm import DenmService
 from ._earth import Earth as Earth, Projection as Projection
@@ -15,11 +14,11 @@ from ._geonet import (
 from ._map import Known, LocalDynamicMap
 from ._messages import Cam, Cpm, Denm, PathPoint, PerceivedObject, Sensor
 from ._outside import unwrapped as unwrapped, wrapped_for_air as wrapped_for_air
-from ._pcap import Capture as Capture
 from ._service import Service
 from ._site import ItsKeys as ItsKeys, Site as Site
 from ._station import Stations as Stations
 from ._uper import require_codecs as require_codecs
+from .captures import Capture as Capture, cam_rows as cam_rows
 
 __all__ = [
     "Cam",

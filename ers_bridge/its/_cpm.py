@@ -34,8 +34,8 @@ class _Track:
     first_ns: int
     pose: Pose
     station_type: int
-    told: Pose | None = None
-    told_ns: int = 0
+    sent_pose: Pose | None = None
+    sent_ns: int = 0
 
 
 class CpmService(Service):
@@ -52,8 +52,8 @@ class CpmService(Service):
                 "range_m must be above 0 and up to 400, and field_of_view_deg 1 to 360"
             )
         room = most_bytes - _BYTES_BESIDE_THE_OBJECTS - self._station.site.security_bytes
-        self._objects_in_one = min(int(room // _BYTES_OF_AN_OBJECT), _MOST_OBJECTS)
-        if self._objects_in_one < 1:
+        self._segment_objects = min(int(room // _BYTES_OF_AN_OBJECT), _MOST_OBJECTS)
+        if self._segment_objects < 1:
             raise ValueError(f"most_bytes is {most_bytes}, which leaves no room for an object")
         self._range_m, self._view_rad = range_m, math.radians(field_of_view_deg)
         self._tracks: dict[Vehicle, _Track] = {}
@@ -69,9 +69,10 @@ class CpmService(Service):
         interval_ns = min(max(self._station.gate.interval_ns, CHECK_NS), LONGEST_NS)
         schedule_local_event(interval_ns, self._timer)
         self._look()
-        due = self._due()[: _MOST_SEGMENTS * self._objects_in_one]
-        if due or now() + interval_ns - self._sensor_ns > LONGEST_NS:
-            self._send(due, has_sensor=now() + interval_ns - self._sensor_ns > LONGEST_NS)
+        due = self._due()[: _MOST_SEGMENTS * self._segment_objects]
+        is_sensor_due = now() + interval_ns - self._sensor_ns > LONGEST_NS
+        if due or is_sensor_due:
+            self._send(due, has_sensor=is_sensor_due)
 
     def _look(self) -> None:
         before, self._tracks = self._tracks, {}
@@ -83,20 +84,20 @@ class CpmService(Service):
             track.pose, self._tracks[vehicle] = pose, track
 
     def _due(self) -> list[Vehicle]:
-        """6.1.2.3. Pedestrians and cyclists go by time, and all others by the rules of a CAM."""
+        """Choose the objects (6.1.2.3): pedestrians and cyclists by time, others as for a CAM."""
         time_ns, vulnerable, due = now(), [], []
         for vehicle, track in self._tracks.items():
             if track.station_type in (PEDESTRIAN, CYCLIST):
                 vulnerable.append(vehicle)
             elif (
-                not track.told
-                or time_ns - track.told_ns >= LONGEST_NS
-                or has_changed(track.pose, track.told)
+                not track.sent_pose
+                or time_ns - track.sent_ns >= LONGEST_NS
+                or has_changed(track.pose, track.sent_pose)
             ):
                 due.append(vehicle)
-        tracks = map(self._tracks.__getitem__, vulnerable)
-        are_due = any(one.told and time_ns - one.told_ns >= _VULNERABLE_NS for one in tracks)
-        return [one for one in vulnerable if are_due or not self._tracks[one].told] + due
+        times = [self._tracks[user].sent_ns for user in vulnerable if self._tracks[user].sent_pose]
+        are_due = time_ns - min(times, default=time_ns) >= _VULNERABLE_NS
+        return [user for user in vulnerable if are_due or not self._tracks[user].sent_pose] + due
 
     def _send(self, due: list[Vehicle], *, has_sensor: bool) -> None:
         station, pose, sensor = self._station, self.pose, None
@@ -107,22 +108,26 @@ class CpmService(Service):
             yaw, half = pose.yaw - turn, self._view_rad / 2
             edges = (_angle(yaw - half), _angle(yaw + half)) if half < math.pi else (0, 0)
             sensor, self._sensor_ns = Sensor(round(10 * self._range_m), *edges), now()
-        size = self._objects_in_one
+        size = self._segment_objects
         parts = [due[at : at + size] for at in range(0, len(due) or 1, size)]
         for number, part in enumerate(parts, 1):
             cpm = Cpm(
-                *(station.id, station.fix_time_ms, latitude, longitude, altitude),
-                None if station.type == ROADSIDE_UNIT else heading,
-                sensor if number == 1 else None,
-                min(len(self._tracks), _MOST_OBJECTS) * bool(part),
-                tuple(self._told(vehicle, pose, turn) for vehicle in part),
-                (number, len(parts)) if len(parts) > 1 else None,
+                station_id=station.id,
+                reference_time=station.fix_time_ms,
+                latitude=latitude,
+                longitude=longitude,
+                altitude=altitude,
+                heading=None if station.type == ROADSIDE_UNIT else heading,
+                sensor=sensor if number == 1 else None,
+                perceived=min(len(self._tracks), _MOST_OBJECTS) if part else 0,
+                objects=tuple(self._include(vehicle, pose, turn) for vehicle in part),
+                segment=(number, len(parts)) if len(parts) > 1 else None,
             )
             station.send(cpm, (Cpm, number), subjects=tuple(vehicle.id for vehicle in part))
 
-    def _told(self, vehicle: Vehicle, own: Pose, turn: float) -> PerceivedObject:
+    def _include(self, vehicle: Vehicle, own: Pose, turn: float) -> PerceivedObject:
         track = self._tracks[vehicle]
-        track.told, track.told_ns = (pose := track.pose), now()
+        track.sent_pose, track.sent_ns = (pose := track.pose), now()
         offset = complex(pose.x - own.x, pose.y - own.y) * cmath.rect(1, -turn)
         return PerceivedObject(
             track.number,

@@ -8,16 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from ..core import BridgeError, require_package
-from ._messages import (
-    NO_DIMENSION,
-    NO_HEADING,
-    NO_SPEED,
-    VULNERABLE_TYPES,
-    Cpm,
-    Message,
-    PerceivedObject,
-    Sensor,
-)
+from ._layout import POSITION, Field, fields_in, filled
+from ._messages import NO_DIMENSION, NO_HEADING, NO_SPEED, Cpm, PerceivedObject, Sensor
 
 _VEHICLE, _RSU, _SENSORS, _OBJECTS = 1, 2, 3, 5
 _CONTAINERS = {
@@ -26,10 +18,45 @@ _CONTAINERS = {
     _SENSORS: "SensorInformationContainer",
     _OBJECTS: "PerceivedObjectContainer",
 }
-_PROFILES = (
-    *(("pedestrian", 0), ("bicyclistAndLightVruVehicle", 0)),
-    *(("motorcyclist", 1), ("motorcyclist", 2)),
-)
+_PROFILES = {  # by station type
+    1: ("pedestrian", 0),
+    2: ("bicyclistAndLightVruVehicle", 0),
+    3: ("motorcyclist", 1),
+    4: ("motorcyclist", 2),
+}
+_MANAGEMENT = {"referenceTime": Field("reference_time"), "referencePosition": POSITION}
+_CPM = {
+    "header": {"protocolVersion": 2, "messageId": 14, "stationId": Field("station_id")},
+    "payload": {"managementContainer": _MANAGEMENT},
+}
+_ORIENTATION = {"orientationAngle": {"value": Field("heading"), "confidence": 127}}
+_SHAPES = {
+    "circular": {"radius": Field("range")},
+    "radial": {
+        "range": Field("range"),
+        "horizontalOpeningAngleStart": Field("start"),
+        "horizontalOpeningAngleEnd": Field("end"),
+    },
+}
+_OBJECT = {
+    "objectId": Field("object_id"),
+    "measurementDeltaTime": 0,
+    "position": {
+        "xCoordinate": {"value": Field("east"), "confidence": 4096},
+        "yCoordinate": {"value": Field("north"), "confidence": 4096},
+    },
+    "angles": {"zAngle": {"value": Field("yaw"), "confidence": 127}},
+    "objectDimensionY": {"value": Field("width"), "confidence": 32},
+    "objectDimensionX": {"value": Field("length"), "confidence": 32},
+    "objectAge": Field("age"),
+}
+_VELOCITY = {
+    "velocityMagnitude": {"speedValue": Field("speed"), "speedConfidence": 127},
+    "velocityDirection": {"value": Field("direction"), "confidence": 127},
+}
+# What counts for the optional parts of an object.
+_ABSENT = {"speed": NO_SPEED, "direction": NO_HEADING, "yaw": NO_HEADING, "age": 0}
+_ABSENT |= {"length": NO_DIMENSION, "width": NO_DIMENSION, "station_type": 0}
 _NEEDED = (
     "a CPM's bytes need ETSI's ASN.1 modules of TS 103 324 V2.1.1 and TS 102 894-2 (Release 2)."
     " Put them in a folder, and name it in its.asn1"
@@ -60,50 +87,37 @@ def compiled_cpm(folder: str) -> tuple[Any, bool]:
         vehicle_class = modules["ETSI-ITS-CDD"]["types"]["ObjectClass"]["members"][0]
         vehicle_class |= {"type": "INTEGER", "restricted-to": [(0, 14)]}
         # Up to V2.1.1 of TS 102 894-2, a profile is an enumeration, which is sent as its index.
-        profiles = [
-            one
-            for name, one in modules["ETSI-ITS-CDD"]["types"].items()
-            if name.startswith("VruSubProfile") and one["type"] == "ENUMERATED"
-        ]
-        for one in profiles:
-            one |= {"type": "INTEGER", "restricted-to": [(0, len(one.pop("values")) - 1)]}
-        return asn1tools.compile_dict(modules, "uper"), bool(profiles)
+        has_enumerations = False
+        for name, kind in modules["ETSI-ITS-CDD"]["types"].items():
+            if name.startswith("VruSubProfile") and kind["type"] == "ENUMERATED":
+                kind |= {"type": "INTEGER", "restricted-to": [(0, len(kind.pop("values")) - 1)]}
+                has_enumerations = True
+        return asn1tools.compile_dict(modules, "uper"), has_enumerations
     except (OSError, LookupError, asn1tools.Error, asn1tools.ParseError) as error:
         raise BridgeError("scenario", f"{_NEEDED}. In {folder}: {error!r:.300}") from None
 
 
 def encode_cpm(cpm: Cpm, folder: str) -> bytes:
     spec, is_shorter = compiled_cpm(folder)
-    containers: dict[int, Any] = {_RSU: {}}
-    if cpm.heading is not None:
-        containers = {_VEHICLE: {"orientationAngle": _measured(cpm.heading, 127)}}
+    containers = {_RSU: {}} if cpm.heading is None else {_VEHICLE: filled(_ORIENTATION, cpm)}
     if sensor := cpm.sensor:
-        angles = {
-            "horizontalOpeningAngleStart": sensor.start,
-            "horizontalOpeningAngleEnd": sensor.end,
-        }
-        shape = "radial", {"range": sensor.range, **angles}
-        if sensor.start == sensor.end:
-            shape = "circular", {"radius": sensor.range}
+        shape = "circular" if sensor.start == sensor.end else "radial"
         about = {"sensorId": 0, "sensorType": 0, "shadowingApplies": True}
-        containers[_SENSORS] = [{**about, "perceptionRegionShape": shape}]
+        region = shape, filled(_SHAPES[shape], sensor)
+        containers[_SENSORS] = [{**about, "perceptionRegionShape": region}]
     if cpm.objects:
-        objects = list(map(_object_fields, cpm.objects))
         containers[_OBJECTS] = {
             "numberOfPerceivedObjects": cpm.perceived,
-            "perceivedObjects": objects,
+            "perceivedObjects": list(map(_object_fields, cpm.objects)),
         }
-    management = {"referenceTime": cpm.reference_time, "referencePosition": position_fields(cpm)}
+    whole = filled(_CPM, cpm)
     if cpm.segment:
-        management["segmentationInfo"] = {"thisMsgNo": cpm.segment[0], "totalMsgNo": cpm.segment[1]}
-    wrapped = [
+        segment = {"thisMsgNo": cpm.segment[0], "totalMsgNo": cpm.segment[1]}
+        whole["payload"]["managementContainer"]["segmentationInfo"] = segment
+    whole["payload"]["cpmContainers"] = [
         {"containerId": number, "containerData": spec.encode(_CONTAINERS[number], value)}
         for number, value in containers.items()
     ]
-    whole = {
-        "header": {"protocolVersion": 2, "messageId": 14, "stationId": cpm.station_id},
-        "payload": {"managementContainer": management, "cpmContainers": wrapped},
-    }
     data = bytes(spec.encode("CollectivePerceptionMessage", whole))
     return data.ljust(cpm.size, b"\0") if is_shorter else data
 
@@ -111,89 +125,47 @@ def encode_cpm(cpm: Cpm, folder: str) -> bytes:
 def decode_cpm(data: bytes, folder: str) -> Cpm:
     spec, _ = compiled_cpm(folder)
     whole = spec.decode("CollectivePerceptionMessage", data)
-    management = whole["payload"]["managementContainer"]
     containers = {
-        number: spec.decode(_CONTAINERS[number], bytes(one["containerData"]))
-        for one in whole["payload"]["cpmContainers"]
-        if (number := one["containerId"]) in _CONTAINERS
+        number: spec.decode(_CONTAINERS[number], bytes(wrapped["containerData"]))
+        for wrapped in whole["payload"]["cpmContainers"]
+        if (number := wrapped["containerId"]) in _CONTAINERS
     }
-    kind, shape = containers.get(_SENSORS, [{}])[0].get("perceptionRegionShape", ("", {}))
-    angles = (shape.get(f"horizontalOpeningAngle{side}", 0) for side in ("Start", "End"))
-    sensor = Sensor(shape.get("range", shape.get("radius")), *angles)
-    objects, segment = containers.get(_OBJECTS, {}), management.get("segmentationInfo")
+    shape, region = containers.get(_SENSORS, [{}])[0].get("perceptionRegionShape", ("", {}))
+    sensor = fields_in(_SHAPES.get(shape), region)
+    objects = containers.get(_OBJECTS, {})
+    segment = whole["payload"]["managementContainer"].get("segmentationInfo")
     return Cpm(
-        whole["header"]["stationId"],
-        management["referenceTime"],
-        *position_of(management["referencePosition"]),
-        containers.get(_VEHICLE, {}).get("orientationAngle", {}).get("value"),
-        sensor if kind in ("radial", "circular") else None,
-        objects.get("numberOfPerceivedObjects", 0),
-        tuple(map(_object_of, objects.get("perceivedObjects", ()))),
-        (segment["thisMsgNo"], segment["totalMsgNo"]) if segment else None,
+        **fields_in(_CPM, whole),
+        heading=fields_in(_ORIENTATION, containers.get(_VEHICLE, {})).get("heading"),
+        sensor=Sensor(0, 0, 0)._replace(**sensor) if sensor else None,
+        perceived=objects.get("numberOfPerceivedObjects", 0),
+        objects=tuple(map(_object_of, objects.get("perceivedObjects", ()))),
+        segment=(segment["thisMsgNo"], segment["totalMsgNo"]) if segment else None,
     )
 
 
-def position_fields(message: Message) -> dict[str, Any]:
-    """A simulated position has no confidence, so each is "unavailable"."""
-    axes = {"semiMajorConfidence": 4095, "semiMinorConfidence": 4095}
-    return {
-        "latitude": message.latitude,
-        "longitude": message.longitude,
-        "positionConfidenceEllipse": {**axes, "semiMajorOrientation": NO_HEADING},
-        "altitude": {"altitudeValue": message.altitude, "altitudeConfidence": "unavailable"},
-    }
-
-
-def position_of(fields: Any) -> tuple[int, int, int]:
-    return fields["latitude"], fields["longitude"], fields["altitude"]["altitudeValue"]
-
-
-def _measured(value: int, confidence: int) -> dict[str, int]:
-    return {"value": value, "confidence": confidence}
-
-
-def _object_fields(one: PerceivedObject) -> dict[str, Any]:
-    kind: tuple[str, Any] = "vehicleSubClass", one.station_type * (5 <= one.station_type <= 11)
-    if one.station_type in VULNERABLE_TYPES:
-        kind = "vruSubClass", _PROFILES[VULNERABLE_TYPES.index(one.station_type)]
-    velocity = {
-        "velocityMagnitude": {"speedValue": one.speed, "speedConfidence": 127},
-        "velocityDirection": _measured(one.direction, 127),
-    }
-    return {
-        "objectId": one.object_id,
-        "measurementDeltaTime": 0,
-        "position": {
-            "xCoordinate": _measured(one.east, 4096),
-            "yCoordinate": _measured(one.north, 4096),
-        },
-        "velocity": ("polarVelocity", velocity),
-        "angles": {"zAngle": _measured(one.yaw, 127)},
-        "objectDimensionY": _measured(one.width, 32),
-        "objectDimensionX": _measured(one.length, 32),
-        "objectAge": one.age,
+def _object_fields(seen: PerceivedObject) -> Any:
+    kind: Any = "vehicleSubClass", seen.station_type if 5 <= seen.station_type <= 11 else 0
+    if seen.station_type in _PROFILES:
+        kind = "vruSubClass", _PROFILES[seen.station_type]
+    return filled(_OBJECT, seen) | {
+        "velocity": ("polarVelocity", filled(_VELOCITY, seen)),
         "classification": [{"objectClass": kind, "confidence": 101}],
     }
 
 
-def _object_of(fields: Any) -> PerceivedObject:
-    form, velocity = fields.get("velocity", ("", {}))
-    speed, direction = NO_SPEED, NO_HEADING
+def _object_of(value: Any) -> PerceivedObject:
+    fields = _ABSENT | fields_in(_OBJECT, value)
+    form, velocity = value.get("velocity", ("", {}))
     if form == "polarVelocity":
-        speed = velocity["velocityMagnitude"]["speedValue"]
-        direction = velocity["velocityDirection"]["value"]
+        fields |= fields_in(_VELOCITY, velocity)
     elif form and NO_SPEED not in (parts := [velocity[f"{n}Velocity"]["value"] for n in "yx"]):
-        speed = min(round(math.hypot(*parts)), NO_SPEED - 1)
-        direction = round(10 * math.degrees(math.atan2(*parts))) % 3600
-    family, kind = fields.get("classification", [{}])[0].get("objectClass", ("", 0))
-    if family == "vruSubClass":
-        profiles = dict(zip(_PROFILES, VULNERABLE_TYPES, strict=True))
-        kind = profiles.get(kind) or profiles.get((kind[0], 0), 0)
-    east, north = (fields["position"][f"{axis}Coordinate"]["value"] for axis in "xy")
-    length, width = (fields.get(f"objectDimension{n}", {}).get("value", NO_DIMENSION) for n in "XY")
-    yaw = fields.get("angles", {}).get("zAngle", {}).get("value", NO_HEADING)
-    return PerceivedObject(
-        *(fields["objectId"], east, north, speed, direction, yaw, length, width),
-        fields.get("objectAge", 0),
-        kind if family in ("vehicleSubClass", "vruSubClass") else 0,
-    )
+        fields["speed"] = min(round(math.hypot(*parts)), NO_SPEED - 1)
+        fields["direction"] = round(10 * math.degrees(math.atan2(*parts))) % 3600
+    family, kind = value.get("classification", [{}])[0].get("objectClass", ("", 0))
+    if family == "vehicleSubClass":
+        fields["station_type"] = kind
+    elif family == "vruSubClass":
+        types = {profile: number for number, profile in _PROFILES.items()}
+        fields["station_type"] = types.get(kind) or types.get((kind[0], 0), 0)
+    return PerceivedObject(**fields)

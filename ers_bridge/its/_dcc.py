@@ -8,7 +8,7 @@ _MS = 1_000_000
 
 
 class Reactive:
-    """5.3, with Table A.1. Each measurement moves it by one state at most."""
+    """The state machine of 5.3 and Table A.1. Each measurement moves it by one state at most."""
 
     _BUSY_FROM = (0.3, 0.4, 0.5, 0.6)
     _PAUSES_MS = (100, 200, 400, 500, 1000)
@@ -18,7 +18,7 @@ class Reactive:
 
     def measure(self, busy_ratio: float) -> None:
         wanted = bisect.bisect_right(self._BUSY_FROM, busy_ratio)
-        self._state += (wanted > self._state) - (wanted < self._state)
+        self._state = min(max(wanted, self._state - 1), self._state + 1)
 
     def pause_ns(self, airtime_ns: float) -> int:
         return self._PAUSES_MS[self._state] * _MS
@@ -29,7 +29,7 @@ class Reactive:
 
 
 class Adaptive:
-    """5.4, with the parameters of Table 3, and the gate of Annex B."""
+    """The linear control of 5.4, with the parameters of Table 3, and the gate of Annex B."""
 
     _ALPHA, _BETA, _TARGET = 0.016, 0.0012, 0.68
     _LEAST, _MOST = 0.0006, 0.03

@@ -123,8 +123,16 @@ class DenmService(Service):
         station, old = self._station, self._own.get(number)
         fix, time_ms = station.fix, max(station.time_ms, old.reference_time + 1 if old else 0)
         denm = Denm(
-            *(station.id, station.id, number, time_ms, time_ms, station.type),
-            *(fix[0], fix[1], fix[2], bisect.bisect_left(RELEVANCE_M, self._radius_m)),
+            station_id=station.id,
+            originating_station_id=station.id,
+            sequence_number=number,
+            detection_time=time_ms,
+            reference_time=time_ms,
+            station_type=station.type,
+            latitude=fix[0],
+            longitude=fix[1],
+            altitude=fix[2],
+            relevance_distance=bisect.bisect_left(RELEVANCE_M, self._radius_m),
             validity_s=self._validity_s,
             cause=cause,
             sub_cause=sub_cause,
@@ -142,7 +150,8 @@ class DenmService(Service):
         if self._own.get(denm.sequence_number) is not denm:
             return
         self._station.send(
-            *(denm, denm.action),
+            denm,
+            denm.action,
             traffic_class=1,
             area=Area(denm.latitude, denm.longitude, self._radius_m),
             hops_left=self._hop_limit,

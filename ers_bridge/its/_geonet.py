@@ -15,13 +15,13 @@ from ._uper import PORTS, PYCRATE_LOCK, decode, encode
 
 CAM_CHANNEL, DENM_CHANNEL, CPM_CHANNEL = "etsi/cam", "etsi/denm", "etsi/cpm"
 
-_CHANNELS = {PORTS[Cam]: CAM_CHANNEL, PORTS[Denm]: DENM_CHANNEL, PORTS[Cpm]: CPM_CHANNEL}
+_TOPICS = {PORTS[Cam]: CAM_CHANNEL, PORTS[Denm]: DENM_CHANNEL, PORTS[Cpm]: CPM_CHANNEL}
 _BASIC = struct.Struct(">BxBB")  # version and next header, lifetime, remaining hops
 _COMMON = struct.Struct(">4BHBx")  # next header, type, traffic class, flags, length, most hops
 _SOURCE = struct.Struct(">B3xIIiiHH")
 _AREA = struct.Struct(">iiHH4x")
 _VERSION, _PLAIN, _SECURED, _BTP_A, _BTP_B = 1, 1, 2, 1, 2
-_SINGLE_HOP, _CIRCLE = 0x50, 0x40
+_SINGLE_HOP, _CIRCLE, _IS_MOBILE = 0x50, 0x40, 0x80
 # The length of the extended header: of a GeoUnicast, GeoAnycast, GeoBroadcast, and topological one.
 _EXTENDED_BYTES = {2: 48, 3: 44, 4: 44, 5: 28}
 _LIFETIME_BASES_MS = (50, 1000, 10_000, 100_000)
@@ -38,10 +38,6 @@ class Source(NamedTuple):
     speed: int
     heading: int
 
-    @property
-    def mac(self) -> bytes:
-        return mac_of(self.station_id)
-
 
 class Area(NamedTuple):
     latitude: int
@@ -55,7 +51,7 @@ def mac_of(station_id: int) -> bytes:
 
 @dataclass(frozen=True)
 class Frame(Deferred):
-    """With an area it is a GeoBroadcast, and with none a single-hop broadcast."""
+    """A message with its headers: a GeoBroadcast if it has an area, or else a single-hop one."""
 
     source: Source
     port: int
@@ -72,7 +68,7 @@ class Frame(Deferred):
 
     @property
     def channel(self) -> str:
-        return _CHANNELS.get(self.port, f"etsi/{self.port}")
+        return _TOPICS.get(self.port, f"etsi/{self.port}")
 
     @functools.cached_property
     def message(self) -> Message | None:
@@ -95,27 +91,28 @@ class Frame(Deferred):
         return json.dumps([self.source, self.port, content, self.traffic_class, route]).encode()
 
     def encoded(self) -> bytes:
-        return self.headed() + bytes(self.security_bytes)
+        return self.without_envelope() + bytes(self.security_bytes)
 
-    def headed(self) -> bytes:
+    def without_envelope(self) -> bytes:
         kind, number, time_ms, *place, speed, heading = self.source
         extended = _SOURCE.pack(kind << 2, number, time_ms % 2**32, *place, speed & 0x7FFF, heading)
-        extended = extended[:2] + self.source.mac + extended[8:]
+        extended = extended[:2] + mac_of(number) + extended[8:]
         if self.area:
             extended = struct.pack(">H2x", self.sequence_number) + extended
         extended += _AREA.pack(*self.area, 0) if self.area else bytes(4)
         base = next((n for n in range(3) if self.lifetime_ms < 64 * _LIFETIME_BASES_MS[n]), 3)
         lifetime = min(self.lifetime_ms // _LIFETIME_BASES_MS[base], 63) << 2 | base
+        header_type = _CIRCLE if self.area else _SINGLE_HOP
+        flags, length = 0 if kind == ROADSIDE_UNIT else _IS_MOBILE, 4 + len(self.uper)
         common = _COMMON.pack(
-            *(_BTP_B << 4, _CIRCLE if self.area else _SINGLE_HOP, self.traffic_class),
-            *(0x80 * (kind != ROADSIDE_UNIT), 4 + len(self.uper), self.most_hops),
+            _BTP_B << 4, header_type, self.traffic_class, flags, length, self.most_hops
         )
         basic = _BASIC.pack(_VERSION << 4 | _PLAIN, lifetime, self.hops_left)
         return basic + common + extended + struct.pack(">H2x", self.port) + self.uper
 
 
 def frame_of(payload: Payload, asn1: str = "") -> Frame | None:
-    """Return None for a frame with no BTP in it. Damaged bytes raise ValueError."""
+    """Return a payload's frame, or None if it has no BTP. Damaged bytes raise ValueError."""
     if isinstance(payload, Frame):
         return payload
     try:
@@ -135,18 +132,24 @@ def _parsed(data: bytes, asn1: str) -> Frame | None:
         return None
     start = _COMMON.size + _EXTENDED_BYTES[kind >> 4]
     (port,), content = struct.unpack_from(">H", body, start), body[start + 4 : start + length]
-    at = _COMMON.size + 4 * (kind != _SINGLE_HOP)
+    at = _COMMON.size + (0 if kind == _SINGLE_HOP else 4)  # after any sequence number
     address, *numbers, speed, heading = _SOURCE.unpack_from(body, at)
     source = Source._make(
         [address >> 2 & 31, *numbers, (speed & 0x7FFF ^ 0x4000) - 0x4000, heading]
     )
     area = Area(*_AREA.unpack_from(body, at + _SOURCE.size)[:3]) if kind == _CIRCLE else None
     return Frame(
-        *(source, port, content, traffic_class & 0x3F, area),
-        int.from_bytes(body[_COMMON.size : at - 2], "big"),
-        *(hops_left, most_hops, (lifetime >> 2) * _LIFETIME_BASES_MS[lifetime & 3]),
-        len(data) - 4 - start - length,
-        asn1,
+        source,
+        port,
+        content,
+        traffic_class=traffic_class & 0x3F,
+        area=area,
+        sequence_number=int.from_bytes(body[_COMMON.size : at - 2], "big"),
+        hops_left=hops_left,
+        most_hops=most_hops,
+        lifetime_ms=(lifetime >> 2) * _LIFETIME_BASES_MS[lifetime & 3],
+        security_bytes=len(data) - 4 - start - length,
+        asn1=asn1,
     )
 
 

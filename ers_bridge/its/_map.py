@@ -55,20 +55,20 @@ class LocalDynamicMap(Service, LazyTable):
         """By the station id of who saw it, and that station's number for it."""
         self._refresh()
         found = {}
-        for name, (heard_ns, cpm, one) in self._objects.items():
+        for name, (heard_ns, cpm, seen) in self._objects.items():
             x, y, turn = self._locate(cpm)
-            offset = complex(one.east / 100, one.north / 100) * cmath.rect(1, turn)
-            yaw = math.remainder(_radians(one.yaw) + turn, math.tau)
-            speed = _metres_a_second(one.speed)
-            found[name] = Known(x + offset.real, y + offset.imag, yaw, speed, heard_ns, one)
+            offset = complex(seen.east / 100, seen.north / 100) * cmath.rect(1, turn)
+            yaw = math.remainder(_radians(seen.yaw) + turn, math.tau)
+            speed = _metres_a_second(seen.speed)
+            found[name] = Known(x + offset.real, y + offset.imag, yaw, speed, heard_ns, seen)
         return found
 
     def on_cam(self, cam: Cam, reception: Reception) -> None:
         self._cams[cam.station_id] = reception.arrived_ns, cam
 
     def on_cpm(self, cpm: Cpm, reception: Reception) -> None:
-        for one in cpm.objects:
-            self._objects[cpm.station_id, one.object_id] = reception.arrived_ns, cpm, one
+        for seen in cpm.objects:
+            self._objects[cpm.station_id, seen.object_id] = reception.arrived_ns, cpm, seen
 
     def on_denm(self, denm: Denm, reception: Reception) -> None:
         """With this hook, it listens and fills `events`."""
@@ -81,8 +81,8 @@ class LocalDynamicMap(Service, LazyTable):
     def _refresh(self) -> None:
         self._catch_up()
         oldest_ns = now() - self._lifetime_ns
-        self._cams = {key: one for key, one in self._cams.items() if one[0] > oldest_ns}
-        self._objects = {key: one for key, one in self._objects.items() if one[0] > oldest_ns}
+        self._cams = {key: entry for key, entry in self._cams.items() if entry[0] > oldest_ns}
+        self._objects = {key: entry for key, entry in self._objects.items() if entry[0] > oldest_ns}
 
 
 def _radians(tenths: int) -> float:

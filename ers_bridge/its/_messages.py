@@ -21,7 +21,7 @@ _HEADER_BITS, _POSITION_BITS, _TIME_BITS = 48, 123, 42
 
 
 class PathPoint(NamedTuple):
-    """Its differences from the point before it. The time is in 10 ms, into the past."""
+    """A point of a path history, relative to the one before. Its time is in 10 ms, backwards."""
 
     delta_latitude: int
     delta_longitude: int
@@ -79,13 +79,13 @@ class Denm(NamedTuple):
 
     @property
     def size(self) -> int:
-        validity = 17 * (self.validity_s != DEFAULT_VALIDITY_S)
+        validity = 0 if self.validity_s == DEFAULT_VALIDITY_S else 17
         rest = 1 if self.is_terminated else 23 + 47 + _path_bits(self.path)
         return _bytes(_HEADER_BITS + 70 + 2 * _TIME_BITS + _POSITION_BITS + validity + rest)
 
 
 class PerceivedObject(NamedTuple):
-    """Its place is from the sender, in cm. Its angles are in 0.1° counter-clockwise from east."""
+    """An object in a CPM, in cm from the sender. Angles are in 0.1° counter-clockwise from east."""
 
     object_id: int
     east: int
@@ -100,7 +100,7 @@ class PerceivedObject(NamedTuple):
 
 
 class Sensor(NamedTuple):
-    """Its range is in dm. Its angles are as an object's, and are equal if it sees all round."""
+    """A CPM's sensor: its range in dm, and its opening angles, which are equal for 360°."""
 
     range: int
     start: int
@@ -125,10 +125,10 @@ class Cpm(NamedTuple):
         if self.sensor:
             containers.append(29 + (14 if self.sensor.start == self.sensor.end else 39))
         if self.objects:
-            vulnerable = sum(one.station_type in VULNERABLE_TYPES for one in self.objects)
+            vulnerable = sum(seen.station_type in VULNERABLE_TYPES for seen in self.objects)
             containers.append(18 + 221 * len(self.objects) + 3 * vulnerable)
-        wrapped = sum(4 + 8 * (n + 1 + (n > 127)) for n in map(_bytes, containers))
-        head = _HEADER_BITS + 7 + _TIME_BITS + _POSITION_BITS + 6 * bool(self.segment)
+        wrapped = sum(4 + 8 * (n + (2 if n > 127 else 1)) for n in map(_bytes, containers))
+        head = _HEADER_BITS + 7 + _TIME_BITS + _POSITION_BITS + (6 if self.segment else 0)
         return _bytes(head + wrapped)
 
 
@@ -136,7 +136,7 @@ Message = Cam | Denm | Cpm
 
 
 def _path_bits(path: tuple[PathPoint, ...]) -> int:
-    return 6 + sum(52 + 17 * (point[3] is not None) for point in path)
+    return 6 + sum(52 if point.delta_time is None else 69 for point in path)
 
 
 def _bytes(bits: int) -> int:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import struct
+from dataclasses import replace
 
 from ..core import draw
 from ..radio import Packet
@@ -11,11 +12,11 @@ from ._geonet import Area, Frame, Source
 from ._messages import NO_LATITUDE, Denm
 from ._uper import decode
 
-_HOP_LIMIT = 10
+_HOPS = 10
 
 
 def wrapped_for_air(sender: str, data: bytes, number: int, security_bytes: int) -> Packet:
-    """`data` is a BTP header and UPER bytes. If it is damaged, this raises ValueError.
+    """Return the packet for a BTP header and UPER bytes. Damaged data raises ValueError.
 
     `number` counts the sender's messages.
     """
@@ -29,11 +30,9 @@ def wrapped_for_air(sender: str, data: bytes, number: int, security_bytes: int) 
         source = Source(kind, message.station_id, 0, *place, 0, 0)
         if isinstance(message, Denm):
             area = Area(*place, (*RELEVANCE_M, 65_535)[message.relevance_distance])
-    hops = _HOP_LIMIT if area else 1
-    frame = Frame(
-        *(source, port, uper, 1 if area else 2, area, number % 2**16, hops, hops),
-        security_bytes=security_bytes,
-    )
+    frame = Frame(source, port, uper, sequence_number=number % 2**16, security_bytes=security_bytes)
+    if area:
+        frame = replace(frame, traffic_class=1, area=area, hops_left=_HOPS, most_hops=_HOPS)
     return Packet(0, sender, "", frame.channel, frame.encoded())
 
 

@@ -25,8 +25,8 @@ class Service(Behaviour):
     """Subclass this, and write the hooks for the messages that you want. Others cost nothing."""
 
     def __init_subclass__(cls) -> None:
-        wanted = (c for n, c in _HOOKS.items() if getattr(cls, n) is not getattr(Service, n))
-        # With an on_packet() of its own, it hears every channel, as any behaviour does.
+        wanted = (_HOOKS[n] for n in _HOOKS if getattr(cls, n) is not getattr(Service, n))
+        # With an on_packet() of its own, it hears every topic, as any behaviour does.
         cls._channels = frozenset(wanted) if cls.on_packet is Service.on_packet else None
 
     def on_cam(self, cam: Cam, reception: Reception) -> None:
@@ -45,7 +45,7 @@ class Service(Behaviour):
     @property
     def events(self) -> dict[tuple[int, int], Denm]:
         """The valid DENMs that on_denm() has been given, by their action."""
-        return {action: one for action, (one, _) in self._valid().items() if not one.is_terminated}
+        return {key: denm for key, (denm, _) in self._valid().items() if not denm.is_terminated}
 
     def place_of(self, message: Cam | Denm | Cpm) -> tuple[float, float]:
         """Return the x and y of a message's position."""
@@ -95,7 +95,7 @@ class Service(Behaviour):
             self.on_denm(message, reception)
 
     def _is_news(self, denm: Denm) -> bool:
-        """ETSI EN 302 637-3, 8.4.2."""
+        """Note a DENM, and tell whether to pass it on: ETSI EN 302 637-3, 8.4.2."""
         old, time_ms = self._valid().get(denm.action), self._station.time_ms
         # A ROS node may keep another time. Then the validity counts from now.
         start_ms = denm.detection_time if abs(denm.reference_time - time_ms) < _DAY_MS else time_ms

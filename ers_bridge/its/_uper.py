@@ -8,12 +8,11 @@ import threading
 from typing import Any
 
 from ..core import BridgeError, require_package
-from ._cpm_uper import compiled_cpm, decode_cpm, encode_cpm, position_fields, position_of
+from ._cpm_uper import compiled_cpm, decode_cpm, encode_cpm
+from ._layout import POSITION, Field, fields_in, filled
 from ._messages import (
     DEFAULT_VALIDITY_S,
     NO_CURVATURE,
-    NO_HEADING,
-    NO_SPEED,
     ROADSIDE_UNIT,
     Cam,
     Cpm,
@@ -24,13 +23,59 @@ from ._messages import (
 
 PORTS: dict[type, int] = {Cam: 2001, Denm: 2002, Cpm: 2009}  # BTP's: ETSI TS 103 248
 
-_DIRECTIONS = ("forward", "backward", "unavailable")
-_DISTANCES = (
-    *(f"lessThan{text}" for text in ("50m", "100m", "200m", "500m", "1000m", "5km", "10km")),
-    "over10km",
-)
 # pycrate's objects hold the value that they work on, so threads must take turns.
 PYCRATE_LOCK = threading.Lock()
+
+_HEADING = {"headingValue": Field("heading"), "headingConfidence": 127}
+_SPEED = {"speedValue": Field("speed"), "speedConfidence": 127}
+_BASIC = {"stationType": Field("station_type"), "referencePosition": POSITION}
+_CAM = {
+    "header": {"protocolVersion": 2, "messageID": 2, "stationID": Field("station_id")},
+    "cam": {
+        "generationDeltaTime": Field("generation_delta_time"),
+        "camParameters": {"basicContainer": _BASIC},
+    },
+}
+_MOTION = {
+    "heading": _HEADING,
+    "speed": _SPEED,
+    "driveDirection": Field("drive_direction", ("forward", "backward", "unavailable")),
+    "vehicleLength": {
+        "vehicleLengthValue": Field("length"),
+        "vehicleLengthConfidenceIndication": "unavailable",
+    },
+    "vehicleWidth": Field("width"),
+    "longitudinalAcceleration": {
+        "longitudinalAccelerationValue": Field("acceleration"),
+        "longitudinalAccelerationConfidence": 102,
+    },
+    "curvature": {"curvatureValue": Field("curvature"), "curvatureConfidence": "unavailable"},
+    "curvatureCalculationMode": "yawRateUsed",
+    "yawRate": {"yawRateValue": Field("yaw_rate"), "yawRateConfidence": "unavailable"},
+}
+_DISTANCES = [f"lessThan{text}" for text in ("50m", "100m", "200m", "500m", "1000m", "5km", "10km")]
+_CAUSE = {"causeCode": Field("cause"), "subCauseCode": Field("sub_cause")}
+_DENM = {
+    "header": {"protocolVersion": 2, "messageID": 1, "stationID": Field("station_id")},
+    "denm": {
+        "management": {
+            "actionID": {
+                "originatingStationID": Field("originating_station_id"),
+                "sequenceNumber": Field("sequence_number"),
+            },
+            "detectionTime": Field("detection_time"),
+            "referenceTime": Field("reference_time"),
+            "eventPosition": POSITION,
+            "relevanceDistance": Field("relevance_distance", [*_DISTANCES, "over10km"]),
+            "relevanceTrafficDirection": "allTrafficDirections",
+            "validityDuration": Field("validity_s"),
+            "stationType": Field("station_type"),
+        },
+        "situation": {"informationQuality": 0, "eventType": _CAUSE},
+        "location": {"eventSpeed": _SPEED, "eventPositionHeading": _HEADING},
+    },
+}
+_DELTAS = ("deltaLatitude", "deltaLongitude", "deltaAltitude")
 
 
 def require_codecs(asn1: str | None = None) -> None:
@@ -81,128 +126,51 @@ def _pycrate_types(version: int) -> dict[int, Any]:
     }
 
 
-def _cam_fields(cam: Cam) -> dict[str, Any]:
-    motion = {
-        "heading": _heading(cam.heading),
-        "speed": _speed(cam.speed),
-        "driveDirection": _DIRECTIONS[cam.drive_direction],
-        "vehicleLength": {
-            "vehicleLengthValue": cam.length,
-            "vehicleLengthConfidenceIndication": "unavailable",
-        },
-        "vehicleWidth": cam.width,
-        "longitudinalAcceleration": {
-            "longitudinalAccelerationValue": cam.acceleration,
-            "longitudinalAccelerationConfidence": 102,
-        },
-        "curvature": {"curvatureValue": cam.curvature, "curvatureConfidence": "unavailable"},
-        "curvatureCalculationMode": "yawRateUsed",
-        "yawRate": {"yawRateValue": cam.yaw_rate, "yawRateConfidence": "unavailable"},
-    }
-    parameters: dict[str, Any] = {
-        "basicContainer": {
-            "stationType": cam.station_type,
-            "referencePosition": position_fields(cam),
-        },
-        "highFrequencyContainer": ("basicVehicleContainerHighFrequency", motion),
-    }
+def _cam_fields(cam: Cam) -> Any:
+    value = filled(_CAM, cam)
+    containers = value["cam"]["camParameters"]
+    high = "basicVehicleContainerHighFrequency", filled(_MOTION, cam)
     if cam.station_type == ROADSIDE_UNIT:
-        parameters["highFrequencyContainer"] = "rsuContainerHighFrequency", {}
+        high = "rsuContainerHighFrequency", {}
+    containers["highFrequencyContainer"] = high
     if cam.path is not None:
         low = {"vehicleRole": "default", "exteriorLights": (0, 8), "pathHistory": _path(cam.path)}
-        parameters["lowFrequencyContainer"] = "basicVehicleContainerLowFrequency", low
-    return {
-        "header": {"protocolVersion": 2, "messageID": 2, "stationID": cam.station_id},
-        "cam": {"generationDeltaTime": cam.generation_delta_time, "camParameters": parameters},
-    }
+        containers["lowFrequencyContainer"] = "basicVehicleContainerLowFrequency", low
+    return value
 
 
 def _cam_of(value: Any) -> Cam:
-    parameters = value["cam"]["camParameters"]
-    basic, (kind, motion) = parameters["basicContainer"], parameters["highFrequencyContainer"]
-    head = value["header"]["stationID"], value["cam"]["generationDeltaTime"], basic["stationType"]
-    cam = Cam(*head, *position_of(basic["referencePosition"]))
-    name, low = parameters.get("lowFrequencyContainer", ("", None))
-    if name == "basicVehicleContainerLowFrequency":
-        cam = cam._replace(path=_path_of(low["pathHistory"]))
-    if kind != "basicVehicleContainerHighFrequency":
-        return cam
-    curvature = motion["curvature"]["curvatureValue"]
-    if value["header"]["protocolVersion"] == 1:  # it counts in 1 / 30,000 m
-        within = min(max(round(curvature / 3), -NO_CURVATURE), NO_CURVATURE - 1)
-        curvature = NO_CURVATURE if curvature > 30_000 else within
-    return cam._replace(
-        heading=motion["heading"]["headingValue"],
-        speed=motion["speed"]["speedValue"],
-        drive_direction=_DIRECTIONS.index(motion["driveDirection"]),
-        length=motion["vehicleLength"]["vehicleLengthValue"],
-        width=motion["vehicleWidth"],
-        acceleration=motion["longitudinalAcceleration"]["longitudinalAccelerationValue"],
-        curvature=curvature,
-        yaw_rate=motion["yawRate"]["yawRateValue"],
-    )
+    fields, containers = fields_in(_CAM, value), value["cam"]["camParameters"]
+    kind, low = containers.get("lowFrequencyContainer", ("", None))
+    if kind == "basicVehicleContainerLowFrequency":
+        fields["path"] = _path_of(low["pathHistory"])
+    kind, high = containers["highFrequencyContainer"]
+    if kind == "basicVehicleContainerHighFrequency":
+        fields |= fields_in(_MOTION, high)
+        if value["header"]["protocolVersion"] == 1:  # it counts curvature in 1 / 30,000 m
+            within = min(max(round(fields["curvature"] / 3), -NO_CURVATURE), NO_CURVATURE - 1)
+            fields["curvature"] = NO_CURVATURE if fields["curvature"] > 30_000 else within
+    return Cam(**fields)
 
 
-def _denm_fields(denm: Denm) -> dict[str, Any]:
-    management = {
-        "actionID": dict(zip(("originatingStationID", "sequenceNumber"), denm.action, strict=True)),
-        "detectionTime": denm.detection_time,
-        "referenceTime": denm.reference_time,
-        "eventPosition": position_fields(denm),
-        "relevanceDistance": _DISTANCES[denm.relevance_distance],
-        "relevanceTrafficDirection": "allTrafficDirections",
-        "stationType": denm.station_type,
-    }
-    if denm.validity_s != DEFAULT_VALIDITY_S:
-        management["validityDuration"] = denm.validity_s
-    cause = {"causeCode": denm.cause, "subCauseCode": denm.sub_cause}
-    body = {
-        "management": management,
-        "situation": {"informationQuality": 0, "eventType": cause},
-        "location": {
-            "eventSpeed": _speed(denm.speed),
-            "eventPositionHeading": _heading(denm.heading),
-            "traces": [_path(denm.path)],
-        },
-    }
+def _denm_fields(denm: Denm) -> Any:
+    value = filled(_DENM, denm)
+    value["denm"]["location"]["traces"] = [_path(denm.path)]
+    management = value["denm"]["management"]
+    if denm.validity_s == DEFAULT_VALIDITY_S:
+        del management["validityDuration"]
     if denm.is_terminated:
-        body = {"management": management | {"termination": "isCancellation"}}
-    header = {"protocolVersion": 2, "messageID": 1, "stationID": denm.station_id}
-    return {"header": header, "denm": body}
+        value["denm"] = {"management": management | {"termination": "isCancellation"}}
+    return value
 
 
 def _denm_of(value: Any) -> Denm:
-    management, location = value["denm"]["management"], value["denm"].get("location", {})
-    cause = value["denm"].get("situation", {}).get("eventType", {})
-    action = management["actionID"]
+    defaults = {"relevance_distance": 4, "validity_s": DEFAULT_VALIDITY_S}  # 4 is under 1 km
     return Denm(
-        value["header"]["stationID"],
-        action["originatingStationID"],
-        action["sequenceNumber"],
-        management["detectionTime"],
-        management["referenceTime"],
-        management["stationType"],
-        *position_of(management["eventPosition"]),
-        _DISTANCES.index(management.get("relevanceDistance", "lessThan1000m")),
-        management.get("validityDuration", DEFAULT_VALIDITY_S),
-        "termination" in management,
-        cause.get("causeCode", 0),
-        cause.get("subCauseCode", 0),
-        location.get("eventPositionHeading", {}).get("headingValue", NO_HEADING),
-        location.get("eventSpeed", {}).get("speedValue", NO_SPEED),
-        _path_of(location.get("traces", [[]])[0]),
+        **(defaults | fields_in(_DENM, value)),
+        is_terminated="termination" in value["denm"]["management"],
+        path=_path_of(value["denm"].get("location", {}).get("traces", [[]])[0]),
     )
-
-
-def _heading(value: int) -> dict[str, int]:
-    return {"headingValue": value, "headingConfidence": 127}
-
-
-def _speed(value: int) -> dict[str, int]:
-    return {"speedValue": value, "speedConfidence": 127}
-
-
-_DELTAS = ("deltaLatitude", "deltaLongitude", "deltaAltitude")
 
 
 def _path(path: tuple[PathPoint, ...]) -> list[dict[str, Any]]:
@@ -215,6 +183,6 @@ def _path(path: tuple[PathPoint, ...]) -> list[dict[str, Any]]:
 
 def _path_of(points: Any) -> tuple[PathPoint, ...]:
     return tuple(
-        PathPoint._make([*map(one["pathPosition"].get, _DELTAS), one.get("pathDeltaTime")])
-        for one in points
+        PathPoint._make([*map(point["pathPosition"].get, _DELTAS), point.get("pathDeltaTime")])
+        for point in points
     )

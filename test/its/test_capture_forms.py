@@ -33,7 +33,7 @@ def cam(time_ms, station=1, behind_ms=0):
 
 
 def framed(content):
-    return Frame(Source(5, 1, 0, 0, 0, 0, 0), 2001, content).headed()
+    return Frame(Source(5, 1, 0, 0, 0, 0, 0), 2001, content).without_envelope()
 
 
 def ethernet(frame):

@@ -8,11 +8,9 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from ..core import SourceError
-from ._captured import Captured, captured_frames
-from ._geonet import frame_of
-from ._links import geonetworking_in
-from ._messages import (
+from ...core import SourceError
+from .._geonet import frame_of
+from .._messages import (
     NO_ALTITUDE,
     NO_HEADING,
     NO_LATITUDE,
@@ -23,9 +21,11 @@ from ._messages import (
     NO_YAW_RATE,
     Cam,
 )
-from ._site import its_time_ms
-from ._station_types import STATION_TYPES
-from ._uper import PORTS
+from .._site import its_time_ms
+from .._station_types import STATION_TYPES
+from .._uper import PORTS
+from ._captured import Captured, captured_frames
+from ._links import geonetworking_in
 
 _TYPES = {number: name for name, number in STATION_TYPES.items() if number}
 _TRUSTED_AGE_MS, _CLOCK_STEP_MS, _LEAP_SECONDS_MS = 1000, 2000, 5000

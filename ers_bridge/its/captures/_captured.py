@@ -9,7 +9,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..core import require_package
+from ...core import require_package
 
 _PCAPNG = b"\n\r\r\n"
 
@@ -22,7 +22,7 @@ class Captured(NamedTuple):
 
 
 def captured_frames(path: Path) -> Iterator[Captured]:
-    """If the file is damaged, the last that this yields has the problem."""
+    """Yield each frame. A damaged file ends with an empty frame that has a `problem`."""
     require_package("reading a capture", "dpkt")
     require_package("reading a capture", "pcapng", "python-pcapng")
     with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:

@@ -6,13 +6,13 @@ import io
 from decimal import Decimal
 from pathlib import Path
 
-from ..core import require_package, writing
-from ._geonet import Frame, mac_of
+from ...core import require_package, writing
+from .._geonet import Frame, mac_of
 from ._links import ETHER_TYPE
 
 
 class Capture:
-    """Frames wait in memory until flush(), so that a run can write any number of captures."""
+    """A pcap file. It is open only during flush(), so a run can write any number of them."""
 
     def __init__(self, path: Path) -> None:
         require_package("a capture", "dpkt")
@@ -23,7 +23,7 @@ class Capture:
         self._writer = dpkt.pcap.Writer(self._buffer, 65_535, nano=True)
 
     def add(self, unix_ns: int, sender_id: int, frame: Frame) -> None:
-        data = b"\xff" * 6 + mac_of(sender_id) + ETHER_TYPE + frame.headed()
+        data = b"\xff" * 6 + mac_of(sender_id) + ETHER_TYPE + frame.without_envelope()
         self._writer.writepkt_time(data, Decimal(unix_ns).scaleb(-9))
 
     def flush(self) -> None:

@@ -1,0 +1,1 @@
+"""Writes captures for Wireshark, and reads vehicles from captures of CAMs."""
