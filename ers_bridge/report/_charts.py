@@ -1,4 +1,4 @@
-"""A chart is a table and a way to draw it."""
+"""A chart on a run's page, and the style and axes that it shares with a sweep's figures."""
 
 from __future__ import annotations
 
@@ -7,15 +7,14 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from ..core import Columns, Floats
-from ._map import spread
+from ..core import Columns, Floats, cell
 
-MOST_POINTS = 600
 # The share of the picture's width at which the axes begin and end. charts.js reads values by it.
-LEFT, RIGHT = 0.16, 0.97
+_LEFT, _RIGHT = 0.16, 0.97
 
 # Okabe and Ito's colours, which people with colour blindness can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#000000", "#56b4e9", "#777777")
@@ -34,25 +33,47 @@ _STYLE = {
 }
 
 
+class Axis(NamedTuple):
+    label: str
+    values: Floats
+
+
+def x_axis(table: Columns) -> Axis:
+    """Return what a table's rows are plotted against."""
+    if "from_m" in table:
+        return Axis("distance (m)", (table["from_m"] + table["to_m"]) / 2)
+    if "latency_s" in table:
+        return Axis("latency (ms)", table["latency_s"] * 1e3)
+    if "delay_s" in table:
+        return Axis("time since the first DENM (ms)", table["delay_s"] * 1e3)
+    return Axis("simulated time (s)", table["time_s"])
+
+
 @dataclass(frozen=True)
 class Chart:
     name: str
     title: str
-    note: str
     table: Columns  # its numbers, as they are saved
-    x_label: str
-    x: Floats
+    x: Axis
     y_label: str
     lines: Mapping[str, Floats]  # by label
+    caption: str = ""  # if the template has none for its name
     band: tuple[Floats, Floats] | None = None
     is_share: bool = False  # the y axis is from 0 to 1
     is_stepped: bool = False
-    is_logarithmic: bool = False
+    is_log: bool = False  # the y axis is logarithmic
 
     @property
     def x_range(self) -> tuple[float, float]:
-        low, high = min(0.0, float(self.x.min())), float(self.x.max())
+        low, high = min(0.0, float(self.x.values.min())), float(self.x.values.max())
         return low, high + 0.03 * (high - low or 1)
+
+    def places(self) -> list[float]:
+        """Return where each row is drawn, as a share of the picture's width."""
+        return list(map(float, np.interp(self.x.values, self.x_range, (_LEFT, _RIGHT)).round(5)))
+
+    def rows(self) -> Iterator[tuple[str, ...]]:
+        return zip(*(map(cell, column.tolist()) for column in self.table.values()), strict=True)
 
     def svg(self) -> bytes:
         # Imported here, because it takes half a second and only a report needs it.
@@ -60,11 +81,11 @@ class Chart:
 
         with styled({}):
             figure, file = Figure(figsize=(5.6, 3.4)), io.BytesIO()
-            axes = figure.add_axes((LEFT, 0.15, RIGHT - LEFT, 0.73))
+            axes = figure.add_axes((_LEFT, 0.15, _RIGHT - _LEFT, 0.73))
             if self.band:
-                axes.fill_between(self.x, *self.band, color=COLOURS[0], alpha=0.18, linewidth=0)
+                axes.fill_between(self.x.values, *self.band, color=COLOURS[0], alpha=0.18, lw=0)
             for number, (label, values) in enumerate(self.lines.items()):
-                x, y = self.x, values
+                x, y = self.x.values, values
                 if self.is_stepped:
                     x, y = np.append(x[0], x), np.append(0, y)
                 axes.plot(
@@ -76,23 +97,17 @@ class Chart:
                     drawstyle="steps-post" if self.is_stepped else "default",
                     label=label,
                 )
-            axes.set(xlabel=self.x_label, ylabel=literal(self.y_label), xlim=self.x_range)
+            axes.set(xlabel=self.x.label, ylabel=literal(self.y_label), xlim=self.x_range)
             low, high = min(0, axes.dataLim.ymin), max(0, axes.dataLim.ymax)
             margin = 0.04 * (high - low or 1)
-            if self.is_logarithmic:
+            if self.is_log:
                 axes.set_yscale("log")
                 axes.yaxis.set_major_formatter("{x:g}")
             else:
                 axes.set_ylim((-0.03, 1.04) if self.is_share else (low - margin, high + margin))
             if len(self.lines) > 1:
-                axes.legend(
-                    ncol=4,
-                    loc=(0, 1.02),
-                    columnspacing=1,
-                    handletextpad=0.4,
-                    handlelength=1.6,
-                    fontsize=9,
-                )
+                spacing = {"columnspacing": 1, "handletextpad": 0.4, "handlelength": 1.6}
+                axes.legend(ncol=4, loc=(0, 1.02), fontsize=9, **spacing)
             figure.savefig(file, format="svg", metadata={"Date": None, "Creator": None})
         return file.getvalue()
 
@@ -106,19 +121,6 @@ def styled(more: Mapping[str, object]) -> Iterator[None]:
         yield
 
 
-def thinned(times_s: Floats, values: Floats) -> Columns:
-    """Return at most MOST_POINTS rows. Each has the mean, least and most of some known values."""
-    times_s, values = times_s[~np.isnan(values)], values[~np.isnan(values)]
-    starts = spread(len(values), MOST_POINTS)
-    counts = np.diff(starts, append=len(values))
-    return {
-        "time_s": np.add.reduceat(times_s, starts) / counts,
-        "mean": np.add.reduceat(values, starts) / counts,
-        "min": np.minimum.reduceat(values, starts),
-        "max": np.maximum.reduceat(values, starts),
-    }
-
-
 def literal(text: str, most: int = 40) -> str:
     """Keep a user's name from being read as mathematics, and from breaking the XML."""
-    return "".join(one if one.isprintable() else " " for one in text[:most]).replace("$", r"\$")
+    return "".join(char if char.isprintable() else " " for char in text[:most]).replace("$", r"\$")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import math
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -30,6 +31,12 @@ _PRINT = {
 _NO_DATES = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
+class Quantity(NamedTuple):
+    label: str
+    factor: float = 1  # into the label's unit
+    is_share: bool = False
+
+
 class Line(NamedTuple):
     label: str
     x: Floats
@@ -44,25 +51,24 @@ class Comparison:
     title: str
     table: str  # the file that has its numbers
     x_label: str
-    y_label: str
-    lines: Sequence[Line]
+    y: Quantity
+    lines: Sequence[Line] = ()
     legend: str = ""  # what the lines' labels are values of
     variants: int = 1  # so many lines in a row differ only in the last key, and share a colour
     has_bars: bool = False  # in place of bands
-    ticks: Sequence[str] = ()  # if x only numbers these
-    is_share: bool = False
-    is_logarithmic: bool = False
+    ticks: Sequence[str] = ()  # the names at x = 0, 1, ..., for a key that is no number
+    is_log: bool = False  # the x axis is logarithmic
 
-    def drawn(self, kind: str, width_mm: float = COLUMN_MM) -> bytes:
+    def draw(self, kind: str, width_mm: float = COLUMN_MM) -> bytes:
         from matplotlib.figure import Figure
 
         width, file = width_mm / 25.4, io.BytesIO()
         labels = [literal(line.label, 70) for line in self.lines if line.label]
         title = textwrap.fill(literal(self.legend, 120), int(15 * width))
         columns = max(1, min(4, int(15 * width / (max(map(len, labels), default=0) + 9))))
-        rows = -(-len(labels) // columns) + len(title.splitlines()) if labels else 0
+        rows = math.ceil(len(labels) / columns) + len(title.splitlines()) if labels else 0
         with styled(_PRINT):
-            legend_height = 0.165 * rows + 0.1 * bool(rows)
+            legend_height = 0.165 * rows + 0.1 if rows else 0
             height = min(0.66 * width, 2.9) + legend_height
             figure = Figure(figsize=(width, height))
             axes = figure.add_subplot()
@@ -70,7 +76,8 @@ class Comparison:
             self._label(axes, width)
             if labels:
                 figure.legend(
-                    *(handles, labels),
+                    handles,
+                    labels,
                     loc="upper center",
                     ncol=columns,
                     title=title or None,
@@ -96,7 +103,8 @@ class Comparison:
         every = 1 if self.has_bars else len(x) // 9 + 1
         dashes = DASHES[(variant if self.variants > 1 else number) % len(DASHES)]
         return axes.plot(
-            *(x, y),
+            x,
+            y,
             color=colour,
             linestyle="none" if self.ticks else dashes,
             marker=_MARKERS[number],
@@ -105,13 +113,13 @@ class Comparison:
         )[0]
 
     def _label(self, axes: Any, width: float) -> None:
-        axes.set(xlabel=literal(self.x_label, 60), ylabel=literal(self.y_label))
+        axes.set(xlabel=literal(self.x_label, 60), ylabel=literal(self.y.label))
         if self.ticks:
             letters = max(6, int(13 * width / len(self.ticks)))
             ticks = [textwrap.fill(literal(text), letters) for text in self.ticks]
             axes.set_xticks(range(len(ticks)), ticks)
             axes.set_xlim(-0.5, len(ticks) - 0.5)
-        if self.is_logarithmic:
+        if self.is_log:
             axes.set_xscale("log")
             axes.xaxis.set_major_formatter("{x:g}")
             wide = np.divide(*axes.get_xlim()) < 0.05
@@ -124,7 +132,7 @@ class Comparison:
         bottom, top = max(bottom, least - room), min(top, most + room)
         if least >= 0 and self.table != "differences":
             bottom = max(bottom, -0.03 * (most or 1))
-        axes.set_ylim(bottom, min(top, 1.03) if self.is_share else top)
+        axes.set_ylim(bottom, min(top, 1.03) if self.y.is_share else top)
 
 
 def _some_minor_ticks(value: float, place: int) -> str:

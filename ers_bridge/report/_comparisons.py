@@ -11,84 +11,75 @@ from typing import Any
 
 import numpy as np
 
-from ..core import Columns, Table
-from ._comparison import MOST_LINES, Comparison, Line
+from ..core import Columns, Floats
+from ._charts import x_axis
+from ._comparison import MOST_LINES, Comparison, Line, Quantity
 
 Keys = Mapping[str, Sequence[Any]]
 
-# Each figure's words, and the factor into the unit that they name.
-HEADLINE = {
-    "pdr": ("packet delivery ratio", 1),
-    "busy_ratio": ("channel busy ratio", 1),
-    "latency_mean_s": ("mean latency (ms)", 1e3),
-    "age_mean_s": ("mean age of information (ms)", 1e3),
+# The summary's figures that are drawn against each swept key.
+_HEADLINE = {
+    "pdr": Quantity("packet delivery ratio", is_share=True),
+    "busy_ratio": Quantity("channel busy ratio", is_share=True),
+    "latency_mean_s": Quantity("mean latency (ms)", 1e3),
+    "age_mean_s": Quantity("mean age of information (ms)", 1e3),
+    "awareness": Quantity("share of the vehicles known", is_share=True),
+    "denm_share": Quantity("share that the DENMs reached", is_share=True),
+    "denm_delay_mean_s": Quantity("mean delay of the DENMs (ms)", 1e3),
+    "uplink_latency_mean_s": Quantity("mean uplink latency (ms)", 1e3),
+    "downlink_latency_mean_s": Quantity("mean downlink latency (ms)", 1e3),
+    "uplink_mbps": Quantity("uplink throughput (Mbit/s)"),
+    "downlink_mbps": Quantity("downlink throughput (Mbit/s)"),
 }
-_SHARES = ("pdr", "busy_ratio", "cumulative_share", "awareness", "share", "denm_share")
-_FURTHER = {
-    "awareness": ("share of the vehicles known", 1),
-    "denm_share": ("share that the DENMs reached", 1),
-    "denm_delay_mean_s": ("mean delay of the DENMs (ms)", 1e3),
-    "uplink_latency_mean_s": ("mean uplink latency (ms)", 1e3),
-    "downlink_latency_mean_s": ("mean downlink latency (ms)", 1e3),
-    "uplink_mbps": ("uplink throughput (Mbit/s)", 1),
-    "downlink_mbps": ("downlink throughput (Mbit/s)", 1),
+_QUANTITIES = _HEADLINE | {
+    "cumulative_share": Quantity("share of the receptions", is_share=True),
+    "share": Quantity("share of the area's vehicles reached", is_share=True),
 }
-# The table, its figure, the title, and the y axis with its factor.
-_CURVES = (
-    ("delivery", "pdr", "Delivery", *HEADLINE["pdr"]),
-    ("age", "age_mean_s", "Age of information", *HEADLINE["age_mean_s"]),
-    ("latency", "cumulative_share", "Radio latency", "share of the receptions", 1),
-    ("busy", "busy_ratio", "Channel busy ratio", *HEADLINE["busy_ratio"]),
-    ("awareness", "awareness", "Awareness", "share of the vehicles known", 1),
-    ("denm", "share", "Reach of the DENMs", "share of the area's vehicles reached", 1),
-)
-_MOST_PANELS, _MOST_OWN = 6, 6
+# By table: the title, and the column that is drawn.
+_CURVES = {
+    "delivery": ("Delivery", "pdr"),
+    "age": ("Age of information", "age_mean_s"),
+    "latency": ("Radio latency", "cumulative_share"),
+    "busy": ("Channel busy ratio", "busy_ratio"),
+    "awareness": ("Awareness", "awareness"),
+    "denm": ("Reach of the DENMs", "share"),
+}
+_MOST_PANELS, _MOST_RECORDED = 6, 6
 
 
 def comparisons_of(index: Mapping[str, Any], tables: Mapping[str, Columns]) -> Iterator[Comparison]:
     keys = {key: own for key, own in index["keys"].items() if key != "seed" and len(own) > 1}
-    runs = tables["runs"]
-    for name, figure, title, label, factor in _CURVES:
-        if (table := tables.get(name)) is None:
-            continue
-        x_label, x = _abscissa(name, table)
-        form = Comparison(
-            *(name, title, name, x_label, label, []),
-            is_share=figure in _SHARES,
-            is_logarithmic=name in ("latency", "denm"),
-        )
-        yield from _panels(form, keys, runs, table, x, figure, factor)
+    for name, (title, column) in _CURVES.items():
+        if table := tables.get(name):
+            x, is_log = x_axis(table), name in ("latency", "denm")
+            empty = Comparison(name, title, name, x.label, _QUANTITIES[column], is_log=is_log)
+            yield from _panels(empty, keys, tables["runs"], table, x.values, column)
 
     table = _where(tables["differences"], {"table": "delivery"})
-    x_label, x = _abscissa("delivery", table)
-    title = f"Delivery, less that with {named(index['baseline'])}"
-    form = Comparison(
-        "difference", title, "differences", x_label, "difference in delivery ratio", []
-    )
-    yield from _panels(form, keys, runs, table, x, "difference", 1)
+    title, x = f"Delivery, less that with {named(index['baseline'])}", x_axis(table)
+    y = Quantity("difference in delivery ratio")
+    empty = Comparison("difference", title, "differences", x.label, y)
+    yield from _panels(empty, keys, tables["runs"], table, x.values, "difference")
+    for key in keys:
+        yield from _against(key, keys, tables)
 
-    figures = [
-        (name, "summary", {"figure": name}, *words) for name, words in (HEADLINE | _FURTHER).items()
-    ]
-    for name in list(dict.fromkeys(tables["metrics"]["name"]))[:_MOST_OWN]:
-        figures.append((name, "metrics", {"name": name}, f"mean {name}", 1))
-    for (key, values), (number, one) in itertools.product(keys.items(), enumerate(figures)):
-        name, file, wanted, label, factor = one
+
+def _against(key: str, keys: Keys, tables: Mapping[str, Columns]) -> Iterator[Comparison]:
+    """Draw each headline figure, and the mean of each recorded name, against a swept key."""
+    figures = [(name, "summary", {"figure": name}, y) for name, y in _HEADLINE.items()]
+    recorded = list(dict.fromkeys(tables["metrics"]["name"]))[:_MOST_RECORDED]
+    for n, name in enumerate(recorded, 1):
+        figures.append((f"metric{n}_{name}", "metrics", {"name": name}, Quantity(f"mean {name}")))
+    values, others = keys[key], {other: keys[other] for other in keys if other != key}
+    is_number = all(type(value) in (int, float) for value in values)
+    ticks = () if is_number else list(map(text_of, values))
+    for name, file, wanted, y in figures:
         table = _where(tables[file], wanted)
-        is_number = all(type(value) in (int, float) for value in values)
         x = np.array([v if is_number else values.index(v) for v in table[key].tolist()], float)
-        name = (
-            name if file == "summary" else f"metric{number - len(HEADLINE | _FURTHER) + 1}_{name}"
-        )
-        form = Comparison(
-            re.sub(r"[^\w.]", "_", f"{name[:60]}_by_{key[-80:]}", flags=re.ASCII),
-            *(f"{label[0].upper()}{label[1:]} against {key}", file, key, label, []),
-            has_bars=True,
-            ticks=() if is_number else list(map(text_of, values)),
-            is_share=name in _SHARES,
-        )
-        others = {other: own for other, own in keys.items() if other != key}
-        yield from _panels(form, others, runs, table, x, "mean", factor)
+        file_name = re.sub(r"[^\w.]", "_", f"{name[:60]}_by_{key[-80:]}", flags=re.ASCII)
+        title = f"{y.label[0].upper()}{y.label[1:]} against {key}"
+        empty = Comparison(file_name, title, file, key, y, has_bars=True, ticks=ticks)
+        yield from _panels(empty, others, tables["runs"], table, x, "mean")
 
 
 def text_of(value: Any) -> str:
@@ -101,16 +92,6 @@ def named(values: Mapping[str, Any]) -> str:
     return ", ".join(f"{key} = {text_of(value)}" for key, value in values.items())
 
 
-def _abscissa(name: str, table: Columns) -> tuple[str, Table]:
-    if name == "latency":
-        return "latency (ms)", table["latency_s"] * 1e3
-    if name == "denm":
-        return "time since the first DENM (ms)", table["delay_s"] * 1e3
-    if name == "busy":
-        return "simulated time (s)", table["time_s"]
-    return "distance (m)", (table["from_m"] + table["to_m"]) / 2
-
-
 def _where(table: Columns, wanted: Mapping[str, Any]) -> Columns:
     rows = np.ones(len(next(iter(table.values()))), bool)
     for key, value in wanted.items():
@@ -119,15 +100,9 @@ def _where(table: Columns, wanted: Mapping[str, Any]) -> Columns:
 
 
 def _panels(
-    form: Comparison,
-    keys: Keys,
-    runs: Columns,
-    table: Columns,
-    x: Table,
-    figure: str,
-    factor: float,
+    empty: Comparison, keys: Keys, runs: Columns, table: Columns, x: Floats, column: str
 ) -> Iterator[Comparison]:
-    """The last keys make the lines. If those would be too many, the first make several panels."""
+    """Give a figure a line for each setting. If those are too many, the first keys make panels."""
     names, table = list(keys), {**table, " x": x}
     split = 0
     while split < len(names) - 1 and math.prod(len(keys[n]) for n in names[split:]) > MOST_LINES:
@@ -145,16 +120,17 @@ def _panels(
             wanted = fixed | dict(zip(inner, values, strict=True))
             own = _where(table, wanted)
             order = np.argsort(own[" x"], kind="stable")
-            numbers = (own[name][order] * factor for name in (figure, "ci_low", "ci_high"))
-            failed = (_where(runs, wanted)["status"] != "ok").sum()
-            label = ", ".join(map(text_of, values)) + f" ({failed} failed)" * bool(failed)
+            numbers = (own[name][order] * empty.y.factor for name in (column, "ci_low", "ci_high"))
+            label = ", ".join(map(text_of, values))
+            if failed := (_where(runs, wanted)["status"] != "ok").sum():
+                label += f" ({failed} failed)"
             lines.append(Line(label.strip(), own[" x"][order], *numbers))
         if any(np.isfinite(line.y).any() for line in lines):
             yield replace(
-                form,
-                name=form.name + f"_{number}" * (len(panels) > 1),
-                title=form.title + f", with {named(fixed)}" * bool(fixed),
+                empty,
+                name=f"{empty.name}_{number}" if len(panels) > 1 else empty.name,
+                title=f"{empty.title}, with {named(fixed)}" if fixed else empty.title,
                 lines=lines,
-                legend=", ".join(inner) + f" (with {named(fixed)})" * bool(fixed),
+                legend=", ".join(inner) + (f" (with {named(fixed)})" if fixed else ""),
                 variants=len(keys[inner[-1]]) if len(inner) > 1 else 1,
             )

@@ -1,130 +1,127 @@
-"""The charts of one run, each with what it shows."""
+"""The charts of one run. Their captions are in templates/chart.html."""
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 
 import numpy as np
 
 from ..core import Columns, Floats
-from ._charts import MOST_POINTS, Chart, thinned
-from ._network import network_charts
+from ..radio import LOSS_CAUSES
+from ._charts import Axis, Chart, literal, x_axis
+from ._map import spread
 
-_MOST_OWN_CHARTS = 12
-_LOSSES = {
-    "lost_too_weak": "too weak",
-    "lost_sending": "sending",
-    "lost_busy_receiving": "busy receiving",
-    "lost_collision": "collision",
-}
-_NOTES = {
-    "delivery": "The share of the pairs that was received. A pair is a packet and an equipped"
-    " vehicle that it was meant for, at their distance when the packet went on air.",
-    "losses": "The share of the pairs lost to each cause. Too weak: lost even with no interference."
-    " Sending: the receiver was on air itself. Busy receiving: it had locked onto an earlier frame."
-    " Collision: other frames drowned it.",
-    "age": "How old the newest message from a neighbour is, averaged over the time between its"
-    " receptions.",
-    "gap": "The time between two receptions from one neighbour, if it is at most 10 s.",
-    "latency": "From the hand-over to the sender's radio until the arrival, with the wait for a"
-    " free channel.",
-    "sending_delay": "From a packet's making until the hand-over to its radio. It comes from"
-    " coupling two simulators in steps, and a real radio would not have it.",
-    "busy": "The share of each 100 ms in which a station sensed the channel busy, or sent.",
-    "awareness": "The share of all vehicles that an equipped one has lately heard of, by a CAM or a"
-    " CPM, or has seen itself.",
-    "denm": "The share of the equipped vehicles in its area that had received it.",
-    "vehicles": "Present at each step.",
-    "pose_age_s": "From the poses' stamp to the step, on the source's clock.",
-    "lag_s": "How far the ROS clock had passed the step.",
-}
-_BAND = " A point is the mean of several values, in a band from their least to their most."
+_MOST_POINTS, _MOST_RECORDED, _MOST_VEHICLES = 600, 12, 4
 
 
-def charts_of(tables: Mapping[str, Columns], own: Mapping[str, Columns]) -> Iterator[Chart]:
-    """`own` has a table over time for each name that behaviours recorded."""
+def charts_of(tables: Mapping[str, Columns], recorded: Mapping[str, Columns]) -> Iterator[Chart]:
+    """`recorded` has a table over time for each name that behaviours recorded."""
     yield from _over_distance(tables["delivery"], tables["age"])
     yield from _of_etsi_messages(tables)
-    if "links" in tables:
-        yield from network_charts(tables["links"], tables["cells"])
+    if "links" in tables and len(tables["links"]["time_s"]):
+        yield from _of_network(tables["links"], tables["cells"])
     for name, title in (("latency", "Radio latency"), ("sending_delay", "Stepping delay")):
         if name in tables and len((table := tables[name])["receptions"]):
-            milliseconds = next(iter(table.values())) * 1e3
-            yield Chart(
-                *(name, title, _NOTES[name], table, f"{title.lower()} (ms)", milliseconds),
-                *("share of the receptions", {"": table["cumulative_share"]}),
-                is_share=True,
-                is_stepped=True,
-            )
-    if len((busy := tables["busy"])["time_s"]) > MOST_POINTS:
-        table = thinned(busy["time_s"], busy["busy_ratio"])
-        yield _over_time("busy", "Channel busy ratio", _NOTES["busy"], table, "busy ratio")
+            x = Axis(f"{title.lower()} (ms)", x_axis(table).values)
+            y_label, lines = "share of the receptions", {"": table["cumulative_share"]}
+            yield Chart(name, title, table, x, y_label, lines, is_share=True, is_stepped=True)
+    if len((busy := tables["busy"])["time_s"]) > _MOST_POINTS:
+        yield _over_time("busy", "Channel busy ratio", _thinned(busy, "busy_ratio"), "busy ratio")
     elif len(busy["time_s"]):
-        yield Chart(
-            *("busy", "Channel busy ratio", _NOTES["busy"], busy, "simulated time (s)"),
-            *(busy["time_s"], "busy ratio"),
-            {"mean": busy["busy_ratio"], "busiest station": busy["busy_ratio_max"]},
-        )
-    for number, (name, table) in enumerate(list(own.items())[:_MOST_OWN_CHARTS], 1):
-        yield _over_time(f"metric{number}", name, "Recorded by a behaviour.", table, name)
+        lines = {"mean": busy["busy_ratio"], "busiest station": busy["busy_ratio_max"]}
+        yield Chart("busy", "Channel busy ratio", busy, x_axis(busy), "busy ratio", lines)
+    for number, (name, table) in enumerate(list(recorded.items())[:_MOST_RECORDED], 1):
+        yield _over_time(f"metric{number}", name, table, name, "Recorded by a behaviour.")
     steps = tables["steps"]
-    for column, title, label in (
-        ("vehicles", "Vehicles", "vehicles"),
-        ("pose_age_s", "Age of the poses", "age (s)"),
-        ("lag_s", "Lag", "lag (s)"),
-    ):
-        if column == "vehicles" or np.nan_to_num(steps[column]).any():
-            table = thinned(steps["time_s"], steps[column])
-            yield _over_time(column.removesuffix("_s"), title, _NOTES[column], table, label)
+    yield _over_time("vehicles", "Vehicles", _thinned(steps, "vehicles"), "vehicles")
+    if np.nan_to_num(steps["pose_age_s"]).any():
+        yield _over_time("pose_age", "Age of the poses", _thinned(steps, "pose_age_s"), "age (s)")
+    if np.nan_to_num(steps["lag_s"]).any():
+        yield _over_time("lag", "Lag", _thinned(steps, "lag_s"), "lag (s)")
+
+
+def _over_distance(delivery: Columns, age: Columns) -> Iterator[Chart]:
+    if len(pairs := delivery["pairs"]):
+        x, y_label, lines = x_axis(delivery), "packet delivery ratio", {"": delivery["pdr"]}
+        yield Chart("delivery", "Delivery", delivery, x, y_label, lines, is_share=True)
+        if f"lost_{LOSS_CAUSES[0]}" in delivery:
+            y_label = "share of the pairs"
+            lines = {why.replace("_", " "): delivery[f"lost_{why}"] / pairs for why in LOSS_CAUSES}
+            yield Chart("losses", "Losses by cause", delivery, x, y_label, lines, is_share=True)
+    for name, title in (("age", "Age of information"), ("gap", "Gap between receptions")):
+        if len(age["gaps"]):
+            mean, p95 = age[f"{name}_mean_s"], age[f"{name}_p95_s"]
+            lines = {"mean": mean * 1e3, "95th percentile": p95 * 1e3}
+            is_wide = 0 < 30 * mean.min() < p95.max()
+            yield Chart(name, title, age, x_axis(age), f"{name} (ms)", lines, is_log=is_wide)
 
 
 def _of_etsi_messages(tables: Mapping[str, Columns]) -> Iterator[Chart]:
     if (table := tables.get("awareness")) and len(table["pairs"]):
-        yield Chart(
-            *("awareness", "Awareness", _NOTES["awareness"], table, "distance (m)", table["to_m"]),
-            "share of the vehicles known",
-            {"at this distance": table["awareness"], "within it": table["awareness_within"]},
-            is_share=True,
-        )
+        x, y_label = Axis("distance (m)", table["to_m"]), "share of the vehicles known"
+        lines = {"at this distance": table["awareness"], "within it": table["awareness_within"]}
+        yield Chart("awareness", "Awareness", table, x, y_label, lines, is_share=True)
     if table := tables.get("denm"):
         rows = (table["raised_s"] == table["raised_s"][0]) & (table["origin"] == table["origin"][0])
         table = {name: column[rows] for name, column in table.items() if name != "origin"}
         if table["vehicles"][0]:
+            title, x = "Reach of the first DENM", Axis("delay (s)", table["delay_s"])
             yield Chart(
-                *("denm", "Reach of the first DENM", _NOTES["denm"], table, "delay (s)"),
-                *(table["delay_s"], "share reached", {"": table["share"]}),
-                is_share=True,
+                "denm", title, table, x, "share reached", {"": table["share"]}, is_share=True
             )
 
 
-def _over_distance(delivery: Columns, age: Columns) -> Iterator[Chart]:
-    def chart(
-        name: str, title: str, table: Columns, label: str, lines: Mapping[str, Floats]
-    ) -> Chart:
-        middles, is_share = (table["from_m"] + table["to_m"]) / 2, table is delivery
-        return Chart(
-            name, title, _NOTES[name], table, "distance (m)", middles, label, lines, None, is_share
+def _of_network(links: Columns, cells: Columns) -> Iterator[Chart]:
+    starts = spread(len(links["time_s"]), _MOST_POINTS)
+    with np.errstate(invalid="ignore"):
+        table = {
+            name: np.add.reduceat(np.nan_to_num(column), starts)
+            / np.add.reduceat(~np.isnan(column), starts, dtype=int)
+            for name, column in links.items()
+        }
+    x = x_axis(table)
+    if lines := _by_direction(table, "_latency_mean_s", 1e3):
+        yield Chart("link_latency", "Latency by direction", table, x, "latency (ms)", lines)
+    if lines := _by_direction(table, "_mbps", 1):
+        yield Chart("throughput", "Throughput", table, x, "throughput (Mbit/s)", lines)
+
+    names = list(dict.fromkeys(["", *cells["cell"]]))  # the first stands for no cell
+    numbers, lines = np.array([names.index(cell) for cell in cells["cell"]], float), {}
+    for vehicle, _ in Counter(cells["vehicle"]).most_common(_MOST_VEHICLES):
+        own = cells["vehicle"] == vehicle
+        rows = cells["time_s"][own].searchsorted(x.values, "right")
+        lines[f"vehicle {literal(vehicle, 12)}"] = np.append(np.nan, numbers[own])[rows]
+    if len(names) > 1:
+        key = ", ".join(f"{number} is {name or 'none'}" for number, name in enumerate(names))
+        caption = f"For the vehicles that changed it most often. Cell {key}."
+        yield Chart(
+            "cells", "Serving cell", {"time_s": x.values} | lines, x, "cell", lines, caption
         )
 
-    if len(delivery["pairs"]):
-        yield chart(
-            "delivery", "Delivery", delivery, "packet delivery ratio", {"": delivery["pdr"]}
-        )
-        if _LOSSES.keys() <= delivery.keys():
-            shares = {label: delivery[name] / delivery["pairs"] for name, label in _LOSSES.items()}
-            yield chart("losses", "Losses by cause", delivery, "share of the pairs", shares)
-    for name, title in (("age", "Age of information"), ("gap", "Gap between receptions")):
-        if len(age["gaps"]):
-            lines = {"mean": age[f"{name}_mean_s"], "95th percentile": age[f"{name}_p95_s"]}
-            drawn = chart(name, title, age, f"{name} (ms)", {k: v * 1e3 for k, v in lines.items()})
-            least, most = lines["mean"].min(), lines["95th percentile"].max()
-            yield replace(drawn, is_logarithmic=0 < 30 * least < most)
+
+def _by_direction(table: Columns, suffix: str, factor: float) -> dict[str, Floats]:
+    return {
+        name.removesuffix(suffix).replace("_", " "): column * factor
+        for name, column in table.items()
+        if name.endswith(suffix) and np.nan_to_num(column).any()
+    }
 
 
-def _over_time(name: str, title: str, note: str, table: Columns, label: str) -> Chart:
+def _over_time(name: str, title: str, table: Columns, y_label: str, caption: str = "") -> Chart:
     band = (table["min"], table["max"]) if (table["min"] < table["max"]).any() else None
-    return Chart(
-        *(name, title, note + _BAND * bool(band), table, "simulated time (s)", table["time_s"]),
-        *(label, {"": table["mean"]}, band),
-    )
+    return Chart(name, title, table, x_axis(table), y_label, {"": table["mean"]}, caption, band)
+
+
+def _thinned(table: Columns, column: str) -> Columns:
+    """Cut a column's known values into at most _MOST_POINTS groups, and sum up each group."""
+    is_known = ~np.isnan(table[column])
+    times_s, values = table["time_s"][is_known], table[column][is_known]
+    starts = spread(len(values), _MOST_POINTS)
+    counts = np.diff(starts, append=len(values))
+    return {
+        "time_s": np.add.reduceat(times_s, starts) / counts,
+        "mean": np.add.reduceat(values, starts) / counts,
+        "min": np.minimum.reduceat(values, starts),
+        "max": np.maximum.reduceat(values, starts),
+    }

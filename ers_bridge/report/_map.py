@@ -10,10 +10,9 @@ from typing import Any
 import numpy as np
 
 from ..core import SPEED, YAW, Floats, Rows, Snapshot, Table
+from ..metrics import Context, JoinedTable, Metric
 
-MOST_LINKS = 200  # in one frame
-
-_MOST_VEHICLES = 10_000  # in one frame
+_MOST_VEHICLES, _MOST_LINKS = 10_000, 200  # in one frame
 _MOST_FRAMES = 1_500
 _MOST_BYTES = 3_500_000
 _MOST_CORNERS = 100_000
@@ -30,6 +29,9 @@ class _Frame:
     links: Rows = field(default_factory=lambda: np.zeros((0, 2), np.intp))  # -1 is no row
     receptions: int = 0
 
+    def shown_equipped(self) -> Table:
+        return np.isin(self.rows, self.rows if self.equipped is None else self.equipped)
+
     def shown_links(self) -> Rows:
         numbers = np.full(self.all_vehicles + 1, -1)  # the extra one is for the row -1
         numbers[self.rows] = np.arange(len(self.rows))
@@ -38,20 +40,35 @@ class _Frame:
 
     @property
     def weight(self) -> int:
-        return len(self.shown) * _BYTES_OF_POSE + MOST_LINKS * 4
+        return len(self.shown) * _BYTES_OF_POSE + _MOST_LINKS * 4
 
 
-class MapFrames:
-    """Holds every `stride`th step and the last. The stride doubles whenever they are too much."""
+class Map(Metric):
+    """Holds every `stride`th step and the last. The stride doubles when they outgrow a page."""
 
-    def __init__(self) -> None:
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
         self.bounds = np.array([[np.inf] * 2, [-np.inf] * 2])  # the least and greatest x and y
         self._frames: list[_Frame] = []
         self._last: _Frame | None = None
         self._stride = 1
         self._seen = self._weight = 0
 
-    def add(self, time_ns: int, whole: Snapshot) -> None:
+    def add(self, table: JoinedTable) -> None:
+        if table.starts_step:
+            self._add_frame(table.step_ns, table.snapshot)
+        if table.has_radio and (frame := self._last):
+            stations, arrivals = table.traffic.stations, table.traffic.outcomes.arrivals
+            frame.equipped = stations["row"].copy()
+            if not frame.receptions:
+                shown = arrivals.take(spread(len(arrivals), _MOST_LINKS))
+                rows = np.full(int(stations["station"].max(initial=-1)) + 2, -1)
+                rows[stations["station"]] = stations["row"]
+                ends = np.column_stack([table.column("sender", shown), shown["station"]])
+                frame.links = rows.take(ends, mode="clip")
+            frame.receptions += len(arrivals)
+
+    def _add_frame(self, time_ns: int, whole: Snapshot) -> None:
         rows = spread(len(whole), _MOST_VEHICLES)
         shown = whole if len(rows) == len(whole) else whole.take(rows)
         self._last = frame = _Frame(time_ns, shown, rows, len(whole))
@@ -60,72 +77,53 @@ class MapFrames:
             return
         self._frames.append(frame)
         self._weight += frame.weight
-        self._cover(frame)
+        if len(places := shown.poses[:, :2]):
+            self.bounds[0] = np.minimum(self.bounds[0], places.min(axis=0))
+            self.bounds[1] = np.maximum(self.bounds[1], places.max(axis=0))
         if self._weight > _MOST_BYTES or len(self._frames) > _MOST_FRAMES:
             self._frames, self._stride = self._frames[::2], self._stride * 2
-            self._weight = sum(one.weight for one in self._frames)
-
-    def add_radio(self, equipped: Rows, links: Rows, receptions: int) -> None:
-        """Tell of the last step which of its rows had a radio, and between which a packet went."""
-        assert self._last
-        self._last.equipped = equipped
-        if not self._last.receptions:
-            self._last.links = links
-        self._last.receptions += receptions
+            self._weight = sum(kept.weight for kept in self._frames)
 
     def data(self, buildings: Sequence[Floats] = (), fixed: Collection[str] = ()) -> dict[str, Any]:
-        """Positions are float32 from a centre, since UTM coordinates need more digits than that."""
+        """Return what map.js reads. Positions count from a centre: float32 cannot hold UTM."""
         frames = self._frames.copy()
         if self._last and self._last is not frames[-1]:
             frames.append(self._last)
-        places = np.concatenate([one.shown.poses[:, :2] for one in frames])
+        places = np.concatenate([frame.shown.poses[:, :2] for frame in frames])
         centre = np.median(places, axis=0).round() if len(places) else np.zeros(2)
-        ids, first, numbers = np.unique(
-            np.concatenate([one.shown.ids for one in frames]),
-            return_index=True,
-            return_inverse=True,
-        )
-        types = np.concatenate([one.shown.types for one in frames])[first]
-        motion = np.concatenate([one.shown.poses[:, [YAW, SPEED]] for one in frames])
-        equipped = [
-            np.isin(one.rows, one.rows if one.equipped is None else one.equipped) for one in frames
-        ]
-        links = [one.shown_links() for one in frames]
-        corners = np.cumsum([len(one) for one in buildings])
+        all_ids = np.concatenate([frame.shown.ids for frame in frames])
+        ids, first, numbers = np.unique(all_ids, return_index=True, return_inverse=True)
+        types = np.concatenate([frame.shown.types for frame in frames])[first]
+        motion = np.concatenate([frame.shown.poses[:, [YAW, SPEED]] for frame in frames])
+        equipped = [frame.shown_equipped() for frame in frames]
+        links = [frame.shown_links() for frame in frames]
+        present = [frame.all_vehicles for frame in frames]
+        receptions = [frame.receptions for frame in frames]
+        corners = np.cumsum(list(map(len, buildings)))
         outlines = buildings[: int(corners.searchsorted(_MOST_CORNERS))]
+        cuts = {
+            f"one step in {self._stride:,}": self._stride > 1,
+            f"at most {_MOST_VEHICLES:,} vehicles a step": max(present) > _MOST_VEHICLES,
+            f"at most {_MOST_LINKS} links a step": max(receptions) > _MOST_LINKS,
+            "the first buildings": len(outlines) < len(buildings),
+        }
         return {
             "centre": centre.tolist(),
             "ids": [name.decode(errors="replace") for name in ids],
             "types": [name.decode(errors="replace") for name in types],
             "fixed": sorted(fixed),
-            "times": [one.time_ns / 1e9 for one in frames],
-            "counts": [len(one.shown) for one in frames],
-            "present": [one.all_vehicles for one in frames],
-            "receptions": [one.receptions for one in frames],
+            "times": [frame.time_ns / 1e9 for frame in frames],
+            "counts": [len(frame.shown) for frame in frames],
+            "present": present,
+            "receptions": receptions,
             "linkCounts": [len(some) for some in links],
             "poses": _packed(np.column_stack([places - centre, motion]).clip(-1e30, 1e30), "<f4"),
             "numbers": _packed(numbers, "<u4"),
             "equipped": _packed(np.concatenate(equipped), "u1"),
             "links": _packed(np.concatenate(links), "<u2"),
-            "buildings": [(one - centre).round(1).ravel().tolist() for one in outlines],
-            "note": self._note(frames, len(outlines) < len(buildings)),
+            "buildings": [(outline - centre).round(1).ravel().tolist() for outline in outlines],
+            "cuts": [text for text, applies in cuts.items() if applies],
         }
-
-    def _cover(self, frame: _Frame) -> None:
-        if len(places := frame.shown.poses[:, :2]):
-            self.bounds[0] = np.minimum(self.bounds[0], places.min(axis=0))
-            self.bounds[1] = np.maximum(self.bounds[1], places.max(axis=0))
-
-    def _note(self, frames: list[_Frame], fewer_buildings: bool) -> str:
-        cuts = [f"one step in {self._stride:,}"] * (self._stride > 1)
-        if any(one.all_vehicles > _MOST_VEHICLES for one in frames):
-            cuts.append(f"at most {_MOST_VEHICLES:,} vehicles a step")
-        if any(one.receptions > MOST_LINKS for one in frames):
-            cuts.append(f"at most {MOST_LINKS} links a step")
-        cuts += ["the first buildings"] * fewer_buildings
-        return f"The map is thinned to {' and '.join(cuts)}. The figures use everything." * bool(
-            cuts
-        )
 
 
 def spread(count: int, most: int) -> Rows:

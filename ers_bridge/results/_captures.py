@@ -45,7 +45,7 @@ class Captures(Metric):
     def _write(self, capture: Capture, table: JoinedTable, rows: Table) -> None:
         for number, time_ns, *_ in rows.tolist():
             packet = table.packet(number)
-            with suppress(ValueError):  # the bytes of a user's own on that channel
+            with suppress(ValueError):  # the bytes of a user's own on that topic
                 if packet.channel.startswith("etsi/") and (frame := frame_of(packet.payload)):
                     is_first_hop = frame.hops_left == frame.most_hops
                     sender = frame.source.station_id

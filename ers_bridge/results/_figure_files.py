@@ -13,7 +13,7 @@ from ._older import older_figures
 
 
 def write_figures(results: Path, output: Path, figures: Mapping[str, bytes], state: str) -> None:
-    """`state` stands for the tables that the figures show. Figures of another state are removed."""
+    """Write figures, and remove those of other tables. `state` is a hash of the tables shown."""
     with writing("figures in", output):
         manifest = Manifest(output, _kind(results, output))
         if output == results / "figures" and not any(results.glob(".ers-bridge-*.json")):

@@ -30,7 +30,7 @@ class ResultsFolder:
 
     @contextmanager
     def staging(self, names: Iterable[str], inputs: Iterable[str]) -> Iterator[None]:
-        """`names` are the files and folders that this run writes, beside those of every run."""
+        """Hold the folder during a run. `names` are what it writes, beside what every run does."""
         names = [*_ALWAYS, *names]
         with locked(self.path), writing("results in", self.path):
             manifest = self._checked(names)
@@ -55,7 +55,7 @@ class ResultsFolder:
         (self.stage / name).write_bytes(content)
 
     def _publish(self) -> None:
-        self._manifest().replace(self.stage)
+        Manifest(self.path, "run", older_run).replace(self.stage)
         shutil.rmtree(self.stage)
         remove_figures(self.path)
 
@@ -70,17 +70,11 @@ class ResultsFolder:
         elif _names_in(self.stage) <= {"scenario.yaml", "metrics.csv.part"}:
             shutil.rmtree(self.stage)
 
-    def _manifest(self) -> Manifest:
-        manifest = Manifest(self.path, "run")
-        if not manifest.listed:
-            manifest.older = older_run(self.path)
-        return manifest
-
     def _checked(self, names: Iterable[str]) -> Manifest:
         if self.path.exists() and not self.path.is_dir():
             raise BridgeError("output", f"{self.path} is a file; the results need a folder")
         with writing("results folder", self.path):
-            manifest = self._manifest()
+            manifest = Manifest(self.path, "run", older_run)
             manifest.check(names)
             if not self._force and (_has_results(manifest) or _names_in(self.stage) & _VALUABLE):
                 raise BridgeError(

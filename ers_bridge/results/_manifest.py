@@ -6,7 +6,7 @@ import fcntl
 import json
 import os
 import tempfile
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -26,7 +26,9 @@ class Manifest:
     without manifests wrote. Those may have been edited, so they move to earlier/ when replaced.
     """
 
-    def __init__(self, folder: Path, kind: str) -> None:
+    def __init__(
+        self, folder: Path, kind: str, find_older: Callable[[Path], set[str]] | None = None
+    ) -> None:
         self.folder, self.path = folder, folder / f".ers-bridge-{kind}.json"
         content = read_json(self.path)
         if content.get("version", _VERSION) != _VERSION:
@@ -34,7 +36,7 @@ class Manifest:
         self.listed: dict[str, str] = content.get("files", {})
         self.made_from: str = content.get("made_from", "")
         self.ours = {name for name, old in self.listed.items() if self._hash(name) == old}
-        self.older: set[str] = set()
+        self.older = find_older(folder) if find_older and not self.listed else set()
 
     def check(self, names: Iterable[str]) -> None:
         """Raise if a user's file is in the way of a file or folder with one of these names."""
@@ -115,7 +117,7 @@ class Manifest:
         path.write_text(json.dumps(content | {"files": files}, indent=1), encoding="ascii")
 
     def _hash(self, name: str) -> str | None:
-        """What lies behind a link, or outside the folder, is not what we wrote."""
+        """Return None for a file behind a link or outside the folder: we did not write it."""
         path = self.folder.resolve() / name
         with suppress(OSError):
             if path.parent == path.parent.resolve() and path.is_relative_to(self.folder.resolve()):
@@ -154,7 +156,7 @@ def free_name(path: Path) -> Path:
 
 
 def read_json(path: Path) -> dict[str, Any]:
-    """A file that is missing or is no JSON object gives an empty dict."""
+    """Return a file's JSON object, or an empty dict if it has none."""
     with suppress(OSError, ValueError):
         if isinstance(content := json.loads(path.read_bytes()), dict):
             return content

@@ -38,17 +38,12 @@ _ASKED_FOR = {
         "  model: (veins|inet|simu5g)",
     ),
 }
+_MEANS = "summary|differences|delivery|losses|age|latency|busy|awareness|denm|metrics"
 _SWEEP = {
     "sweep.json": rb'\{\s*"format": "ers_bridge.sweep"',
     "report.html": _PAGE,
     "runs.csv": rb".*status,fingerprint,",
-    **{
-        f"{name}.csv": rb".*runs,\w+,ci_low,ci_high"
-        for name in (
-            *("summary", "differences", "delivery", "losses", "age", "latency", "busy"),
-            *("awareness", "denm", "metrics"),
-        )
-    },
+    **{f"{name}.csv": rb".*runs,\w+,ci_low,ci_high" for name in _MEANS.split("|")},
 }
 _FIGURE = re.compile(
     r"(delivery|difference|losses|age|latency|busy|awareness|denm|[\w.]+_by_[\w.]+)(_\d)?"
@@ -57,7 +52,7 @@ _FIGURE = re.compile(
 
 
 def older_run(folder: Path) -> set[str]:
-    """A scenario.yaml alone is no run: users copy it into their projects."""
+    """Return an older run's files. A scenario.yaml alone is none: users copy it to projects."""
     found = _marked(folder, _RUN)
     if "scenario.yaml" not in found or found.isdisjoint(("summary.json", "INCOMPLETE")):
         return set()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
@@ -24,22 +25,12 @@ from ..recording import (
     SteppedTraffic,
     is_recording,
 )
-from ..report import Page, charts_of, recorded_section, write_page
+from ..report import Map, charts_of, render_page, write_page
 from ..scenario import Document, ScenarioError, check, checked_measure, plain, set_key
-from ._map import Map
 
 _REMEDY = "Make one with `ers-bridge replay --record NAME`, or with the node's `record` parameter"
 _WIDTHS_M = (0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 25)
 _BINS = 40
-_FATES = {
-    "counted": "In the delivery ratio",
-    "unsent": "Reported unsent",
-    "under_way": "Possibly under way at the end",
-    "no_pose": "Sender or receiver with no pose",
-    "no_radio": "Sent to a vehicle with no radio",
-    "overheard": "Heard by one it was not meant for",
-    "repeated": "Heard again by the same receiver",
-}
 
 
 def report_recording(path: Path, output: Path, changes: Mapping[str, Any]) -> None:
@@ -106,8 +97,8 @@ class MeasuredRecording:
             )
         return found
 
-    def page(self) -> Page:
-        recording, tables, times = self.recording, self.tables, self.tables["steps"]["time_s"]
+    def page(self) -> bytes:
+        recording, times = self.recording, self.tables["steps"]["time_s"]
         for warning in self.warnings:
             log.warning("%s", warning)
         summary = self.figures | {
@@ -117,43 +108,26 @@ class MeasuredRecording:
             "max_m": self.measure.max_m,
             "warnings": self.warnings,
         }
-        settings = [
-            ("Simulated time", f"{times[0]:.12g} to {times[-1]:.12g} s"),
-            ("Ended", recording.ending.message),
-            ("Steps", f"{len(times):,}"),
-            ("Timestep", f"{recording.timestep:.12g} s"),
-            ("Seed", str(recording.seed)),
-            ("Most vehicles at once", f"{summary['most_vehicles_at_once']:,}"),
-            ("Frame", ", ".join(sorted(self._frames - {""})) or "not named"),
-            ("Behaviours", ", ".join(recording.behaviours) or "none"),
-        ]
-        sections = recorded_section(self.figures["metrics"])
-        if fates := self._fates():
-            sections["fates"] = "What is counted", fates
-        charts = list(charts_of(tables, self._records.over_time()))
-        radio = "a radio, whose settings it does not hold" if recording.packets else "no radio"
-        return Page(
-            f"A recorded run of {summary['vehicles']:,} vehicles",
-            f"The recording {recording.path.resolve().name}, with {radio}.",
-            *(summary, charts, settings, self._map.frames.data(), sections),
-        )
-
-    def _fates(self) -> list[tuple[str, str]]:
-        if not (self.stepped and self.stepped.packets.total()):
-            return []
-        packets, receptions = self.stepped.packets, self.stepped.receptions.copy()
-        if summary := self.recording.summary:
+        packets = self.stepped.packets if self.stepped else Counter()
+        receptions = self.stepped.receptions.copy() if self.stepped else Counter()
+        if recording.summary:
             # Add the receptions that came after the last step, which only the summary counts.
             receptions["under_way"] += summary["packets"]["delivered"] - receptions.total()
-        return [
-            (label, f"{packets[key]:,} packets, {receptions[key]:,} receptions")
-            for key, label in _FATES.items()
-            if key == "counted" or packets[key] or receptions[key]
-        ]
+        return render_page(
+            "recording.html",
+            recording=recording,
+            summary=summary,
+            charts=charts_of(self.tables, self._records.over_time()),
+            map=self._map.data(),
+            times=times,
+            frames=self._frames,
+            packets=packets,
+            receptions=receptions,
+        )
 
 
 def _measure(recording: Recording, changes: Mapping[str, Any]) -> Measure:
-    """Start from the run's own keys. With none, bins are finer where vehicles stay close."""
+    """Apply changes to the run's own keys. If none sets the bins, fit them to the scene."""
     document: Document = {}
     for key, value in changes.items():
         if not key.startswith("measure."):
@@ -164,15 +138,17 @@ def _measure(recording: Recording, changes: Mapping[str, Any]) -> Measure:
     check(document := plain(document))
     keys = recording.notes.get("measure", {}) | document.get("measure", {})
     if not {"bin_m", "max_m"} & keys.keys():
-        widest = 0.0
-        with closing(recording.steps()) as steps:
-            for step in steps:
-                if step.given.snapshot:
-                    widest = max(
-                        widest, math.hypot(*np.ptp(step.given.snapshot.poses[:, :3], axis=0))
-                    )
-                if widest > _WIDTHS_M[-2] * _BINS:
-                    break
-        width = next((metres for metres in _WIDTHS_M if metres * _BINS >= widest), _WIDTHS_M[-1])
+        width = _bin_width_m(recording)
         keys |= {"bin_m": width, "max_m": width * _BINS}
     return checked_measure(keys)
+
+
+def _bin_width_m(recording: Recording) -> float:
+    widest = 0.0
+    with closing(recording.steps()) as steps:
+        for step in steps:
+            if snapshot := step.given.snapshot:
+                widest = max(widest, math.hypot(*np.ptp(snapshot.poses[:, :3], axis=0)))
+            if widest > _WIDTHS_M[-2] * _BINS:
+                break
+    return next((metres for metres in _WIDTHS_M if metres * _BINS >= widest), _WIDTHS_M[-1])

@@ -19,7 +19,7 @@ from ..report import summary_lines
 
 @dataclass(frozen=True, repr=False)
 class Results:
-    """`summary` is as summary.json. A table maps the columns of its CSV file to arrays."""
+    """A run's `summary`, as in summary.json, and its tables, which map columns to arrays."""
 
     summary: Mapping[str, Any]
     folder: Path | None

@@ -6,7 +6,6 @@ import io
 import json
 import os
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TextIO
@@ -16,7 +15,7 @@ from ..engine import Observer, Run
 from ..its import Stations
 from ..metrics import Measurements, Records
 from ..recording import running
-from ..report import render_page, scenario_page
+from ..report import Map, charts_of, render_page
 from ..scenario import (
     Given,
     Inputs,
@@ -32,7 +31,6 @@ from ..scenario import (
 )
 from ._captures import Captures
 from ._folder import SCENARIO_HEAD, ResultsFolder
-from ._map import Map
 from ._named_files import named_files
 from ._results import Results
 
@@ -63,91 +61,125 @@ def run_scenario(
     inputs: Inputs | None = None,
 ) -> Results:
     folder = None if output is None else ResultsFolder(Path(output).expanduser(), force=force)
-    with ExitStack() as stack:
-        warnings = stack.enter_context(collected_warnings())
-        inputs = inputs or Inputs()
-        modules = stack.enter_context(UserModules(inputs.module_folders(scenario.keys.python_path)))
-        stage = folder.stage if folder else None
+    stage, inputs = folder.stage if folder else None, inputs or Inputs()
+    folders = inputs.module_folders(scenario.keys.python_path)
+    with collected_warnings() as warnings, UserModules(folders) as modules:
         with inputs.watching():
             check_keywords(scenario, modules)
             loaded = LoadedScenario(scenario, modules, stage, live, inputs)
-        scenario, document = loaded.scenario, loaded.document()
-        settings, keys = scenario.settings, scenario.keys
-        if live:
-            settings = replace(
-                settings, record=live.settings.record, event_log=live.settings.event_log
-            )
-        read = _input_files(loaded, modules, inputs)
-        context = loaded.context()
-        measurements = Measurements(context, map_metric := Map(context))
-        file: TextIO = io.StringIO(newline="")
-        if folder:
-            names = [f"{name}.csv" for name in measurements.table_names()]
-            stack.enter_context(folder.staging([*names, *_further_files(scenario)], read))
-            folder.write("scenario.yaml", SCENARIO_HEAD + dump_yaml(document))
-            part = folder.stage / "metrics.csv.part"
-            file = stack.enter_context(
-                part.open("w", encoding="utf-8", errors="replace", newline="")
-            )
-            if keys.record:
-                settings = replace(settings, record=str(folder.stage / "recording"))
-            if keys.event_log:
-                settings = replace(settings, event_log=str(folder.stage / "events.jsonl"))
-        elif keys.record or keys.event_log or keys.pcap or keys.pcap_heard_by:
-            raise ScenarioError("record, event_log and pcap write files, so the run needs a folder")
+        measured = _MeasuredRun(loaded, modules, inputs, live, warnings)
+        return measured.into_folder(folder) if folder else measured.in_memory()
 
-        replay = loaded.replay(settings)
-        records, lint = Records(context, replay.duration_ns, file), ScenarioLint(loaded)
-        measurements.metrics.append(records)
+
+class _MeasuredRun:
+    """Runs a loaded scenario with its metrics."""
+
+    def __init__(
+        self,
+        loaded: LoadedScenario,
+        modules: UserModules,
+        inputs: Inputs,
+        live: LiveSources | None,
+        warnings: Sequence[str],
+    ) -> None:
+        self._loaded, self._modules, self._inputs, self._warnings = (
+            loaded,
+            modules,
+            inputs,
+            warnings,
+        )
+        self._keys, self._settings = loaded.scenario.keys, loaded.scenario.settings
+        if live:
+            self._set(record=live.settings.record, event_log=live.settings.event_log)
+        self._read_before = self._input_files()
+        self._context = loaded.context()
+        self._map = Map(self._context)
+        self._measurements = Measurements(self._context, self._map)
+
+    def in_memory(self) -> Results:
+        keys, file = self._keys, io.StringIO(newline="")
+        if keys.record or keys.event_log or keys.pcap or keys.pcap_heard_by:
+            raise ScenarioError("record, event_log and pcap write files, so the run needs a folder")
+        summary = self._simulate(file, None)
+        return Results(
+            summary, None, file.getvalue(), self._measurements.files(self._measurements.tables())
+        )
+
+    def into_folder(self, folder: ResultsFolder) -> Results:
+        loaded, document, stage = self._loaded, self._loaded.document(), folder.stage
+        names = [f"{name}.csv" for name in self._measurements.table_names()]
+        if self._keys.record:
+            self._set(record=str(stage / "recording"))
+        if self._keys.event_log:
+            self._set(event_log=str(stage / "events.jsonl"))
+        with folder.staging([*names, *_further_files(loaded.scenario)], self._read_before):
+            folder.write("scenario.yaml", SCENARIO_HEAD + dump_yaml(document))
+            part = stage / "metrics.csv.part"
+            with part.open("w", encoding="utf-8", errors="replace", newline="") as file:
+                summary = self._simulate(file, stage)
+            records_hash = sha256(part.rename(stage / "metrics.csv"))
+            tables = self._measurements.tables()
+            for name, table in (saved := self._measurements.files(tables)).items():
+                folder.write(f"{name}.csv", csv_text(table).encode())
+            charts = charts_of(tables, self._records.over_time())
+            shown = self._map.data(loaded.buildings.outlines, loaded.fleet.fixed)
+            page = render_page(
+                "run.html", scenario=document, summary=summary, charts=charts, map=shown
+            )
+            folder.write("report.html", page)
+            text = json.dumps(summary, indent=2, ensure_ascii=False)
+            folder.write("summary.json", f"{text}\n".encode(errors="replace"))
+        return Results(summary, folder.path.absolute(), records_hash, saved)
+
+    def _set(self, **settings: Any) -> None:
+        self._settings = replace(self._settings, **settings)
+
+    def _simulate(self, records_file: TextIO, stage: Path | None) -> dict[str, Any]:
+        """Run to the end, and return the summary."""
+        loaded, measurements, keys = self._loaded, self._measurements, self._keys
+        replay, lint = loaded.replay(self._settings), ScenarioLint(loaded)
+        self._records = Records(self._context, replay.duration_ns, records_file)
+        measurements.metrics.append(self._records)
 
         def measure(run: Run) -> Observer:
             if stage and (keys.pcap or keys.pcap_heard_by):
                 stations = run.world.part(Stations)
-                measurements.metrics.append(Captures(context, stage, keys, stations))
+                measurements.metrics.append(Captures(self._context, stage, keys, stations))
             return measurements
 
-        with inputs.watching(stage), running(replay, "run", measure, lambda _: lint) as started:
+        with (
+            self._inputs.watching(stage),
+            running(replay, "run", measure, lambda _: lint) as started,
+        ):
             finished, steps = started
             for _ in steps:
                 pass
         if not finished.steps:
             raise BridgeError("source", "the run was stopped before its first step")
+        summary = self._summary(finished)
+        lint.warn(summary, self._map.bounds)
+        return summary | {"warnings": list(self._warnings)}
 
-        summary = {
+    def _summary(self, finished: Run) -> dict[str, Any]:
+        loaded = self._loaded
+        return {
             "format": "ers_bridge.summary",
             "version": _SUMMARY_VERSION,
             **finished.summary(),
-            **measurements.headline(),
-            "radio": scenario.radio.model,
-            "seed": settings.seed,
+            **self._measurements.headline(),
+            "radio": loaded.scenario.radio.model,
+            "seed": self._settings.seed,
             "duration_s": min(finished.radio_ns - 1, finished.end_ns) / 1e9,
-            "max_m": scenario.measure.max_m,
+            "max_m": loaded.scenario.measure.max_m,
             "versions": loaded.versions(),
-            "inputs": _input_files(loaded, modules, inputs),
+            "inputs": self._input_files(),
             "input_checks": [finding._asdict() for finding in loaded.sources.findings()],
         }
-        lint.warn(summary, map_metric.frames.bounds)
-        summary["warnings"], tables = list(warnings), measurements.tables()
-        own = measurements.files(tables)
-        if not folder:
-            assert isinstance(file, io.StringIO)
-            return Results(summary, None, file.getvalue(), own)
 
-        file.close()
-        metrics = part.rename(folder.stage / "metrics.csv")
-        for name, table in own.items():
-            folder.write(f"{name}.csv", csv_text(table).encode())
-        map_data = map_metric.frames.data(loaded.buildings.outlines, loaded.fleet.fixed)
-        page = scenario_page(document, summary, tables, records.over_time(), map_data)
-        folder.write("report.html", render_page(page))
-        text = json.dumps(summary, indent=2, ensure_ascii=False)
-        folder.write("summary.json", f"{text}\n".encode(errors="replace"))
-        return Results(summary, folder.path.absolute(), sha256(metrics), own)
-
-
-def _input_files(loaded: LoadedScenario, modules: UserModules, inputs: Inputs) -> dict[str, str]:
-    inputs.name([*modules.files(), *named_files(loaded.scenario, modules.files())])
-    return inputs.files()
+    def _input_files(self) -> dict[str, str]:
+        modules = self._modules.files()
+        self._inputs.name([*modules, *named_files(self._loaded.scenario, modules)])
+        return self._inputs.files()
 
 
 def _further_files(scenario: Scenario) -> list[str]:

@@ -77,7 +77,7 @@ def _connected(scheduler: str, work: Path) -> Iterator[Any]:
 
 
 def _next_to_end(client: Any, ended: Any) -> Any:
-    """Dask itself would wait for a new worker for ever."""
+    """Return the next future to end. Unlike Dask, give up when no worker is left."""
     give_up_at = None
     while not ended.has_ready():
         if client.status != "running" or client.nthreads():
@@ -92,15 +92,15 @@ def _next_to_end(client: Any, ended: Any) -> Any:
 
 
 def _on_worker() -> Callable[..., tuple[str, Any]]:
-    """A local function travels by value, so neither scheduler nor worker needs us to unpack it."""
+    """Return what a worker calls. As a local function, it can be unpickled without ers_bridge."""
     module = _task.__name__
 
     def call(work: str, wanted: str, *task: Any) -> tuple[str, Any]:
         try:
-            ours = __import__(module, fromlist=["unfit"])
+            ours = __import__(module, fromlist=["worker_problem"])
         except ImportError as error:
             return f"it lacks ers_bridge {wanted} ({error})", None
-        problem = ours.unfit(work, wanted)
+        problem = ours.worker_problem(work, wanted)
         return problem, ours.attempt(*task, ours.dask_stop()) if task and not problem else None
 
     return call

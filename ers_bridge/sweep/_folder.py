@@ -12,11 +12,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..core import BridgeError, writing
+from ..core import BridgeError, log, writing
 from ..results import EARLIER, Manifest, free_name, locked, older_sweep, read_json, remove_figures
 from ..scenario import digest
 from ._identity import RECEIPT, Receipt, States
-from ._plan import Values
+from ._plan import Values, describe
 from ._statistics import TABLE_NAMES
 
 INDEX, FORMAT, VERSION = "sweep.json", "ers_bridge.sweep", 1
@@ -27,7 +27,7 @@ _OUTPUTS = (INDEX, "report.html", *(f"{name}.csv" for name in TABLE_NAMES))
 @dataclass
 class Run:
     values: Values
-    key: str  # it stands for all that the results depend on, but for the files that it reads
+    key: str  # a hash of all that the results depend on, except the files that it reads
     expected: Mapping[str, str]  # the files that it is known to read, with their states
     status: str = "missing"  # or ok, or failed
     cause: str = ""
@@ -38,6 +38,10 @@ class Run:
         words = "_".join(f"{key.rpartition('.')[2]}={value}" for key, value in self.values.items())
         name = re.sub(r"[^\w=.+-]", "-", words, flags=re.ASCII).lstrip(".-+=")
         return f"{name[-100:] or 'run'}_{digest([self.key, words])[:8]}"
+
+    def fail(self, cause: str) -> None:
+        self.status, self.cause = "failed", cause
+        log.error("the run with %s has failed: %s", describe(self.values), cause)
 
     def entry(self) -> dict[str, Any]:
         """Return the run as the index lists it."""
@@ -71,7 +75,7 @@ class SweepFolder:
     def opened(self) -> Iterator[None]:
         with locked(self.path):
             with writing("sweep's folder", self.path):
-                manifest = self._manifest()
+                manifest = Manifest(self.path, "sweep", older_sweep)
                 manifest.check(_OUTPUTS)
                 if (self.path / INDEX).exists():
                     read_index(self.path)
@@ -99,21 +103,20 @@ class SweepFolder:
                     places[run.key].remove(place)
                     break
 
-    def take(self, run: Run, attempt: Path) -> None:
+    def take(self, run: Run, attempt: Path, *, has_failed: bool) -> None:
         """Move what a worker has written for a run into runs/."""
         with writing("run", self._runs / run.name), suppress(FileNotFoundError):
             receipt = Receipt()
-            if run.status == "ok":
-                receipt = Receipt.read(attempt).completed(run.key, run.expected)
-            else:
+            if has_failed:
                 (attempt / "summary.json").unlink(missing_ok=True)
+            else:
+                receipt = Receipt.read(attempt).completed(run.key, run.expected)
             receipt.write(attempt)
             Manifest(attempt, "run").claim_all()
             run.place = attempt.rename(free_name(self._runs / run.name))
-            run.cause = run.cause.replace(str(attempt), f"runs/{run.name}")
 
     def settle(self, runs: Sequence[Run]) -> None:
-        """Leave under runs/ no run of ours but these. The earlier tables then no longer hold."""
+        """Move these runs into runs/ and all others out, after removing the outdated tables."""
         with writing("sweep's folder", self.path):
             others = set(_run_folders(self._runs)) - {run.place for run in runs}
             moving = [run for run in runs if run.place and run.place != self._runs / run.name]
@@ -128,17 +131,11 @@ class SweepFolder:
     def publish(self, files: Mapping[str, bytes]) -> None:
         """Replace the index, the tables and the page. If they change, their figures go."""
         with writing("sweep's folder", self.path):
-            manifest = self._manifest()
+            manifest = Manifest(self.path, "sweep", older_sweep)
             before = manifest.listed
             manifest.write(files)
             if manifest.listed != before:
                 remove_figures(self.path)
-
-    def _manifest(self) -> Manifest:
-        manifest = Manifest(self.path, "sweep")
-        if not manifest.listed:
-            manifest.older = older_sweep(self.path)
-        return manifest
 
     def _retire(self, place: Path) -> None:
         """Delete what a failed run wrote, and move all else to earlier/."""

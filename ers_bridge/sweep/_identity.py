@@ -75,7 +75,7 @@ def release() -> str:
     return f"{PACKAGE_VERSION}+{digest(sorted(map(sha256, filter(Path.is_file, files))))[:12]}"
 
 
-def located(scenario: Scenario) -> tuple[Scenario, list[Path]]:
+def portable(scenario: Scenario) -> tuple[Scenario, list[Path]]:
     """Return the scenario as another process can run it, and the files of the modules it names.
 
     The folder of each module that is not installed joins its `python_path`.
@@ -86,8 +86,10 @@ def located(scenario: Scenario) -> tuple[Scenario, list[Path]]:
         | {"with": with_absolute_paths(entry.get("with", {}), folder)}
         for name, entry in scenario.behaviours.items()
     }
-    names = [one["use"] for one in behaviours.values()]
-    names += [one.settings.format for one in scenario.sources if ":" in one.settings.format]
+    names = [entry["use"] for entry in behaviours.values()]
+    names += [
+        source.settings.format for source in scenario.sources if ":" in source.settings.format
+    ]
     folders, files = list(scenario.keys.python_path), []
     with UserModules(folders):
         for name in names:

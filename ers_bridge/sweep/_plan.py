@@ -47,13 +47,15 @@ class Plan:
     baseline: Values  # what a combination's values are replaced with, to give its baseline
 
     def runs(self) -> Iterator[tuple[Combination, Values, Scenario]]:
-        for one in self.combinations:
+        for combination in self.combinations:
             if SEED not in self.keys:
-                yield one, one.values, one.scenario
+                yield combination, combination.values, combination.scenario
             for seed in self.keys.get(SEED, ()):
-                values = {key: seed if key == SEED else one.values[key] for key in self.keys}
-                settings = replace(one.scenario.settings, seed=int(seed))
-                yield one, values, replace(one.scenario, settings=settings)
+                values = {
+                    key: seed if key == SEED else combination.values[key] for key in self.keys
+                }
+                settings = replace(combination.scenario.settings, seed=int(seed))
+                yield combination, values, replace(combination.scenario, settings=settings)
 
 
 def describe(values: Values) -> str:
@@ -65,7 +67,7 @@ def plan_sweep(
     changes: Mapping[str, Any] | None = None,
     baseline: Mapping[str, Any] | None = None,
 ) -> Plan:
-    """A key in `changes` is no longer swept."""
+    """Return the plan of a scenario's sweep. A key that `changes` sets is no longer swept."""
     document, folder, name = start_of(given)
     changes = dict(changes or {})
     swept = {key: changes.pop(key) for key in list(changes) if key.partition(".")[0] == "sweep"}
@@ -92,7 +94,7 @@ def plan_sweep(
         # A whole section is set before the keys inside it.
         own = dict(sorted(own.items(), key=lambda pair: pair[0].count(".")))
         try:
-            scenario = scenario_of(*copy.deepcopy((document, own)), folder)
+            scenario = scenario_of(copy.deepcopy(document), copy.deepcopy(own), folder)
         except BridgeError as error:
             raise ScenarioError(f"{name}with {describe(values)}: {error}") from None
         combinations.append(Combination(values, scenario))
@@ -104,8 +106,8 @@ def _axes(sweep: Any, prefix: str) -> Iterator[tuple[str, dict[Value, Document]]
     """Yield each swept key, with the changes that each of its values stands for."""
     if not isinstance(sweep, Mapping):
         raise ScenarioError("sweep must map keys to lists, as in `seed: [1, 2, 3]`")
-    for key, choices in ((f"{prefix}{key}", choices) for key, choices in sweep.items()):
-        if key == CASE:
+    for name, choices in sweep.items():
+        if (key := f"{prefix}{name}") == CASE:
             yield key, _cases(choices)
         elif isinstance(choices, Mapping):
             yield from _axes(choices, f"{key}.")
@@ -114,7 +116,7 @@ def _axes(sweep: Any, prefix: str) -> Iterator[tuple[str, dict[Value, Document]]
         elif len(choices) > _MOST_RUNS:
             raise ScenarioError(f"sweep.{key} has more than {_MOST_RUNS:,} values")
         else:
-            axis = {_label(key, one): {key: one} for one in choices}
+            axis = {_label(key, choice): {key: choice} for choice in choices}
             if len(axis) < len(choices):
                 raise ScenarioError(f"sweep.{key} has a value twice")
             yield key, axis

@@ -18,7 +18,7 @@ from ._statistics import tables_of
 
 @dataclass(frozen=True, repr=False)
 class SweepResults:
-    """Each of `tables` is an attribute too, and maps the columns of its CSV file to arrays."""
+    """A sweep's `tables`. Each is an attribute too, and maps its file's columns to arrays."""
 
     folder: Path
     tables: Mapping[str, Columns]
@@ -44,8 +44,8 @@ def write_results(folder: SweepFolder, index: Mapping[str, Any]) -> SweepResults
     tables = tables_of(folder.path, index)
     files = {f"{name}.csv": csv_text(tables[name]).encode(errors="replace") for name in tables}
     done = [folder.path / run["folder"] for run in index["runs"] if run["status"] == "ok"]
-    summaries = (json.loads((one / "summary.json").read_bytes()) for one in done)
-    warnings = list(dict.fromkeys(text for one in summaries for text in one["warnings"]))
+    summaries = (json.loads((place / "summary.json").read_bytes()) for place in done)
+    warnings = list(dict.fromkeys(text for summary in summaries for text in summary["warnings"]))
     scenario = read_document(done[0] / "scenario.yaml") if done else {}
     files["report.html"] = render_sweep_page(index, tables, scenario, warnings)
     folder.publish(files | index_file(index))
@@ -62,7 +62,7 @@ def plot_results(folder: Path, output: Path, kind: str, width_mm: float) -> list
         raise BridgeError("output", f"the sweep in {folder} has not finished; run it again")
     tables = tables_of(folder, index)
     figures = {
-        f"{figure.name}.{kind}": figure.drawn(kind, width_mm)
+        f"{figure.name}.{kind}": figure.draw(kind, width_mm)
         for figure in comparisons_of(index, tables)
     }
     write_figures(folder, output, figures, digest(list(map(csv_text, tables.values()))))

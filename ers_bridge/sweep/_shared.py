@@ -19,7 +19,7 @@ _Read = TypeVar("_Read")
 
 @dataclass
 class Shared:
-    """The sweep fills `folder` as it checks the combinations."""
+    """The folder of sources and copied modules, which the sweep fills as it checks its plan."""
 
     folder: Path
     copies: dict[Path, Path] = field(default_factory=dict)  # by the user's folder
@@ -30,7 +30,7 @@ class Shared:
         for folder in map(Path, folders):
             own = {path for path in files if path.is_relative_to(folder)}
             packages = {folder / path.relative_to(folder).parts[0] for path in own}
-            own.update(*(one.rglob("*.py") for one in packages), folder.glob("*.py") if own else ())
+            own.update(*(top.rglob("*.py") for top in packages), folder.glob("*.py") if own else ())
             for path in filter(Path.is_file, own - self.modules.keys()):
                 copies = self.copies.setdefault(folder, self.folder / f"code{len(self.copies)}")
                 copy = copies / path.relative_to(folder)
@@ -41,7 +41,7 @@ class Shared:
 
 
 class SharedInputs(Inputs):
-    """With `states`, a file is hashed once for all combinations."""
+    """Reads each source once for all runs. With `states`, it also hashes each file once."""
 
     def __init__(self, shared: Shared, states: States | None = None) -> None:
         super().__init__()

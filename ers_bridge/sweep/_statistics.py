@@ -12,31 +12,24 @@ from typing import Any
 import numpy as np
 
 from ..core import Columns, Floats, Table
-from ..metrics import DIRECTIONS
+from ..radio import LOSS_CAUSES
 from ._plan import SEED, Values
 
 # What one run gives for a table: for each row's place, such as a bin, its figures by name.
 Rows = dict[tuple[Any, ...], dict[str, float]]
 
-HEADLINE = (
-    *("pdr", "busy_ratio", "latency_mean_s", "latency_p95_s", "age_mean_s", "age_p95_s"),
-    *("gap_mean_s", "gap_p95_s", "measured_packets", "pairs", "received", "vehicles"),
-    "equipped_vehicles",
-)
-# Only some runs have these figures and tables.
-_FURTHER = (
-    *("awareness", "denm_share", "denm_delay_mean_s", "handovers"),
-    *(
-        f"{way}_{name}"
-        for way in DIRECTIONS
-        for name in ("latency_mean_s", "latency_p95_s", "mbps")
-    ),
-)
+# These come first, also if all runs fail. The summaries' other numbers follow them.
+_HEADLINE = ["pdr", "busy_ratio", "latency_mean_s", "latency_p95_s", "age_mean_s", "age_p95_s"]
+_HEADLINE += ["gap_mean_s", "gap_p95_s", "measured_packets", "pairs", "received"]
+_HEADLINE += ["vehicles", "equipped_vehicles"]
+_NOT_AVERAGED = {"version", "steps", "seed", "duration_s", "max_m", "most_vehicles_at_once"}
+_NOT_AVERAGED |= {"pairs_beyond_max_m", "received_beyond_max_m"}
+# Only some runs have these tables.
 _OPTIONAL = {"awareness": "awareness", "denm": "denm_share"}  # with the figure that tells of each
 _BIN = ("from_m", "to_m")
-_LOSSES = ("lost_too_weak", "lost_sending", "lost_busy_receiving", "lost_collision")
+_LOSSES = [f"lost_{cause}" for cause in LOSS_CAUSES]
 # Each table's columns that give a row's place, and its figures.
-_TABLES = {
+_TABLES: dict[str, tuple[Sequence[str], Sequence[str]]] = {
     "summary": (("figure",), ("mean",)),
     "delivery": (_BIN, ("pdr",)),
     "losses": (_BIN, _LOSSES),
@@ -55,15 +48,16 @@ _POINTS_IN_A_DECADE = 50
 def tables_of(folder: Path, index: Mapping[str, Any]) -> dict[str, Columns]:
     """Return all tables of the sweep that `index` lists."""
     runs, keys = index["runs"], [key for key in index["keys"] if key != SEED]
-    found = [_read(folder / run["folder"]) if run["status"] == "ok" else {} for run in runs]
+    summaries = [_summary(folder, run) for run in runs]
+    found = [_read(folder / run["folder"], own) for run, own in zip(runs, summaries, strict=True)]
     _put_on_one_grid(found)
     groups: dict[tuple[Any, ...], list[dict[str, Rows]]] = {}
-    for run, one in zip(runs, found, strict=True):
-        groups.setdefault(tuple(run["values"][key] for key in keys), []).append(one)
+    for run, run_tables in zip(runs, found, strict=True):
+        groups.setdefault(tuple(run["values"][key] for key in keys), []).append(run_tables)
 
-    tables, differences = {"runs": _runs(folder, index, found)}, []
+    tables, differences = {"runs": _runs(index, summaries, found)}, []
     for name, (places, figures) in _TABLES.items():
-        if name in _OPTIONAL and not any(one.get(name) for one in found):
+        if name in _OPTIONAL and not any(run.get(name) for run in found):
             continue
         rows = []
         for labels, own in groups.items():
@@ -72,8 +66,9 @@ def tables_of(folder: Path, index: Mapping[str, Any]) -> dict[str, Columns]:
             rows += [values | row | more for row in _means(name, own)]
             if (base := tuple((values | index["baseline"]).values())) != labels:
                 differences += [values | row for row in _differences(name, own, groups[base])]
-        columns = [column for one in figures for column in (one, *_bounds(one, figures))]
-        columns += ["failed"] * (name == "summary")
+        columns = [column for figure in figures for column in (figure, *_bounds(figure, figures))]
+        if name == "summary":
+            columns.append("failed")
         tables[name] = _columns(rows, [*keys, *places, "runs", *columns])
     columns = ["table", "figure", *_PLACES, "runs", "difference", "ci_low", "ci_high"]
     return tables | {"differences": _columns(differences, [*keys, *columns])}
@@ -107,7 +102,7 @@ def _samples(name: str, runs: Sequence[Mapping[str, Rows]], places: Sequence[Any
 
 def _places(name: str, runs: Iterable[Mapping[str, Rows]]) -> list[tuple[Any, ...]]:
     if name == "summary":
-        return list(dict.fromkeys([*zip(HEADLINE), *(p for r in runs for p in r.get(name, ()))]))
+        return list(dict.fromkeys([*zip(_HEADLINE), *(p for r in runs for p in r.get(name, ()))]))
     return sorted({place for run in runs for place in run.get(name, ())})
 
 
@@ -123,11 +118,11 @@ def _means(name: str, runs: Sequence[Mapping[str, Rows]]) -> Iterator[dict[str, 
 def _differences(
     name: str, runs: Sequence[Mapping[str, Rows]], baseline: Sequence[Mapping[str, Rows]]
 ) -> Iterator[dict[str, Any]]:
-    """Both have their runs in the order of the seeds."""
+    """Yield the paired differences. Both lists have their runs in the order of the seeds."""
     (columns, figures), places = _TABLES[name], _places(name, [*runs, *baseline])
     found = interval(_samples(name, runs, places) - _samples(name, baseline, places))
     for figure, row in np.argwhere(found[0].T).tolist():
-        values = (one[row, figure] for one in found)
+        values = (array[row, figure] for array in found)
         yield (
             {"table": name, "figure": figures[figure]}
             | dict(zip(columns, places[row], strict=True))
@@ -135,10 +130,18 @@ def _differences(
         )
 
 
-def _read(folder: Path) -> dict[str, Rows]:
-    summary = json.loads((folder / "summary.json").read_bytes())
+def _summary(folder: Path, run: Mapping[str, Any]) -> Any:
+    path = folder / run["folder"] / "summary.json"
+    return json.loads(path.read_bytes()) if run["status"] == "ok" else {}
+
+
+def _read(folder: Path, summary: Mapping[str, Any]) -> dict[str, Rows]:
+    """Return a run's tables by name. A failed run has no summary, and so none."""
+    if not summary:
+        return {}
+    numbers = (name for name in summary if type(summary[name]) in (int, float, type(None)))
     found: dict[str, Rows] = {
-        "summary": {(n,): {"mean": summary[n]} for n in (*HEADLINE, *_FURTHER) if n in summary},
+        "summary": {(n,): {"mean": summary[n]} for n in numbers if n not in _NOT_AVERAGED},
         "metrics": {(name,): figures for name, figures in summary["metrics"].items()},
     }
     for name in ("delivery", "age", "latency", "busy", *_OPTIONAL):
@@ -146,7 +149,7 @@ def _read(folder: Path) -> dict[str, Rows]:
             continue
         with (folder / f"{name}.csv").open(encoding="utf-8", newline="") as file:
             lines = list(csv.DictReader(file))
-        rows = [{k: float(v or "nan") for k, v in one.items() if k != "origin"} for one in lines]
+        rows = [{k: float(v or "nan") for k, v in line.items() if k != "origin"} for line in lines]
         rows = _pooled(rows) if name == "denm" else rows
         found[name] = {tuple(row[key] for key in _TABLES[name][0]): row for row in rows}
     found["losses"] = {
@@ -168,7 +171,7 @@ def _pooled(rows: list[dict[str, float]]) -> list[dict[str, float]]:
 
 
 def _put_on_one_grid(runs: Sequence[dict[str, Rows]]) -> None:
-    """Each run has latencies of its own, so read all distributions at the same ones."""
+    """Resample the runs' distributions of latency at the same latencies."""
     if not (latencies := np.ravel(_places("latency", runs))).size:
         return
     low, high = np.log10(np.maximum(latencies[[0, -1]], 1e-6)) * _POINTS_IN_A_DECADE
@@ -181,19 +184,17 @@ def _put_on_one_grid(runs: Sequence[dict[str, Rows]]) -> None:
             run["latency"] = {(at,): {"cumulative_share": share} for at, share in pairs}
 
 
-def _runs(folder: Path, index: Mapping[str, Any], found: Sequence[Mapping[str, Rows]]) -> Columns:
-    rows, names = [], {f"metrics.{name}": name for (name,) in _places("metrics", found)}
+def _runs(
+    index: Mapping[str, Any], summaries: Sequence[Any], found: Sequence[Mapping[str, Rows]]
+) -> Columns:
     figures = [name for (name,) in _places("summary", found)]
-    for run in index["runs"]:
-        row = run["values"] | run | {"fingerprint": ""}
-        if run["status"] == "ok":
-            summary = json.loads((folder / run["folder"] / "summary.json").read_bytes())
-            row = row | {key: summary.get(key) for key in ("fingerprint", *HEADLINE, *_FURTHER)}
-            row |= {f"metrics.{name}": one["mean"] for name, one in summary["metrics"].items()}
-        rows.append(row)
-    return _columns(
-        rows, [*index["keys"], "status", "fingerprint", *figures, *names, "cause", "folder"]
-    )
+    recorded = [f"metrics.{name}" for (name,) in _places("metrics", found)]
+    rows = []
+    for run, summary in zip(index["runs"], summaries, strict=True):
+        means = {f"metrics.{name}": own["mean"] for name, own in summary.get("metrics", {}).items()}
+        rows.append({"fingerprint": ""} | summary | means | run | run["values"])
+    names = [*index["keys"], "status", "fingerprint", *figures, *recorded, "cause", "folder"]
+    return _columns(rows, names)
 
 
 def _columns(rows: Sequence[Values], names: Sequence[str]) -> Columns:

@@ -18,7 +18,7 @@ from ..results import named_files
 from ..scenario import Given, LoadedScenario, ScenarioError, UserModules, check_keywords, digest
 from ._cluster import cluster_attempts
 from ._folder import Run, SweepFolder
-from ._identity import Receipt, States, identity, located, release
+from ._identity import Receipt, States, identity, portable, release
 from ._local import local_attempts
 from ._plan import Combination, Plan, describe, plan_sweep
 from ._results import SweepResults, write_results
@@ -103,16 +103,17 @@ def _gather(ended: Iterator[Ended], runs: list[Run], total: int, folder: SweepFo
     with tqdm(initial=total - len(runs), total=total, unit="run", disable=None, smoothing=0) as bar:
         for number, attempt, cause in ended:
             run = runs[number]
-            run.status, run.cause = "failed" if cause else "ok", cause
             if attempt:
-                folder.take(run, attempt)
+                folder.take(run, attempt, has_failed=bool(cause))
             if cause:
-                log.error("the run with %s has failed: %s", describe(run.values), run.cause)
+                run.fail(cause.replace(str(attempt), f"runs/{run.name}") if run.place else cause)
+            else:
+                run.status = "ok"
             bar.update()
 
 
 def _fail_outdated(runs: Sequence[Run]) -> None:
-    """If runs have read different contents of one file, only those with today's count."""
+    """If a file has changed between the runs that read it, fail those with its old content."""
     receipts = [(run, Receipt.read(run.place)) for run in runs if run.place]
     written = {name for _, receipt in receipts for name in receipt.written}
     written |= set(map(os.path.dirname, written))  # the runs themselves have changed these
@@ -120,12 +121,11 @@ def _fail_outdated(runs: Sequence[Run]) -> None:
     for _, receipt in receipts:
         for name in receipt.states.keys() - written:
             seen.setdefault(name, set()).add(receipt.states[name])
-    today = States()
+    current = States()
     for run, receipt in receipts:
         for name, state in receipt.states.items():
-            if len(seen.get(name, ())) > 1 and state != today[name]:
-                run.status, run.cause = "failed", f"{name} has changed during the sweep"
-                log.error("the run with %s has failed: %s", describe(run.values), run.cause)
+            if len(seen.get(name, ())) > 1 and state != current[name]:
+                run.fail(f"{name} has changed during the sweep")
                 break
 
 
@@ -148,7 +148,7 @@ def _write_jobs(
         for number, combination in enumerate(combinations):
             inputs = SharedInputs(shared, states)
             with _naming(combination):
-                scenario, files = located(combination.scenario)
+                scenario, files = portable(combination.scenario)
                 with UserModules(scenario.keys.python_path) as modules:
                     loaded = LoadedScenario(scenario, modules, inputs=inputs)
                     inputs.name(named_files(loaded.scenario, modules.files()))
@@ -171,14 +171,13 @@ def _naming(combination: Combination) -> Iterator[None]:
 def _each_warning_once() -> Iterator[None]:
     seen: set[str] = set()
 
-    class Once(logging.Filter):
-        def filter(self, record: logging.LogRecord) -> bool:
-            is_new = record.getMessage() not in seen
-            seen.add(record.getMessage())
-            return is_new
+    def is_new(record: logging.LogRecord) -> bool:
+        was_seen = record.getMessage() in seen
+        seen.add(record.getMessage())
+        return not was_seen
 
-    log.addFilter(once := Once())
+    log.addFilter(is_new)
     try:
         yield
     finally:
-        log.removeFilter(once)
+        log.removeFilter(is_new)

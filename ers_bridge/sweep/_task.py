@@ -33,10 +33,10 @@ _CHILD = (
 )
 # The runs are the parallel work, so a library's own threads would only compete with them.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
-_SECONDS_BETWEEN_LOOKS = 0.05
+_POLL_S = 0.05
 
 
-def unfit(work: str, wanted: str) -> str:
+def worker_problem(work: str, wanted: str) -> str:
     """Return why this worker cannot take part, or nothing."""
     if release() != wanted:
         return f"it has ers_bridge {release()}, and the sweep {wanted}"
@@ -48,7 +48,7 @@ def unfit(work: str, wanted: str) -> str:
 
 
 def dask_stop() -> Callable[[], bool]:
-    """Dask lets a cancelled task run on, so the task must look for itself."""
+    """Return a test of whether this task should stop, since Dask lets a cancelled one run on."""
     from distributed import Status, get_worker
 
     worker = get_worker()
@@ -76,14 +76,14 @@ def attempt(
     except OSError as error:
         return str(folder), f"it could not be started: {error}"
     try:
-        return str(folder), _awaited(process, folder, limit_s, is_stopped)
+        return str(folder), _wait_for(process, folder, limit_s, is_stopped)
     finally:
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
         process.wait()
 
 
-def _awaited(
+def _wait_for(
     process: subprocess.Popen[bytes],
     folder: Path,
     limit_s: float | None,
@@ -95,7 +95,7 @@ def _awaited(
             return f"it passed the time limit of {limit_s:g} s"
         if is_stopped():
             return "it was stopped"
-        time.sleep(_SECONDS_BETWEEN_LOOKS)
+        time.sleep(_POLL_S)
     if status < 0:
         return f"it crashed with signal {-status} ({signal.strsignal(-status)})"
     if status == 0 and (folder / "summary.json").exists():

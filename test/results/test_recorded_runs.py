@@ -1,5 +1,6 @@
 """A run's recording repeats the run, and has its figures."""
 
+import re
 import tracemalloc
 
 import numpy as np
@@ -54,7 +55,7 @@ def test_the_report_has_the_measure_keys_the_awareness_and_the_denms(tmp_path):
     measured = assert_same_figures(results, recording)
     assert {"awareness", "denm_share"} <= measured.figures.keys()
     assert measured.figures["metrics"]["rssi_dbm"]["count"] > 10
-    assert {"awareness", "denm"} <= {chart.name for chart in measured.page().charts}
+    assert {b"awareness", b"denm"} <= set(re.findall(rb'<figure id="(\w+)"', measured.page()))
     wider = MeasuredRecording(recording, {"measure.max_m": 400}).measure
     assert (wider.max_m, wider.bin_m) == (400, 50)
     given = {"behaviours": [f"{__name__}:Listener"]}
