@@ -50,8 +50,8 @@ class MeasuredRecording:
         timing = recording.timing or Timing(0, 0, 2 * KEEP_NS, tells_losses=False, is_exact=False)
         context = Context(self.measure, timing, recording.site, recording.notes.get("servers"))
         duration_ns = recording.end_ns if recording.timing else recording.duration_ns
-        self._map, self._records = Map(context), Records(context, duration_ns)
-        measurements = Measurements(context, self._map, self._records)
+        self.map, self._records = Map(context), Records(context, duration_ns)
+        measurements = Measurements(context, self.map, self._records)
         self.stepped = None if recording.timing else SteppedTraffic(recording)
         self._frames: set[str] = set()
         entries = recording.read(RECORDS, RECEPTIONS if self.stepped else TRAFFIC)
@@ -112,13 +112,15 @@ class MeasuredRecording:
         receptions = self.stepped.receptions.copy() if self.stepped else Counter()
         if recording.summary:
             # Add the receptions that came after the last step, which only the summary counts.
-            receptions["under_way"] += summary["packets"]["delivered"] - receptions.total()
+            receptions["under_way"] += (
+                recording.summary["packets"]["delivered"] - receptions.total()
+            )
         return render_page(
             "recording.html",
             recording=recording,
             summary=summary,
             charts=charts_of(self.tables, self._records.over_time()),
-            map=self._map.data(),
+            map=self.map.data(),
             times=times,
             frames=self._frames,
             packets=packets,

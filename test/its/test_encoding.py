@@ -35,13 +35,29 @@ EVENT = ID, ID, N(0, 65_535), TIME, TIME, N(0, 15), *PLACE, N(0, 7), st.just(600
 DENMS = st.builds(Denm, *EVENT, st.just(False), N(0, 255), N(0, 255), ANGLE, SPEED, PATH)
 ENDS = st.tuples(*EVENT).map(lambda values: Denm(*values, True))
 OBJECTS = st.builds(
-    *(PerceivedObject, N(0, 65_535), DELTA.map(lambda n: n - 1), N(-9, 9), SPEED, ANGLE, ANGLE),
-    *(N(1, 256), N(1, 256), N(0, 1500), N(0, 11)),
+    PerceivedObject,
+    N(0, 65_535),
+    DELTA.map(lambda n: n - 1),
+    N(-9, 9),
+    SPEED,
+    ANGLE,
+    ANGLE,
+    N(1, 256),
+    N(1, 256),
+    N(0, 1500),
+    N(0, 11),
 )
 SENSORS = st.builds(Sensor, N(0, 4095), N(1, 99), N(100, 3599)) | st.just(Sensor(1500, 0, 0))
 CPMS = st.builds(
-    *(Cpm, ID, TIME, *PLACE, st.none() | ANGLE, st.none() | SENSORS, st.just(0)),
-    *(st.lists(OBJECTS, max_size=12).map(tuple), st.none() | st.tuples(N(1, 8), N(1, 8))),
+    Cpm,
+    ID,
+    TIME,
+    *PLACE,
+    st.none() | ANGLE,
+    st.none() | SENSORS,
+    st.just(0),
+    st.lists(OBJECTS, max_size=12).map(tuple),
+    st.none() | st.tuples(N(1, 8), N(1, 8)),
 )
 CAM = Cam(7, 1, 5, 481_000_000, 115_000_000, 52_000, 900, 1000, 0, 45, 18, 0, 0, 0, ())
 
@@ -84,7 +100,7 @@ def test_a_cpms_bytes_say_what_they_need(tmp_path):
 @pytest.mark.parametrize("area", [None, Area(-481_000_000, -115_000_000, 500)])
 def test_a_frame_reads_back(area):
     source = Source(5, 7, 99, -1, -2, -300, 900)
-    frame = Frame(source, 2001, CAM, 1, area, 3 * bool(area), 9, 10, 60_000, security_bytes=90)
+    frame = Frame(source, 2001, CAM, 1, area, 3 if area else 0, 9, 10, 60_000, security_bytes=90)
     back = frame_of(bytes(frame))
     assert (len(bytes(frame)), len(back), bytes(back)) == (len(frame), len(frame), bytes(frame))
     assert (back.source, back.area, back.message) == (source, area, CAM)

@@ -27,7 +27,7 @@ def test_cams_follow_the_way_driven(tmp_path, speed, interval):
     sources = drive(tmp_path, lambda t: {"a": (speed * t, 0), "ear": (0, 9)})
     _, heard = heard_by("ear", {"sources": sources, "behaviours": {"cam": service("CamService")}})
     assert set(intervals_ms(heard)) == {interval}
-    with_path = [one for one in heard if one[2].path is not None]
+    with_path = [call for call in heard if call[2].path is not None]
     assert set(intervals_ms(with_path)) == {-(-500 // interval) * interval}
     way = sum(point.delta_longitude for point in with_path[-1][2].path) / 134.3  # in metres
     assert min(5 * speed, 200) <= -way + 1 <= min(6 * speed, 225) + 1
@@ -64,10 +64,10 @@ def test_a_denm_is_forwarded_through_its_area_by_the_farthest():
 def test_a_denm_is_repeated_updated_and_cancelled():
     results, heard = heard_by("car1", line_of_cars(update_every_s=2, cancel_after_s=3, hop_limit=1))
     told = [
-        (one.reference_time - heard[0][2].reference_time, one.is_terminated) for *_, one in heard
+        (denm.reference_time - heard[0][2].reference_time, denm.is_terminated) for *_, denm in heard
     ]
     assert told == [(0, False), (2000, False), (3000, True)]
-    assert len({one.action for *_, one in heard}) == 1
+    assert len({denm.action for *_, denm in heard}) == 1
     assert results.summary["packets"]["sent"] == 5  # at 1, 2, 3, 4 and 5 s
 
 
@@ -102,7 +102,7 @@ def test_a_sensor_sees_what_is_in_view_and_not_hidden(tmp_path):
     _, heard = perceived(
         tmp_path, lambda t: places, None, radio, range_m=100, field_of_view_deg=120
     )
-    assert {one[1:3] for *_, cpm in heard for one in cpm.objects} == {(2000, 0), (4000, 900)}
+    assert {seen[1:3] for *_, cpm in heard for seen in cpm.objects} == {(2000, 0), (4000, 900)}
     assert heard[0][2].sensor == (1000, 3000, 600)
 
 
@@ -112,21 +112,21 @@ def test_each_object_is_included_by_its_own_rule(tmp_path):
 
     _, heard = perceived(tmp_path, script, {"walker": "pedestrian"})
     for north, interval in ((3000, 1000), (-3000, 400), (0, 500)):
-        own = [one for one in heard if north in [told.north for told in one[2].objects]]
+        own = [call for call in heard if north in [told.north for told in call[2].objects]]
         assert set(intervals_ms(own)) == {interval}
-    assert set(intervals_ms([one for one in heard if one[2].sensor])) == {1000}
+    assert set(intervals_ms([call for call in heard if call[2].sensor])) == {1000}
 
 
 def test_a_cpm_that_is_too_large_is_cut_into_segments(tmp_path):
     ring = {f"car{n}": (10 * n - 45, 60) for n in range(10)}
     _, heard = perceived(tmp_path, lambda t: ring, most_bytes=220)
     first = [cpm for *_, cpm in heard[:3]]
-    assert [(one.segment, len(one.objects)) for one in first] == [
+    assert [(cpm.segment, len(cpm.objects)) for cpm in first] == [
         ((1, 3), 4),
         ((2, 3), 4),
         ((3, 3), 2),
     ]
-    assert max(one.size for one in first) + 44 <= 220
+    assert max(cpm.size for cpm in first) + 44 <= 220
 
 
 @pytest.mark.parametrize(("names", "known"), [(["Cam"], [0, 1]), (["Cam", "Cpm"], [1, 1])])
@@ -165,7 +165,7 @@ def test_the_table_of_what_a_vehicle_knows(tmp_path, as_events):
     study.run(scenario | {"behaviours": behaviours | {"table": {"use": Table, "ids": ["me"]}}})
     (stations, objects), later = seen
     assert stations[7][:2] == approx((300, 0), abs=0.02)
-    assert [one[:2] for one in objects.values()] == [approx((320, 40), abs=0.02)]
+    assert [known[:2] for known in objects.values()] == [approx((320, 40), abs=0.02)]
     assert later == ({}, {})
 
 

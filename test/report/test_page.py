@@ -177,11 +177,13 @@ def test_a_chart_has_the_tables_figures_and_saves_as_csv_and_svg(
     picture = ElementTree.fromstring(saved(browser, f"{chart}.svg"))
     for name, colour in zip(lines, ("#0072b2", "#d55e00"), strict=False):
         paths = (
-            one for one in picture.findall(".//{*}path[@clip-path]") if colour in one.get("style")
+            line
+            for line in picture.findall(".//{*}path[@clip-path]")
+            if colour in line.get("style")
         )
         heights = np.array(re.findall(r"[\d.]+", next(paths).get("d")), float)[1::2]
         values = getattr(results, table)[name]
-        fits = [np.corrcoef(heights, one)[0, 1] for one in (values, np.log(values + 1e-300))]
+        fits = [np.corrcoef(heights, ys)[0, 1] for ys in (values, np.log(values + 1e-300))]
         assert min(fits) < -0.999999
 
 
@@ -233,8 +235,14 @@ def test_the_keyboard_reaches_and_works_everything(browser, page):
         browser.press(TAB)
         reached.append(browser.accessible_name(":focus").strip())
     assert reached == [
-        *("Play", "Simulated time", "Zoom in", "Zoom out", "Show all", "Links"),
-        *("Map of the vehicles", "Delivery. The arrow keys read its values."),
+        "Play",
+        "Simulated time",
+        "Zoom in",
+        "Zoom out",
+        "Show all",
+        "Links",
+        "Map of the vehicles",
+        "Delivery. The arrow keys read its values.",
     ]
     browser.press(RIGHT)
     assert text(browser, "#delivery output").startswith("from_m\xa00, to_m\xa025, pairs")
@@ -275,9 +283,11 @@ def test_in_print_nothing_lies_over_anything_else(browser, page):
     finally:
         browser.devtools("Emulation.setEmulatedMedia", media="")
     assert len(boxes) > 15
-    for one, other in itertools.combinations(boxes, 2):
-        across = min(one["right"], other["right"]) - max(one["left"], other["left"])
-        assert across <= 0 or min(one["bottom"], other["bottom"]) <= max(one["top"], other["top"])
+    for first, other in itertools.combinations(boxes, 2):
+        across = min(first["right"], other["right"]) - max(first["left"], other["left"])
+        assert across <= 0 or min(first["bottom"], other["bottom"]) <= max(
+            first["top"], other["top"]
+        )
 
 
 def test_the_page_of_a_recording_holds_its_figures(browser, show, tmp_path):
@@ -365,7 +375,7 @@ def test_a_crowded_step_is_thinned(tmp_path):
     recording = MeasuredRecording(
         record(tmp_path / "run", lambda time: scene, 4, [packet(10, "v0")], heard)
     )
-    data = recording.found.map.data()
+    data = recording.map.data()
     assert (data["counts"][1], data["present"][1], data["receptions"][1]) == (10_000, 10_500, 2999)
     assert 150 < data["linkCounts"][1] <= 200
     assert recording.figures["received"] + recording.figures["received_beyond_max_m"] == 2999

@@ -10,10 +10,17 @@ from .parts import require
 from .processes import PATIENCE, wait_for
 
 _FLAGS = [
-    *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
-    *("--disable-background-networking", "--disable-component-update", "--hide-scrollbars"),
-    *("--host-resolver-rules=MAP * ~NOTFOUND", "--window-size=1300,1500"),
-    *["--no-sandbox"] * (os.geteuid() == 0),  # it refuses to start as root otherwise
+    "--headless",
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-sync",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--hide-scrollbars",
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--window-size=1300,1500",
+    *(["--no-sandbox"] if os.geteuid() == 0 else []),  # it refuses to start as root otherwise
 ]
 
 
@@ -68,7 +75,7 @@ class Browser:
             kind = {"type": "pointer", "parameters": {"pointerType": "touch"}}
             return kind | {"id": f"finger{number}", "actions": actions}
 
-        self._call("/actions", actions=[finger(*one) for one in enumerate(fingers)])
+        self._call("/actions", actions=[finger(*pair) for pair in enumerate(fingers)])
 
     def run(self, script, *arguments):
         return self._call("/execute/sync", script=script, args=arguments)
@@ -88,8 +95,8 @@ class Browser:
         """Return the addresses that pages have asked for since the last call."""
         entries = self._call("/se/log", type="performance")
         events = [json.loads(entry["message"])["message"] for entry in entries]
-        sent = [one for one in events if one["method"] == "Network.requestWillBeSent"]
-        return [one["params"]["request"]["url"] for one in sent]
+        sent = [event for event in events if event["method"] == "Network.requestWillBeSent"]
+        return [event["params"]["request"]["url"] for event in sent]
 
     def _call(self, path, method="POST", **body):
         with closing(http.client.HTTPConnection("127.0.0.1", self._port, PATIENCE)) as link:

@@ -12,11 +12,29 @@ from scipy import stats
 from ers_bridge import study
 from ers_bridge.sweep import plot_results
 from support.parts import ROOT, require
-from support.sweeps import Study
+from support.sweeps import BEHAVIOUR, Study
 
 pytestmark = pytest.mark.slow
 
 QUIET = "=1+1 <b>$x$"
+TOY_METRIC = """
+import numpy
+from ers_bridge.metrics import METRICS, Metric
+
+class LastStep(Metric):
+    table_names = ("toy",)
+
+    def add(self, table):
+        self.time_s = table.step_ns / 1e9
+
+    def tables(self):
+        return {"toy": {"last_step_s": numpy.array([self.time_s])}}
+
+    def headline(self):
+        return {"last_step_s": self.time_s}
+
+METRICS.append(LastStep)
+"""
 
 
 def interval(values):
@@ -34,7 +52,7 @@ def test_the_tables_are_those_of_the_same_runs_alone(tmp_path):
         for name, keys in cases.items()
     }
     runs = own.table("runs")
-    assert list(runs.fingerprint) == [one.fingerprint for some in alone.values() for one in some]
+    assert list(runs.fingerprint) == [run.fingerprint for some in alone.values() for run in some]
     assert list(runs.case) == ["loud"] * 3 + ["'" + QUIET] * 3
     assert set(runs["metrics.=runs in this module"]) == {1}
     first = own.out / runs.folder[0]
@@ -44,7 +62,7 @@ def test_the_tables_are_those_of_the_same_runs_alone(tmp_path):
     assert list(delivery) == ["case", "from_m", "to_m", "runs", "pdr", "ci_low", "ci_high"]
     assert results.delivery["pdr"] == approx(delivery.pdr)
     pdr = {
-        name: pandas.concat(pandas.DataFrame(one.delivery).query("to_m == 250") for one in some).pdr
+        name: pandas.concat(pandas.DataFrame(run.delivery).query("to_m == 250") for run in some).pdr
         for name, some in alone.items()
     }
     row = delivery.query("to_m == 250").iloc[0]
@@ -85,6 +103,19 @@ def test_a_source_is_read_once_and_one_seed_has_no_interval(tmp_path):
     delivery = own.table("delivery")
     assert (len(delivery), delivery.ci_low.count(), delivery.ci_high.count()) == (2, 0, 0)
     assert "it is torn" in (own.out / results.runs["folder"][1] / "report.html").read_text()
+
+
+def test_a_new_metric_reaches_the_runs_and_the_tables_of_figures(tmp_path):
+    own = Study(tmp_path, "{duration_s: [0.5, 1]}")
+    (own.own / "probe.py").write_text(BEHAVIOUR + TOY_METRIC)
+    own.sweep()
+    runs = own.table("runs")
+    assert list(runs.last_step_s) == [0.5, 1]
+    assert list(own.table("summary").query("figure == 'last_step_s'")["mean"]) == [0.5, 1]
+    assert list(own.table("differences").query("figure == 'last_step_s'").difference) == [0.5]
+    first = own.out / runs.folder[0]
+    assert (first / "toy.csv").read_text() == "last_step_s\n0.5\n"
+    assert "toy.csv" in json.loads((first / ".ers-bridge-run.json").read_text())["files"]
 
 
 def test_failed_runs_are_marked_and_the_others_go_on(tmp_path, processes):

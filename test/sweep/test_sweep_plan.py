@@ -28,7 +28,7 @@ def test_every_combination_is_run():
 
 def test_a_case_changes_keys_together():
     found = plan("{case: {plain: , near: {radio.model: ideal, radio.range_m: 9}}}").combinations
-    assert [(one.values["case"], one.scenario.radio.model) for one in found] == [
+    assert [(setting.values["case"], setting.scenario.radio.model) for setting in found] == [
         ("plain", "80211p"),
         ("near", "ideal"),
     ]
@@ -38,7 +38,7 @@ def test_set_pins_a_swept_key_or_sweeps_another():
     changes = {"equipped": 0.5, "sweep.radio.power_dbm": [1, 2]}
     found = plan("{equipped: [0.1, 1], seed: [4]}", changes=changes)
     assert found.keys == {"seed": [4], "radio.power_dbm": [1, 2]}
-    assert {one.scenario.keys.equipped for one in found.combinations} == {0.5}
+    assert {setting.scenario.keys.equipped for setting in found.combinations} == {0.5}
 
 
 @pytest.mark.parametrize(
