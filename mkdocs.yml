@@ -10,6 +10,9 @@ theme:
   highlightjs: false  # it would come from the network
   navigation_depth: 3
 
+extra_css:
+  - site.css
+
 validation:
   omitted_files: warn
   absolute_links: warn
@@ -27,12 +30,13 @@ plugins:
           paths: [.]
           options:
             allow_inspection: false
-            filters: ["!^_"]
+            filters: ["!^_", "!^(carried|for_behaviour)$"]  # those two are not public
             heading_level: 2
             members_order: source
             merge_init_into_class: true
             show_bases: false
             show_if_no_docstring: true
+            show_labels: false
             show_root_heading: true
             show_signature_annotations: true
             show_source: false

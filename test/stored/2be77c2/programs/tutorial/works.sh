@@ -1,0 +1,1 @@
+ers-bridge run works.yaml -o works
