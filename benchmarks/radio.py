@@ -6,7 +6,6 @@ import math
 import resource
 import tempfile
 import time
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -15,7 +14,6 @@ import numpy as np
 
 from ers_bridge import study
 from ers_bridge.core import tune_gc
-from ers_bridge.ers import LocalEvent, schedule_local_event, seconds
 from ers_bridge.radio import Outcomes, Turn
 from ers_bridge.radio.builtin._compiled import CompiledRadio
 from ers_bridge.vehicles import Behaviour
@@ -48,18 +46,12 @@ def cost(cars: int) -> tuple[float, float, float]:
     return time.process_time() - start, sum(spent), signals[-1]
 
 
-@dataclass
-class Look(LocalEvent):
-    gauge: Gauge
-
-    def on_event(self) -> None:
-        self.gauge.record("peak_mb", resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
-        self.gauge.on_spawn()
-
-
 class Gauge(Behaviour):
     def on_spawn(self) -> None:
-        schedule_local_event(seconds(600), Look(self))
+        self.every(600, self.look)
+
+    def look(self) -> None:
+        self.record("peak_mb", resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
 
 
 def memory() -> list[float]:

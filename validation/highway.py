@@ -10,6 +10,7 @@ The curves are from the figure files that these papers' authors published:
 from __future__ import annotations
 
 import csv
+import math
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterable
@@ -46,8 +47,9 @@ class Setting(NamedTuple):
     subchannels: float = 0  # LTE-V2X has these, and no rate
 
     def __str__(self) -> str:
-        own = f"{self.subchannels:g} subchannels" if self.subchannels else f"{self[1]:g} Mbit/s"
-        return "{:g}/m, {}, {:g} Hz, {:g} dBm, {:g} B".format(self[0], own, *self[2:5])
+        density, rate, beacon_hz, power_dbm, size, subchannels = self
+        own = f"{subchannels:g} subchannels" if subchannels else f"{rate:g} Mbit/s"
+        return f"{density:g}/m, {own}, {beacon_hz:g} Hz, {power_dbm:g} dBm, {size:g} B"
 
 
 class Curve(NamedTuple):
@@ -120,9 +122,10 @@ def _curve(results: study.SweepResults, case: str) -> Curve:
 
 
 def draw(curves: dict[Setting, tuple[Curve, Curve]], path: Path) -> None:
-    figure = Figure(figsize=(12, 2.8 * -(-len(curves) // 4)), constrained_layout=True)
+    rows = math.ceil(len(curves) / 4)
+    figure = Figure(figsize=(12, 2.8 * rows), constrained_layout=True)
     for number, (setting, (theirs, ours)) in enumerate(curves.items()):
-        axes = figure.add_subplot(-(-len(curves) // 4), 4, number + 1)
+        axes = figure.add_subplot(rows, 4, number + 1)
         axes.plot(theirs.distances_m, theirs.pdr, "o", color="#d55e00", ms=4, label="published")
         axes.plot(ours.distances_m, ours.pdr, color="#0072b2", label="ers_bridge")
         axes.set(xlabel="distance (m)", ylabel="delivery ratio", ylim=(-0.03, 1.03))

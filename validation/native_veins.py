@@ -66,13 +66,12 @@ def native(folder: Path, sumo: list[str], omnetpp: list[str], seed: int) -> Figu
         f"--seed-set={seed}",
         f'--output-scalar-file="{scalars}"',
     ]
-    with subprocess.Popen(
-        [*sumo, "--remote-port", str(port)], cwd=folder, stdout=subprocess.DEVNULL
-    ) as it:
+    sumo = [*sumo, "--remote-port", str(port)]
+    with subprocess.Popen(sumo, cwd=folder, stdout=subprocess.DEVNULL) as server:
         try:
             _call([*omnetpp, *options, f'--result-dir="{folder}"'], folder)
         finally:
-            it.kill()
+            server.kill()
     found = defaultdict(list)
     for name, value in re.findall(r"^scalar \S+ (\S+) (\S+)$", scalars.read_text(), re.M):
         found[name].append(float(value))
@@ -147,16 +146,8 @@ def build(folder: Path) -> list[str]:
     compiler = ["c++", "-std=c++17", "-O2", "-DNDEBUG", "-shared", "-fPIC", *includes]
     _call([*compiler, str(NATIVE / "NativeApp.cc"), "-o", "libnative.so"], folder)
     libraries = ["-l", f"{veins}/src/veins", "-l", f"{folder}/native"]
-    return [
-        str(opp_run),
-        "-u",
-        "Cmdenv",
-        *libraries,
-        "-n",
-        f"{NATIVE};{veins}/src/veins",
-        "-f",
-        str(NATIVE / "omnetpp.ini"),
-    ]
+    files = ["-n", f"{NATIVE};{veins}/src/veins", "-f", str(NATIVE / "omnetpp.ini")]
+    return [str(opp_run), "-u", "Cmdenv", *libraries, *files]
 
 
 def _call(command: list[str], folder: Path) -> None:
@@ -180,10 +171,8 @@ def main(seeds: int) -> None:
         low = high = np.mean(b) - np.mean(a)
         if np.ptp(a) or np.ptp(b):
             low, high = stats.ttest_ind(b, a, equal_var=False).confidence_interval()
-        interval, verdict = (
-            f"{(low + high) / 2:+.2f} ± {(high - low) / 2:.2f}",
-            "" if low <= 0 <= high else "differs",
-        )
+        interval = f"{(low + high) / 2:+.2f} ± {(high - low) / 2:.2f}"
+        verdict = "" if low <= 0 <= high else "differs"
         click.echo(f"| {key} | {np.mean(a):.2f} | {np.mean(b):.2f} | {interval} | {verdict} |")
 
 

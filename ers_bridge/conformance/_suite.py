@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..core import BridgeError, collected_warnings
-from ..ers import LocalEvent, now, schedule_local_event, seconds
+from ..ers import now, seconds
 from ..radio import Reception, radio_of
 from ..results import Results, run
 from ..scenario import checked_document, load_scenario
@@ -27,15 +27,6 @@ class Send(NamedTuple):
     sender: str
     payload: bytes
     receiver: str = ""
-
-
-@dataclass
-class _Due(LocalEvent):
-    behaviour: Behaviour
-    send: Send
-
-    def on_event(self) -> None:
-        self.behaviour.send_packet(self.send.payload, receiver=self.send.receiver)
 
 
 class Bench:
@@ -65,7 +56,8 @@ class Bench:
             def on_spawn(self) -> None:
                 for send in plan:
                     if send.sender == self.vehicle_id:
-                        schedule_local_event(seconds(send.time_s) - now(), _Due(self, send))
+                        offer = partial(self.send_packet, send.payload, receiver=send.receiver)
+                        self.after(send.time_s - now() / 1e9, offer)
 
             def on_packet(self, reception: Reception) -> None:
                 _expect(now() == reception.arrived_ns, "a reception came after its time")
@@ -80,8 +72,8 @@ class Bench:
             if step / 10 <= leaves_s.get(name, _END_S)
         )
         self._trace.write_text("time,id,x,y\n" + "".join(rows), encoding="ascii")
-        scenario = {"sources": [self._trace], "fixed": self._fixed}
-        scenario |= {"behaviours": {"plan": {"use": Planned}}}
+        behaviours = {"plan": {"use": Planned}}
+        scenario = {"sources": [self._trace], "fixed": self._fixed, "behaviours": behaviours}
         with collected_warnings(hidden=True):
             results = run(scenario, changes={**self._changes, **keys})
         counts = results.summary["packets"]
