@@ -73,9 +73,9 @@ class Settings(SettingsTable):
     )
     format: str = setting(
         "",
-        "A trace's format, or your own reader; if empty, the file shows it.",
+        "A trace's format, or your own reader as MODULE:FUNCTION; if empty, the file shows it.",
         "source",
-        metavar="NAME|MODULE:FUNCTION",
+        metavar="NAME",
     )
     run: int = setting(
         1, "Which run to read, of a file that has several.", "source", limits=(1, 10**6)
