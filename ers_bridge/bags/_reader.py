@@ -1,7 +1,5 @@
 """Reads a bag of ROS 2 or ROS 1, in any storage, as topics and serialized messages."""
 
-from __future__ import annotations
-
 import importlib
 import re
 import shutil

@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 import importlib.util
 import math
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """BonnMotion's own format: a line for each node, with the time and place of each waypoint."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from ...core import Settings

@@ -1,7 +1,5 @@
 """CommonRoad's XML scenarios: each dynamic obstacle is a vehicle."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from decimal import Decimal

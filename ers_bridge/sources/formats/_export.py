@@ -1,7 +1,5 @@
 """Writes snapshots as the traces that other simulators read. Their time starts at 0."""
 
-from __future__ import annotations
-
 import json
 import math
 import re
@@ -69,7 +67,7 @@ EXPORTS: dict[str, Export] = {"sumo": sumo_lines, "ns2": ns2_lines}
 
 
 def _from_zero(snapshots: Iterable[Snapshot]) -> Iterator[Snapshot]:
-    """As in a run, a vehicle whose pose is unusable keeps its last."""
+    """Count time from 0. As in a run, a vehicle whose pose is unusable keeps its last."""
     start_ns, before = None, EMPTY
     for snapshot in snapshots:
         start_ns = snapshot.stamp_ns if start_ns is None else start_ns

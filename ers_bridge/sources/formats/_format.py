@@ -1,7 +1,5 @@
 """What a trace format is: a name, a way to know its files, and a reader."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """GeoLife's .plt files: six lines of header, and then one person's or vehicle's fixes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """GPX: each track is a vehicle."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from datetime import timezone

@@ -1,7 +1,5 @@
 """KITTI poses: a 3 by 4 matrix on each line, of a camera whose x is right, y down and z ahead."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from pathlib import Path
@@ -26,7 +24,7 @@ def _fits(path: Path, head: str) -> bool:
 
 
 def _times_file(path: Path) -> Path | None:
-    """The data set has poses/00.txt and sequences/00/times.txt."""
+    """Find the poses' times. The data set has poses/00.txt and sequences/00/times.txt."""
     folder = path.absolute().parent
     places = (folder.parent / "sequences" / path.stem / "times.txt", folder / "times.txt")
     return next(filter(Path.is_file, places), None)

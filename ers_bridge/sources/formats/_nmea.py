@@ -1,7 +1,5 @@
 """NMEA 0183: one receiver's RMC and GGA sentences."""
 
-from __future__ import annotations
-
 import itertools
 import re
 from collections.abc import Iterator

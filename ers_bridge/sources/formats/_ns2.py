@@ -1,7 +1,5 @@
 """ns-2 mobility traces, as setdest, BonnMotion and SUMO's traceExporter write them."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections import defaultdict
@@ -46,7 +44,7 @@ def _read(path: Path, settings: Settings) -> Contents:
 
 
 def _waypoints(commands: list[Command]) -> list[Waypoint]:
-    """A command ends the leg that the node is on. A node is there from when it has a place."""
+    """Return a node's waypoints from its first place on. Each command ends the current leg."""
     points: list[Waypoint] = []
     x, y, z = math.nan, math.nan, 0.0
     for at_ns, axis, numbers in commands:

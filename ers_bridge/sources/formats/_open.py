@@ -1,7 +1,5 @@
 """Opens a bag or a trace."""
 
-from __future__ import annotations
-
 import csv
 import importlib
 import zlib

@@ -10,7 +10,7 @@ from ._format import Format, from_rows, suffix_of
 
 
 def _read(path: Path, settings: Settings) -> Contents:
-    """Frames that cannot be read are usual on a radio, so no share of them refuses a capture."""
+    """Read the CAMs. Damaged frames are usual on a radio, so only --max-bad-rows 0 refuses."""
     problems: dict[int, str] = {}
     read = from_rows("the CAMs of a capture", partial(cam_rows, problems=problems))
     contents = read(path, settings)

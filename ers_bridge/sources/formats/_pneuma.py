@@ -1,7 +1,5 @@
 """pNEUMA: a row for each vehicle, in which the header's last columns repeat for each sample."""
 
-from __future__ import annotations
-
 import csv
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Reads SUMO's floating-car XML."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import numpy as np
@@ -51,7 +49,7 @@ def _read(path: Path, settings: Settings) -> Contents:
 
 
 def _are_degrees(block: Block, counters: Counters) -> bool:
-    """On a net with no projection, --fcd-output.geo has no effect, but the file still names it."""
+    """Tell whether x and y are degrees. --fcd-output.geo does nothing with no projection."""
     order = np.argsort(block["vehicle"], kind="stable")
     vehicles, stamps, x, y = (np.diff(block[n][order]) for n in ("vehicle", "stamp", "x", "y"))
     moves = (vehicles == 0) & (stamps > 0) & (np.hypot(x, y) > 0)

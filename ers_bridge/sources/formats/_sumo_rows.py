@@ -1,7 +1,5 @@
 """The attributes of SUMO's <vehicle> elements, as columns."""
 
-from __future__ import annotations
-
 import functools
 import math
 import re

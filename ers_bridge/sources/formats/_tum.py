@@ -1,7 +1,5 @@
 """TUM trajectories: a time, a position and a quaternion on each line."""
 
-from __future__ import annotations
-
 import math
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Makes a timeline of nodes that go in straight lines from one waypoint to the next."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from pathlib import Path

@@ -12,8 +12,12 @@ from ._blocks import (
     TWIST as TWIST,
     Block as Block,
     Column as Column,
+    Row as Row,
     TrackState as TrackState,
+    block_of as block_of,
     elementwise as elementwise,
+    has_position as has_position,
+    is_incomplete as is_incomplete,
     taken as taken,
 )
 from ._fixes import (
@@ -27,12 +31,7 @@ from ._geodesy import EnuFrame as EnuFrame
 from ._geometry import rotated as rotated
 from ._intervals import SamplingIntervals as SamplingIntervals
 from ._jumps import jumps_between as jumps_between
-from ._motion import (
-    Motion as Motion,
-    Moves as Moves,
-    compass_yaws as compass_yaws,
-    yaws_of as yaws_of,
-)
+from ._motion import Motion as Motion, compass_yaws as compass_yaws, yaws_of as yaws_of
 from ._patterns import (
     DEFAULT_CHILD_FRAMES as DEFAULT_CHILD_FRAMES,
     ID as ID,
@@ -41,12 +40,6 @@ from ._patterns import (
     id_in as id_in,
 )
 from ._plausibility import Plausibility as Plausibility
-from ._rows import (
-    Row as Row,
-    block_of as block_of,
-    has_position as has_position,
-    is_incomplete as is_incomplete,
-)
 from ._rules import (
     JUMP_NS as JUMP_NS,
     LEAP_NS as LEAP_NS,

@@ -1,7 +1,5 @@
 """One adapter for each message type. They take the objects of rclpy and of rosbags alike."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """What a user says about where a source is: its start pose and its offset."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass

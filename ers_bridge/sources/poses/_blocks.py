@@ -1,13 +1,13 @@
-"""Blocks of samples as columns, and each vehicle's state from one block to the next."""
-
-from __future__ import annotations
+"""Samples as rows and as blocks of columns, and each vehicle's state between blocks."""
 
 import math
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from ._geometry import ZERO, Vector
 
 Column = NDArray[Any]
 # Samples as columns, by name. NaN in a yaw, a speed or a rate is what has to be derived.
@@ -17,6 +17,31 @@ POSE = ("x", "y", "z", "yaw", "speed", "rate")
 SIZE = ("length", "width", "height")
 # A twist's part across the yaw, and both its parts if it were in the other frame.
 TWIST = ("across", "other_along", "other_across")
+# As Pose. NaN is what has to be derived.
+PoseValues = tuple[float, float, float, float, float, float]
+NO_TWIST: Vector = (math.nan,) * 3
+
+
+class Row(NamedTuple):
+    pose: PoseValues
+    id: str = ""
+    type: str = ""
+    size: Vector = ZERO
+    twist: Vector = NO_TWIST  # as TWIST names it
+
+
+def has_position(pose: PoseValues) -> bool:
+    return math.isfinite(pose[0] + pose[1] + pose[2])
+
+
+def is_incomplete(row: Row) -> bool:
+    return math.isnan(sum(row.pose[3:]))
+
+
+def block_of(rows: Sequence[Row]) -> Block:
+    """Return the numbers of some rows as columns."""
+    table = np.array([(*row.pose, *row.size, *row.twist) for row in rows], np.float64)
+    return dict(zip((*POSE, *SIZE, *TWIST), np.ascontiguousarray(table.T), strict=True))
 
 
 def taken(block: Block, rows: Any) -> Block:

@@ -1,7 +1,5 @@
 """Which latitudes and longitudes are no positions, and what they are likely to be."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from ...core import Counters

@@ -1,7 +1,5 @@
 """Tells a jump of the position from motion."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

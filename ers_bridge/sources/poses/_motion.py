@@ -1,7 +1,5 @@
 """Derives the yaw, speed and yaw rate that a source does not give, live and from files."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Names of topics and frames in which {id} stands for a vehicle's id."""
 
-from __future__ import annotations
-
 import functools
 import re
 from collections.abc import Sequence

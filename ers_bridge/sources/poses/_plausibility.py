@@ -1,7 +1,5 @@
 """Compares a trace's positions with its times, speeds and yaws, which shows up a wrong unit."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 

@@ -1,7 +1,5 @@
 """The rules of time that live topics and files share: order, jumps, silence and old poses."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

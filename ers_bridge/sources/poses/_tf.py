@@ -1,7 +1,5 @@
 """TF: trees of frames, the transforms between them, and the choice of the world frame."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, Protocol
@@ -34,7 +32,7 @@ class History(Protocol):
 
 
 def frame_name(frame_id: str) -> str:
-    """ROS 1 wrote frames with a leading slash, which has no meaning."""
+    """Return a frame without the leading slash of ROS 1."""
     return frame_id.lstrip("/")
 
 
@@ -145,14 +143,14 @@ class TransformTree:
             frame, transform = link.parent, link.transform.after(transform)
 
     def _is_jump(self, child: str, before: StampedTransform, after: StampedTransform) -> bool:
-        """A blend through a new localisation would put vehicles where they never were."""
+        """Tell whether a link jumps, as at a new localisation, and so must not be blended."""
         if math.dist(before.transform.shift, after.transform.shift) <= self._min_jump:
             return False
         earlier = self._history.around(child, before.stamp_ns - 1)[0]
         return is_sudden(earlier and _move(earlier, before), _move(before, after), self._min_jump)
 
     def _link(self, child: str, stamp_ns: int) -> StampedTransform | None:
-        """Between two transforms it blends, as tf2 does. After the last one, that one holds."""
+        """Return a frame's link at a time: interpolated as in tf2, or the last one."""
         if child not in self._moving:
             return self._static.get(child)
         before, after = self._history.around(child, stamp_ns)

@@ -1,7 +1,5 @@
 """Brings one source's vehicles into the world frame, the same for a bag and for a live topic."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -12,10 +10,10 @@ import numpy as np
 from ...core import Counters, Settings, Snapshot, wrapped
 from ._adapters import Adapter, ObjectState, Observation
 from ._adjustments import Adjustment, Adjustments
+from ._blocks import NO_TWIST, Row
 from ._geodesy import EnuFrame
 from ._geometry import IDENTITY, Transform, rotated
 from ._patterns import topic_vehicle
-from ._rows import NO_TWIST, Row
 from ._tf import MAP, TransformTree, frame_name, frame_source, tree_for
 
 # Fixes with no given origin are in a frame that no other source can be in.
@@ -26,7 +24,7 @@ _NED = re.compile(r"(^|_)ned$", re.IGNORECASE)
 _NED_TO_ENU = Transform(turn=(math.sqrt(0.5), math.sqrt(0.5), 0.0, 0.0))
 
 
-def _enu_twin(frame: str) -> str:
+def _enu_frame(frame: str) -> str:
     """Return the frame with the same zero whose axes point east, north and up."""
     return frame and (_NED.sub("", frame) or MAP)
 
@@ -60,7 +58,7 @@ class PoseTransformer:
 
     def top(self, frame: str) -> str:
         """Return the world frame that this source would have alone, or "" if it fits any."""
-        return "" if self.adjustment.start else _enu_twin(self._above(self.own_frame(frame)))
+        return "" if self.adjustment.start else _enu_frame(self._above(self.own_frame(frame)))
 
     def reaches(self, frame: str, world: str) -> bool:
         if self.top(frame) in ("", world) or frame == world:
@@ -101,7 +99,7 @@ class PoseTransformer:
 
     def _transform(self, frame: str, world: str, stamp_ns: int) -> Transform | None:
         if self.adjustment.start:
-            world = _enu_twin(self.own_frame(frame))
+            world = _enu_frame(self.own_frame(frame))
         frame = self.own_frame(frame) if self.enu else frame
         if frame in ("", world):
             return IDENTITY
@@ -118,11 +116,11 @@ class PoseTransformer:
         return transform
 
     def _from_ned(self, frame: str, world: str, stamp_ns: int) -> Transform | None:
-        """Return the transform into the twin of a NED frame, to which TF does not lead."""
-        if _enu_twin(frame) == world:
+        """Return the transform into the ENU form of a NED frame, to which TF does not lead."""
+        if _enu_frame(frame) == world:
             return _NED_TO_ENU
         top, tree = self._above(frame), tree_for(self.topic, self.trees)
-        inner = tree.between(frame, top, stamp_ns) if tree and _enu_twin(top) == world else None
+        inner = tree.between(frame, top, stamp_ns) if tree and _enu_frame(top) == world else None
         return inner and _NED_TO_ENU.after(inner)
 
     def _row(self, body: ObjectState, transform: Transform) -> Row:

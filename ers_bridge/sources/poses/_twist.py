@@ -1,7 +1,5 @@
 """Turns a twist into a speed: in which frame it is, and what if it points sideways."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What each rule on poses tells the user: the vehicle, the time, and the setting for it."""
 
-from __future__ import annotations
-
 import math
 
 from ...core import SETTINGS

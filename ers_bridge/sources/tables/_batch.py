@@ -1,7 +1,5 @@
 """Turns a table's batches of cells into blocks of samples, and leaves out the unusable rows."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator
 
@@ -226,6 +224,6 @@ class BatchReader:
 
 
 def _quaternion_yaws(turns: Array) -> Array:
-    """One of zeros gives no yaw. Nor does one whose x axis points up or down, as a drone's may."""
+    """Return the yaws: NaN for a quaternion of zeros, or one whose x axis points up or down."""
     east, north, _ = rotated(tuple(turns / np.linalg.norm(turns, axis=0)), (1.0, 0.0, 0.0))
     return np.where(np.hypot(east, north) > 0.5, yaws_of(east, north, abs(east)), math.nan)

@@ -1,7 +1,5 @@
 """Finds the role and the unit of each column, from a table's header and the --column flags."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Sequence

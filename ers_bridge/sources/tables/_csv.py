@@ -1,7 +1,5 @@
 """Finds the table in a text file, and has PyArrow split it into cells."""
 
-from __future__ import annotations
-
 import csv
 import itertools
 import re

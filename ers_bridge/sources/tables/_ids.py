@@ -1,7 +1,5 @@
 """Notices when a table's column of ids does not tell its vehicles apart."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection
 

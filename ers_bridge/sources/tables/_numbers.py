@@ -1,7 +1,5 @@
 """Reads the numbers of a table, in the forms that people save them in."""
 
-from __future__ import annotations
-
 import math
 import re
 import unicodedata

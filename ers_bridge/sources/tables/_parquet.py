@@ -1,7 +1,5 @@
 """A Parquet file as a table."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path

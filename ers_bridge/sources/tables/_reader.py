@@ -1,7 +1,5 @@
 """Reads a table, whose rows may come in any order, into a timeline."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
 

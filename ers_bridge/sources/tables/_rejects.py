@@ -1,7 +1,5 @@
 """Counts the rows of a trace that are left out, and refuses a trace with too many."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Collection, Iterable
 

@@ -1,7 +1,5 @@
 """The rows that a format's reader yields, as a table."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any

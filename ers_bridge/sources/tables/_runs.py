@@ -1,7 +1,5 @@
 """Finds where a table starts again, as when a simulator was reset and went on writing."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from ..poses import Block

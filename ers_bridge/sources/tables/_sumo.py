@@ -1,7 +1,5 @@
 """Tells SUMO's persons and containers from its vehicles, in its own tables and in xml2csv's."""
 
-from __future__ import annotations
-
 import re
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What every table gives: a header, and batches of cells as text."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Collection, Iterator, Sequence
 from types import SimpleNamespace

@@ -1,7 +1,5 @@
 """Opens a trace as text, and reads its times."""
 
-from __future__ import annotations
-
 import gzip
 import io
 import json

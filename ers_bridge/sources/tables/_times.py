@@ -1,7 +1,5 @@
 """Reads the times of a table, in the forms that people save them in."""
 
-from __future__ import annotations
-
 import itertools
 import re
 import statistics

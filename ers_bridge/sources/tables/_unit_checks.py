@@ -1,7 +1,5 @@
 """Refuses a table that is likely to be misread, and warns of one that may be."""
 
-from __future__ import annotations
-
 import math
 
 from ...core import Counters, SourceError

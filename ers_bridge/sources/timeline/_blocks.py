@@ -1,7 +1,5 @@
 """Keeps blocks of samples on disk and sorts them by time, so that memory stays flat."""
 
-from __future__ import annotations
-
 import os
 import pickle
 import tempfile
@@ -40,17 +38,17 @@ def by_time(block: Block) -> Block:
 class BlockFile:
     """A list of blocks in a temporary file. Once it is written, threads may share it."""
 
-    def __init__(self, saved: Path | None = None, *places: tuple[int, int]) -> None:
+    def __init__(self, saved: Path | None = None, places: Sequence[tuple[int, int]] = ()) -> None:
         self.extents: list[tuple[int, int]] = []  # each block's first and last stamp
         self._file = saved.open("rb", 0) if saved else tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         self.close = weakref.finalize(self, self._file.close)
         self._places = list(places)
 
-    def save(self, path: Path) -> Sequence[tuple[int, int]]:
-        """Copy the finished file. Return what the constructor needs, after the path, to read it."""
+    def save(self, path: Path) -> tuple[Path, Sequence[tuple[int, int]]]:
+        """Copy the finished file, and return the constructor's arguments for the copy."""
         with path.open("wb") as file:
             file.writelines(os.pread(self._file.fileno(), size, at) for at, size in self._places)
-        return self._places
+        return path, self._places
 
     def append(self, block: Block) -> None:
         stamps = block["stamp"]

@@ -1,7 +1,5 @@
 """Makes timelines of sources whose every message or timestep lists all vehicles."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from dataclasses import replace

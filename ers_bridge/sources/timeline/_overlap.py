@@ -1,7 +1,5 @@
 """Warns of topics or sources whose vehicles can never meet."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from contextlib import closing

@@ -1,7 +1,5 @@
 """SUMO's persons, which a trace lists among its vehicles."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from ...core import Counters, Settings

@@ -1,7 +1,5 @@
 """Gathers a file's samples, and gives them back in time order with no time repeated."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 

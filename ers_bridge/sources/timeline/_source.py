@@ -41,7 +41,7 @@ class Contents:
 
 
 class Source:
-    """Shared by all clients. `start_ns` is the stamp that simulated time 0 stands for."""
+    """An opened file, which clients share. `start_ns` is the stamp of simulated time 0."""
 
     def __init__(self, contents: Contents, settings: Settings) -> None:
         self.contents = contents

@@ -41,13 +41,13 @@ class SampleStore:
         self._pending_bytes = 0
         self._numbers = itertools.count()
 
-    def save(self, path: Path) -> tuple[()]:
-        """Copy the store, so that the constructor can read it."""
+    def save(self, path: Path) -> tuple[Path]:
+        """Copy the store, and return the constructor's arguments for the copy."""
         with self.database() as database:
             database.commit()
         with closing(sqlite3.connect(f"{path.as_uri()}?nolock=1", uri=True)) as copy:
             self._database.backup(copy)
-        return ()
+        return (path,)
 
     def new_series(self) -> Series:
         return Series(self, next(self._numbers))

@@ -1,7 +1,5 @@
 """A timeline is a part of a file's vehicles, such as one topic. A cursor walks through it."""
 
-from __future__ import annotations
-
 import statistics
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing

@@ -4,8 +4,6 @@ The first measures each vehicle's sampling. The second derives its motion, as a 
 The third goes backwards, and tells each sample what follows it.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 
 import numpy as np

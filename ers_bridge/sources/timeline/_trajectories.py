@@ -1,7 +1,5 @@
 """A timeline of vehicles that each have their own samples."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -106,7 +104,7 @@ class _TrajectoryCursor:
 
     @property
     def next_ns(self) -> int | None:
-        """A departure gets a stamp of its own if no sample follows within the usual interval."""
+        """The next sample's stamp, or a departure's if no sample follows in the usual interval."""
         timeline, integers = self._timeline, self._rows["integers"]
         found = [] if self._ahead is None else [int(self._ahead["stamp"][0])]
         ending = integers[integers[:, _ENDS] != 0]

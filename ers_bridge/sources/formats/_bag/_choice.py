@@ -1,7 +1,5 @@
 """Finds the sources of vehicles in a bag, and chooses among them."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 

@@ -69,6 +69,8 @@ class _Stream:
 
 
 class Clocks:
+    """Observes the stamps of all streams, and once it is settled, corrects them."""
+
     def __init__(self, source: str, settings: Settings) -> None:
         self.counters = Counters(source)
         self._settings = settings
@@ -112,7 +114,7 @@ class Clocks:
         return stamp_ns + (begun[-1] if begun else self._leader[0]).shift_ns
 
     def settle(self) -> bool:
-        """Tell whether the bag has to be read again."""
+        """Decide on the runs and the shifts, and tell whether the bag has to be read again."""
         for stream in self._streams.values():
             self._drop_ends(stream)
             stream.seen = 0
@@ -153,7 +155,7 @@ class Clocks:
         stream.pieces.append(new)
 
     def _drop_strays(self, stream: _Stream, at: int = -1) -> None:
-        """A stray stamp inside its stream's time is only late. Any other is wrong."""
+        """Leave out a short segment, unless its stamps fit its neighbour's and are only late."""
         strays, host = stream.segments.pop(at), stream.segments[at]
         is_late = host.first_ns <= strays.first_ns <= host.last_ns
         stream.pieces[at] = host if is_late else None
@@ -166,7 +168,7 @@ class Clocks:
             )
 
     def _drop_ends(self, stream: _Stream) -> None:
-        """A single message before or after all others is no run."""
+        """Drop a single stray message before or after all others, so that it counts as no run."""
         segments = stream.segments
         if len(segments) > 1 and segments[-1].count == 1 and segments[-2].count > _MOST_STRAYS:
             self._drop_strays(stream)
@@ -176,7 +178,7 @@ class Clocks:
             segments[0].restarts = False
 
     def _find_runs(self) -> None:
-        """Restarts begin a run, unless more streams on that clock go on than start again."""
+        """Begin a run where stamps go back, unless as many streams on that clock go on."""
         streams = self._streams.values()
         pairs = (pair for stream in streams for pair in itertools.pairwise(stream.segments))
         groups: list[list[tuple[_Segment, _Segment]]] = []

@@ -1,7 +1,5 @@
 """Reads the vehicles and packets of a bag into timelines."""
 
-from __future__ import annotations
-
 import heapq
 import pickle
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Gives each message of a bag its time, and keeps the bag's TF by those times."""
 
-from __future__ import annotations
-
 import pickle
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterator
