@@ -33,7 +33,7 @@ class Captures(Metric):
                 own = outcomes.arrivals["station"] == station
                 self._write(capture, table, outcomes.arrivals[own])
 
-    def finish(self) -> None:
+    def warn_if_empty(self) -> None:
         if not self._frames:
             log.warning("the capture is empty: it holds only ETSI messages; see pcap_heard_by too")
 

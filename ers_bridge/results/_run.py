@@ -6,11 +6,11 @@ import io
 import json
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TextIO
 
-from ..core import BridgeError, collected_warnings, csv_text, dump_yaml
+from ..core import BridgeError, Settings, collected_warnings, csv_text, dump_yaml
 from ..engine import Observer, Run
 from ..its import Stations
 from ..metrics import Measurements, Records
@@ -71,28 +71,19 @@ def run_scenario(
         return measured.into_folder(folder) if folder else measured.in_memory()
 
 
+@dataclass
 class _MeasuredRun:
     """Runs a loaded scenario with its metrics."""
 
-    def __init__(
-        self,
-        loaded: LoadedScenario,
-        modules: UserModules,
-        inputs: Inputs,
-        live: LiveSources | None,
-        warnings: Sequence[str],
-    ) -> None:
-        self._loaded, self._modules, self._inputs, self._warnings = (
-            loaded,
-            modules,
-            inputs,
-            warnings,
-        )
-        self._keys, self._settings = loaded.scenario.keys, loaded.scenario.settings
-        if live:
-            self._set(record=live.settings.record, event_log=live.settings.event_log)
+    _loaded: LoadedScenario
+    _modules: UserModules
+    _inputs: Inputs
+    _live: LiveSources | None
+    _warnings: Sequence[str]  # it grows as they are logged
+
+    def __post_init__(self) -> None:
         self._read_before = self._input_files()
-        self._context = loaded.context()
+        self._keys, self._context = self._loaded.scenario.keys, self._loaded.context()
         self._map = Map(self._context)
         self._measurements = Measurements(self._context, self._map)
 
@@ -101,17 +92,12 @@ class _MeasuredRun:
         if keys.record or keys.event_log or keys.pcap or keys.pcap_heard_by:
             raise ScenarioError("record, event_log and pcap write files, so the run needs a folder")
         summary = self._simulate(file, None)
-        return Results(
-            summary, None, file.getvalue(), self._measurements.files(self._measurements.tables())
-        )
+        saved = self._measurements.files(self._measurements.tables())
+        return Results(summary, None, file.getvalue(), saved)
 
     def into_folder(self, folder: ResultsFolder) -> Results:
         loaded, document, stage = self._loaded, self._loaded.document(), folder.stage
         names = [f"{name}.csv" for name in self._measurements.table_names()]
-        if self._keys.record:
-            self._set(record=str(stage / "recording"))
-        if self._keys.event_log:
-            self._set(event_log=str(stage / "events.jsonl"))
         with folder.staging([*names, *_further_files(loaded.scenario)], self._read_before):
             folder.write("scenario.yaml", SCENARIO_HEAD + dump_yaml(document))
             part = stage / "metrics.csv.part"
@@ -131,13 +117,22 @@ class _MeasuredRun:
             folder.write("summary.json", f"{text}\n".encode(errors="replace"))
         return Results(summary, folder.path.absolute(), records_hash, saved)
 
-    def _set(self, **settings: Any) -> None:
-        self._settings = replace(self._settings, **settings)
+    def _settings(self, stage: Path | None) -> Settings:
+        """Return the scenario's settings, with the paths of the recording and the event log."""
+        settings = self._loaded.scenario.settings
+        if self._live:
+            node = self._live.settings
+            settings = replace(settings, record=node.record, event_log=node.event_log)
+        if stage and self._keys.record:
+            settings = replace(settings, record=str(stage / "recording"))
+        if stage and self._keys.event_log:
+            settings = replace(settings, event_log=str(stage / "events.jsonl"))
+        return settings
 
     def _simulate(self, records_file: TextIO, stage: Path | None) -> dict[str, Any]:
         """Run to the end, and return the summary."""
         loaded, measurements, keys = self._loaded, self._measurements, self._keys
-        replay, lint = loaded.replay(self._settings), ScenarioLint(loaded)
+        replay, lint = loaded.replay(self._settings(stage)), ScenarioLint(loaded)
         self._records = Records(self._context, replay.duration_ns, records_file)
         measurements.metrics.append(self._records)
 
@@ -156,6 +151,9 @@ class _MeasuredRun:
                 pass
         if not finished.steps:
             raise BridgeError("source", "the run was stopped before its first step")
+        for metric in measurements.metrics:
+            if isinstance(metric, Captures):
+                metric.warn_if_empty()
         summary = self._summary(finished)
         lint.warn(summary, self._map.bounds)
         return summary | {"warnings": list(self._warnings)}
@@ -168,7 +166,7 @@ class _MeasuredRun:
             **finished.summary(),
             **self._measurements.headline(),
             "radio": loaded.scenario.radio.model,
-            "seed": self._settings.seed,
+            "seed": loaded.scenario.settings.seed,
             "duration_s": min(finished.radio_ns - 1, finished.end_ns) / 1e9,
             "max_m": loaded.scenario.measure.max_m,
             "versions": loaded.versions(),
