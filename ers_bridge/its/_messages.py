@@ -30,30 +30,45 @@ class PathPoint(NamedTuple):
 
 
 class Cam(NamedTuple):
+    """A cooperative awareness message, in the units of EN 302 637-2.
+
+    `latitude` and `longitude` are in 0.1 microdegrees, `altitude` in cm, `heading` in 0.1°
+    clockwise from north, `speed` in cm/s, and `length` and `width` in dm.
+    """
+
     station_id: int
-    generation_delta_time: int  # the time of the position, modulo 65,536
+    generation_delta_time: int
+    """The time of the position, modulo 65,536."""
     station_type: int
     latitude: int
     longitude: int
     altitude: int
     heading: int = NO_HEADING
     speed: int = NO_SPEED
-    drive_direction: int = 2  # 0 is forward, 1 backward and 2 unavailable
+    drive_direction: int = 2
+    """0 is forward, 1 backward and 2 unavailable."""
     length: int = NO_LENGTH
     width: int = NO_WIDTH
-    acceleration: int = NO_ACCELERATION  # in 0.1 m/s²
-    curvature: int = NO_CURVATURE  # in 1 / 10,000 m, to the left
-    yaw_rate: int = NO_YAW_RATE  # in 0.01°/s, to the left
-    path: tuple[PathPoint, ...] | None = None  # None with no low-frequency container
+    acceleration: int = NO_ACCELERATION
+    """In 0.1 m/s²."""
+    curvature: int = NO_CURVATURE
+    """In 1 / 10,000 m, to the left."""
+    yaw_rate: int = NO_YAW_RATE
+    """In 0.01°/s, to the left."""
+    path: tuple[PathPoint, ...] | None = None
+    """None with no low-frequency container."""
 
     @property
     def size(self) -> int:
+        """The length of its UPER encoding, in bytes."""
         motion = 2 if self.station_type == ROADSIDE_UNIT else 121
         low_frequency = 0 if self.path is None else 13 + _path_bits(self.path)
         return _bytes(_HEADER_BITS + 30 + _POSITION_BITS + motion + low_frequency)
 
 
 class Denm(NamedTuple):
+    """A decentralized environmental notification message: a warning. Its units are a `Cam`'s."""
+
     station_id: int
     originating_station_id: int
     sequence_number: int
@@ -63,9 +78,11 @@ class Denm(NamedTuple):
     latitude: int
     longitude: int
     altitude: int
-    relevance_distance: int  # 0 to 7: under 50, 100, 200, 500 m, 1, 5 or 10 km, or more
+    relevance_distance: int
+    """0 to 7: under 50, 100, 200, 500 m, 1, 5 or 10 km, or more."""
     validity_s: int
-    is_terminated: bool = False  # then it has none of the following
+    is_terminated: bool = False
+    """If so, it has none of the following."""
     cause: int = 0
     sub_cause: int = 0
     heading: int = NO_HEADING
@@ -79,6 +96,7 @@ class Denm(NamedTuple):
 
     @property
     def size(self) -> int:
+        """The length of its UPER encoding, in bytes."""
         validity = 0 if self.validity_s == DEFAULT_VALIDITY_S else 17
         rest = 1 if self.is_terminated else 23 + 47 + _path_bits(self.path)
         return _bytes(_HEADER_BITS + 70 + 2 * _TIME_BITS + _POSITION_BITS + validity + rest)
@@ -108,19 +126,25 @@ class Sensor(NamedTuple):
 
 
 class Cpm(NamedTuple):
+    """A collective perception message, with the objects that its sender's sensor sees."""
+
     station_id: int
     reference_time: int
     latitude: int
     longitude: int
     altitude: int
-    heading: int | None  # None for a roadside unit
+    heading: int | None
+    """None for a roadside unit."""
     sensor: Sensor | None
-    perceived: int  # how many objects the sender sees, also those that are not included
+    perceived: int
+    """How many objects the sender sees, also those that are not included."""
     objects: tuple[PerceivedObject, ...]
-    segment: tuple[int, int] | None = None  # its number from 1 on, and how many there are
+    segment: tuple[int, int] | None = None
+    """Its number from 1 on, and how many there are."""
 
     @property
     def size(self) -> int:
+        """The length of its UPER encoding, in bytes."""
         containers = [2 if self.heading is None else 23]
         if self.sensor:
             containers.append(29 + (14 if self.sensor.start == self.sensor.end else 39))

@@ -40,6 +40,7 @@ class Service(Behaviour):
 
     @property
     def station_id(self) -> int:
+        """The vehicle's id in ETSI's messages."""
         return self._station.id
 
     @property

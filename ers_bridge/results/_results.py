@@ -19,7 +19,7 @@ from ..report import summary_lines
 
 @dataclass(frozen=True, repr=False)
 class Results:
-    """A run's `summary`, as in summary.json, and its tables, which map columns to arrays."""
+    """What `run` returns: its `summary`, and tables that map their files' columns to arrays."""
 
     summary: Mapping[str, Any]
     folder: Path | None
@@ -33,10 +33,12 @@ class Results:
 
     @property
     def fingerprint(self) -> str:
+        """A hash of what can be observed of the run."""
         return str(self.summary["fingerprint"])
 
     @cached_property
     def metrics(self) -> Columns:
+        """The values that behaviours recorded, as metrics.csv has them."""
         text = self._records
         if self.folder:
             content = (self.folder / "metrics.csv").read_bytes()

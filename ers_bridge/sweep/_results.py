@@ -18,7 +18,7 @@ from ._statistics import tables_of
 
 @dataclass(frozen=True, repr=False)
 class SweepResults:
-    """A sweep's `tables`. Each is an attribute too, and maps its file's columns to arrays."""
+    """What `sweep` returns. Each of `tables` is an attribute too, and maps columns to arrays."""
 
     folder: Path
     tables: Mapping[str, Columns]
@@ -31,6 +31,7 @@ class SweepResults:
 
     @property
     def failed(self) -> int:
+        """How many runs have failed."""
         return int((self.tables["runs"]["status"] != "ok").sum())
 
     def __repr__(self) -> str:
