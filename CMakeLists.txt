@@ -50,7 +50,7 @@ function(install_entry_point name module destination)
   install(PROGRAMS ${CMAKE_BINARY_DIR}/entry_points/${name} DESTINATION ${destination})
 endfunction()
 install_entry_point(ers-bridge ers_bridge.cli bin)
-install_entry_point(bridge_node ers_bridge.ros._bridge_node lib/${PROJECT_NAME})
+install_entry_point(bridge_node ers_bridge.ros.node lib/${PROJECT_NAME})
 install_entry_point(toy_publisher ers_bridge.ros._toy_publisher lib/${PROJECT_NAME})
 
 add_subdirectory(omnetpp)

@@ -11,9 +11,9 @@ from rclpy.serialization import deserialize_message
 
 from ers_bridge import msg
 
-from ..radio import Packet, Reception
-from ..sources.live import PacketQueue, Slots
-from ._conventions import PACKETS, from_stamp
+from ...radio import Packet, Reception
+from ...sources.live import PacketQueue, Slots
+from .._conventions import PACKETS, from_stamp
 from ._packet_subscription import PacketSubscription
 from ._reception_publisher import ReceptionPublisher
 from ._relay import Relay

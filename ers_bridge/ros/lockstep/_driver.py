@@ -7,8 +7,8 @@ from collections.abc import Callable
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
 
-from ..ers import nanoseconds
-from ._conventions import CLOCK_QOS, STEP_TARGET, from_stamp
+from ...ers import nanoseconds
+from .._conventions import CLOCK_QOS, STEP_TARGET, from_stamp
 
 _IDLE_TICKS_TOLERATED = 1000
 

@@ -14,7 +14,7 @@ from rclpy.node import Node
 
 from ers_bridge.msg import Packet, Reception, StepMark
 
-from ._conventions import (
+from .._conventions import (
     PACKETS,
     QUEUE_QOS,
     RECEPTIONS,

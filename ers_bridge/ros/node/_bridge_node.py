@@ -16,21 +16,21 @@ from std_msgs.msg import Empty
 
 from ers_bridge.msg import NeighbourArray
 
-from ..core import NODE_SETTINGS, tune_gc
-from ..engine import Feed, Observer, PacedFeed, Run, Setup
-from ..protocol import Server, Session
-from ..recording import file_observers
-from ..sources.live import FollowFeed, LatestFeed, LockstepFeed, RosClock, Slots, View
-from ..sources.poses import ID
-from ._conventions import CLOCK_QOS, LATCHED_QOS, NEIGHBOURS, READY, from_stamp
+from ...core import NODE_SETTINGS, tune_gc
+from ...engine import Feed, Observer, PacedFeed, Run, Setup
+from ...protocol import Server, Session
+from ...recording import file_observers
+from ...sources.live import FollowFeed, LatestFeed, LockstepFeed, RosClock, Slots, View
+from ...sources.poses import ID
+from .._conventions import CLOCK_QOS, LATCHED_QOS, NEIGHBOURS, READY, from_stamp
+from .._main import run_node
+from .._parameters import ConfiguredNode, bridge_settings
+from ..lockstep import lead_lockstep
+from ..relays import PacketTopics
 from ._diagnostics import Diagnostics
-from ._lockstep_topics import lead_lockstep
-from ._main import run_node
 from ._markers import Markers
 from ._neighbours import NeighbourPublisher
 from ._own_radio import OwnRadio
-from ._packet_topics import PacketTopics
-from ._parameters import ConfiguredNode, bridge_settings
 from ._poller import Poller
 from ._refused_topics import RefusedTopics
 from ._subscriptions import Subscriptions
@@ -80,7 +80,7 @@ class BridgeNode(ConfiguredNode):
         live = None
         if settings.radio or settings.scenario or settings.results:
             # Imported here, so that a node with no radio of its own starts quicker.
-            from ..scenario import LiveSources
+            from ...scenario import LiveSources
 
             live = LiveSources(settings, self.given, open_paced_feed, observers, slots.findings)
             if packets.units:

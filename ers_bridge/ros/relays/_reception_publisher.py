@@ -8,8 +8,8 @@ from rclpy.qos import QoSProfile
 
 from ers_bridge.msg import Reception
 
-from ..core import log
-from ._conventions import RECEPTIONS, RECEPTIONS_QOS
+from ...core import log
+from .._conventions import RECEPTIONS, RECEPTIONS_QOS
 
 _MAX_HISTORY_BYTES = 64 << 20
 _DEPTHS = (RECEPTIONS_QOS.depth, 10_000, 1000)

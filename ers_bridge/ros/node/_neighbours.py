@@ -6,8 +6,8 @@ from typing import Any
 
 from ers_bridge.msg import Neighbour, NeighbourArray
 
-from ..engine import Observer, Run, Step
-from ..vehicles import NeighbourTable
+from ...engine import Observer, Run, Step
+from ...vehicles import NeighbourTable
 
 
 class NeighbourPublisher(Observer):

@@ -10,9 +10,9 @@ from typing import Any
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
-from ..core import log
-from ..protocol import Session
-from ..sources.live import KEPT, PacketQueue, Slot, Slots
+from ...core import log
+from ...protocol import Session
+from ...sources.live import KEPT, PacketQueue, Slot, Slots
 from ._own_radio import OwnRadio
 from ._subscriptions import Subscriptions
 

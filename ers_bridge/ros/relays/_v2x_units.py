@@ -8,11 +8,11 @@ from typing import Any
 from rclpy.node import Node
 from rclpy.serialization import deserialize_message, serialize_message
 
-from ..core import BridgeError
-from ..its import Frame, frame_of, require_codecs, unwrapped, wrapped_for_air
-from ..radio import Reception
-from ..sources.live import PacketQueue
-from ._conventions import to_stamp
+from ...core import BridgeError
+from ...its import Frame, frame_of, require_codecs, unwrapped, wrapped_for_air
+from ...radio import Reception
+from ...sources.live import PacketQueue
+from .._conventions import to_stamp
 from ._relay import Relay
 
 _REMEMBERED_FRAMES = 10_000

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ..core import BridgeError, log
-from ..engine import Observer
+from ...core import BridgeError, log
+from ...engine import Observer
 
 
 class RefusedTopics(Observer):

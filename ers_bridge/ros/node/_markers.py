@@ -14,11 +14,11 @@ from rclpy.node import Node
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
-from ..core import Snapshot, SourceError
-from ..engine import Observer, Step
-from ..radio import Reception, Transmission
-from ..sources.live import View
-from ._conventions import MARKERS
+from ...core import Snapshot, SourceError
+from ...engine import Observer, Step
+from ...radio import Reception, Transmission
+from ...sources.live import View
+from .._conventions import MARKERS
 
 # With more vehicles, making a marker for each would delay the node's other work.
 _MOST_WITH_OWN_MARKER = 200

@@ -10,9 +10,9 @@ from typing import Any
 from rclpy.node import Node
 from rclpy.serialization import deserialize_message
 
-from ..core import POSE_ARRAY_TYPE, Counters, SourceError, log
-from ..sources.live import Slots
-from ..sources.poses import (
+from ...core import POSE_ARRAY_TYPE, Counters, SourceError, log
+from ...sources.live import Slots
+from ...sources.poses import (
     ADAPTERS,
     DEFAULT_CHILD_FRAMES,
     TF_TYPES,

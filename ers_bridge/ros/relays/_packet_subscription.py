@@ -10,9 +10,9 @@ from typing import Any
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
-from ..core import log
-from ..sources.live import PacketQueue
-from ._conventions import QUEUE_DEPTH, QUEUE_QOS
+from ...core import log
+from ...sources.live import PacketQueue
+from .._conventions import QUEUE_DEPTH, QUEUE_QOS
 
 _BEST_EFFORT_QOS = QoSProfile(depth=QUEUE_DEPTH, reliability=ReliabilityPolicy.BEST_EFFORT)
 

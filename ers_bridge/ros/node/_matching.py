@@ -8,7 +8,7 @@ from typing import Any
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
-from ._conventions import QUEUE_DEPTH
+from .._conventions import QUEUE_DEPTH
 
 
 def type_name(message_type: Any) -> str:

@@ -9,8 +9,8 @@ from rosgraph_msgs.msg import Clock
 
 from ers_bridge.msg import StepMark
 
-from ..sources.live import Lockstep, PacketQueue, Slots
-from ._conventions import (
+from ...sources.live import Lockstep, PacketQueue, Slots
+from .._conventions import (
     QUEUE_QOS,
     STEP_BEGIN,
     STEP_DONE,

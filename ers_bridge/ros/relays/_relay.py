@@ -11,10 +11,10 @@ from typing import Any
 from rclpy.node import Node
 from rclpy.publisher import Publisher
 
-from ..core import BridgeError, Counters
-from ..radio import Packet, Reception
-from ..sources.live import PacketQueue
-from ._conventions import QUEUE_QOS
+from ...core import BridgeError, Counters
+from ...radio import Packet, Reception
+from ...sources.live import PacketQueue
+from .._conventions import QUEUE_QOS
 from ._packet_subscription import PacketSubscription
 
 _PATTERN = r"\s*(/[\w/]*\{id\}[\w/]*)\s*"

@@ -6,12 +6,12 @@ import threading
 from collections import deque
 from typing import TYPE_CHECKING
 
-from ..core import log
-from ..engine import Run
+from ...core import log
+from ...engine import Run
 
 if TYPE_CHECKING:
-    from ..results import Results
-    from ..scenario import LiveSources
+    from ...results import Results
+    from ...scenario import LiveSources
 
 
 class OwnRadio:
@@ -51,7 +51,7 @@ class OwnRadio:
             log.info("wrote %s and its tables", results.folder / "report.html")
 
     def _work(self) -> None:
-        from ..results import run_scenario
+        from ...results import run_scenario
 
         live = self._live
         try:
