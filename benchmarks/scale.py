@@ -25,7 +25,7 @@ from common import Reader, print_table, traffic
 from ers_bridge.core import Settings, log, tune_gc, write_poses
 from ers_bridge.engine import Setup
 from ers_bridge.protocol import Server, Session, State, framed, json_frame
-from ers_bridge.sources.live import LatestFeed, PacketQueue, RosClock, Slots
+from ers_bridge.sources.live import LatestMobility, PacketQueue, RosClock, Slots
 
 BEACONS = ("ers_bridge.vehicles:AwarenessBeacon",)
 WARM_UP, STEPS = 15, 30
@@ -42,7 +42,7 @@ def _bridge(behaviours: Sequence[str] = ()) -> tuple[Setup, Callable[[bytes], No
     settings = Settings(topics=["/vehicle_poses"], behaviours=behaviours, port=0)
     slots = Slots(settings, RosClock(simulated=False))
     queue = PacketQueue(slots, lambda stamp_ns, receptions: {})
-    setup = Setup(partial(LatestFeed, slots, queue), settings)
+    setup = Setup(lambda run: LatestMobility(slots, queue).open(run), settings)
     return setup, partial(slots.put, "/vehicle_poses")
 
 

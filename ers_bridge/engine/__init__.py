@@ -9,19 +9,19 @@ from ._ending import (
     Ending as Ending,
 )
 from ._events import EventRecord as EventRecord, Receive as Receive
-from ._feed import (
-    Feed as Feed,
-    Finish as Finish,
-    PacedFeed as PacedFeed,
-    RadioState as RadioState,
-    StepInput as StepInput,
-    Waiting as Waiting,
-)
 from ._fingerprint import (
     Fingerprint as Fingerprint,
     own_events as own_events,
     packet_facts as packet_facts,
 )
 from ._fleet import Fleet as Fleet, Role as Role
+from ._mobility import (
+    ENDLESS_NS as ENDLESS_NS,
+    Finish as Finish,
+    Mobility as Mobility,
+    RadioState as RadioState,
+    StepInput as StepInput,
+    Waiting as Waiting,
+)
 from ._observer import Observer as Observer, Step as Step
-from ._run import ENDLESS_NS as ENDLESS_NS, Run as Run, Setup as Setup
+from ._run import Run as Run, Setup as Setup

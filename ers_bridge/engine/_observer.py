@@ -9,7 +9,7 @@ from ..core import Rows, Snapshot, Table
 from ..radio import RadioReport, Reception, Traffic, Transmission
 from ..vehicles import Record, Vehicle
 from ._events import EventRecord
-from ._feed import StepInput
+from ._mobility import StepInput
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -29,15 +29,15 @@ from ..radio import (
     Turn,
     check_outcomes,
 )
+from ..vehicles import Command
 from ._ending import CLIENT_LEFT, COMPLETE, INTERRUPTED, Ending
 from ._events import EventRecord
-from ._feed import Feed, Finish, PacedFeed, RadioState, Waiting
 from ._fingerprint import Fingerprint
 from ._fleet import Fleet
+from ._mobility import ENDLESS_NS, Finish, Mobility, RadioState, Waiting
 from ._observer import Observer, Step
 from ._scheduler import Scheduler
 
-ENDLESS_NS = 2**62
 _EVENTS_OF_A_TURN = 100  # what a turn counts as, against max_events_at_once
 _MOST_TRAFFIC_ROWS = 200_000  # with more, the observers get them before the next step
 _NO_REPORT = RadioReport()
@@ -47,7 +47,7 @@ _NO_REPORT = RadioReport()
 class Setup:
     """What the runs of one server share."""
 
-    open_feed: Callable[[Run], Feed]
+    open_mobility: Callable[[Run], Mobility]
     settings: Settings
     observers: Sequence[Callable[[Run], Observer]] = ()
     early_end: Ending | None = None  # if the source is the recording of a run that ended early
@@ -105,15 +105,18 @@ class Run:
         self.world = self.scheduler.world
         self._until_ns = self._next_step_ns = self._events_at_once = 0
         self._finished = False
-        self._for_feed: list[Reception] = []
+        # What the source has yet to get.
+        self._undelivered: list[Reception] = []
+        self._commands: list[Command] = []
+        self.world.send_command = self._queue_command
         # What the observers have yet to get.
         self._sent: list[Transmission] = []
         self._heard: list[Reception] = []
 
         self._fingerprint = setup.fingerprint(self)
         self.observers: list[Observer] = [self._fingerprint]
-        self._feed = setup.open_feed(self)
-        self._paced = self._feed if self.is_exact and isinstance(self._feed, PacedFeed) else None
+        self._mobility = setup.open_mobility(self)
+        self._is_paced = self.is_exact and self._mobility.is_live
         try:
             for make in setup.observers:
                 self.observers.append(make(self))
@@ -176,8 +179,8 @@ class Run:
         self._transmit()
         if (due_ns := self.world.model.next_event_time()) is not None:
             until_ns = min(until_ns, due_ns + self.timing.stack_delay_ns + 1)
-        if self._paced:
-            until_ns = self._keep_pace(self._paced, until_ns)
+        if self._is_paced:
+            until_ns = self._keep_pace(until_ns)
         self._until_ns = until_ns
         return self.outbox.turn(until_ns)
 
@@ -189,25 +192,29 @@ class Run:
         """Run the events before this time, with what the radio did until then."""
         self._count_turn(time_ns, len(outcomes.arrivals))
         self.world.inbox.remember(outcomes.arrivals)
-        if self._paced:
-            wanted = self._paced.hears_behaviours()
-            self._for_feed += self.world.inbox.for_feed(outcomes.arrivals, from_behaviours=wanted)
+        if self._is_paced:
+            wanted = self._mobility.hears_behaviours()
+            heard = self.world.inbox.for_feed(outcomes.arrivals, from_behaviours=wanted)
+            self._undelivered += heard
         self._run_events(time_ns - 1, outcomes.arrivals)
         if self.time_ns is not None:  # the first step comes before the radio's first turn
             self.outbox.note(time_ns, outcomes)
 
     def pass_on(self, receptions: Sequence[Reception]) -> None:
-        """With step timing, the feed and the observers get every reception."""
-        self._for_feed += receptions
+        """With step timing, the source and the observers get every reception."""
+        self._undelivered += receptions
         self._heard += receptions
 
     def step(self, arrivals: Table | None = None, report: RadioReport = _NO_REPORT) -> Step:
         """Make a step at the time that was caught up with. `arrivals` may be at that very time."""
         time_ns, world = self.radio_ns, self.world
-        receptions, self._for_feed = self._for_feed, []
-        given = self._feed.step(time_ns, receptions, self.waiting)
+        self._deliver()
+        commands, self._commands = self._commands, []
+        given = self._mobility.step(time_ns, commands)
         if self.time_ns is not None:
             self._show_traffic()
+        elif self._mobility.origin and not world.site.get("origin"):
+            world.site = {**world.site, "origin": self._mobility.origin}  # from a first fix
         self._finished = given.finished
         world.schedule_step(time_ns, given)
         self.scheduler.run_until(time_ns)
@@ -261,8 +268,9 @@ class Run:
             last.callback(self._show_packets)
             last.callback(self.outbox.end)
             try:
-                # Close the feed before a slow on_finish, to free the lockstep clock.
-                self._feed.close(self._for_feed)
+                # Close the source before a slow on_finish, to free the lockstep clock.
+                with closing(self._mobility):
+                    self._deliver()
                 if orderly:
                     self.scheduler.finish()
                     self._show_records()
@@ -290,11 +298,24 @@ class Run:
             self._show_traffic()
         return None
 
-    def _keep_pace(self, feed: PacedFeed, until_ns: int) -> int:
+    def _queue_command(self, command: Command) -> None:
+        source = self._mobility.source_of(command.vehicle_id)
+        if source and not source.takes_commands:
+            raise BridgeError(
+                "behaviour",
+                f"vehicle {command.vehicle_id!r} cannot follow the command {command.name}: its"
+                f" poses come from {source.name}, which takes no commands",
+            )
+        self._commands.append(command)
+
+    def _deliver(self) -> None:
+        receptions, self._undelivered = self._undelivered, []
+        self._mobility.deliver(receptions)
+
+    def _keep_pace(self, until_ns: int) -> int:
         in_flight = self.outbox.last_air_ns + self.timing.keep_ns > self.radio_ns
-        receptions, self._for_feed = self._for_feed, []
-        state = RadioState(self.radio_ns, until_ns, in_flight)
-        until_ns, packets = feed.pace(state, receptions, self.waiting)
+        self._deliver()
+        until_ns, packets = self._mobility.pace(RadioState(self.radio_ns, until_ns, in_flight))
         for packet in packets:
             self.outbox.offer(packet, from_behaviour=False)
         self._transmit()

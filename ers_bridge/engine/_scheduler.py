@@ -14,8 +14,8 @@ from ..radio import NEVER_NS, Outbox, Reception
 from ..vehicles import Behaviour
 from ._blame import describe_failure, describe_loop
 from ._events import EventRecord
-from ._feed import Waiting
 from ._fleet import Fleet
+from ._mobility import Waiting
 from ._world import World
 
 _SLICE_NS = 1_000_000_000

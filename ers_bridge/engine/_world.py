@@ -15,8 +15,8 @@ from ..radio import Outbox, Reception
 from ..vehicles import Behaviour, Vehicle, Watch, WorldState
 from ._delta import Delta, compare
 from ._events import Arrivals, Despawn, Move, Receive, Roles, Spawn
-from ._feed import StepInput
 from ._fleet import Fleet
+from ._mobility import StepInput
 
 _DEPARTED_REMEMBERED = 10_000
 

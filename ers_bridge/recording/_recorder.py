@@ -25,12 +25,19 @@ class Recorder(Observer):
         self._snapshot: Snapshot | None = None
         self._record_ns = -1
         self._clock_ns = 0  # the source's stamp at simulated time 0
-        self._outside = self._between = (
-            0  # packets from outside: since the last step, and before this
-        )
+        # Packets from outside: since the last step, and those of them that came before this step.
+        self._outside = self._between = 0
         with writing("recording", path):
             self._bag = claim(path, run.label, BagWriter)
         log.info("%s: recording to %s", run.name, self._bag.path)
+        # A site may get its origin in the first step, from a first fix.
+        self._has_site = any(issubclass(kind, Service) for kind in run.world.behaviours)
+        self._has_session = False
+        if not self._has_site:
+            self._write_session()
+
+    def _write_session(self) -> None:
+        run, self._has_session = self._run, True
         about: dict[str, Any] = {
             "format": layout.FORMAT,
             "version": layout.VERSION,
@@ -44,7 +51,7 @@ class Recorder(Observer):
         if run.is_exact:
             about["exact"] = {"timing": run.timing._asdict(), "end_ns": run.end_ns}
             about["tables"] = LAYOUTS
-        if any(issubclass(kind, Service) for kind in run.world.behaviours):
+        if self._has_site:
             about["site"] = run.world.site
         self._write_json(layout.SESSION, about)
 
@@ -127,6 +134,8 @@ class Recorder(Observer):
         self._write(topic, store.serialize_cdr(store.types[kind](**values), kind))
 
     def _write(self, topic: str, data: bytes | memoryview) -> None:
+        if not self._has_session:
+            self._write_session()
         # Give each message a later record time, since readers may reorder those with equal times.
         self._record_ns = max(self._record_ns + 1, self._run.radio_ns)
         with writing("recording", self._bag.path):

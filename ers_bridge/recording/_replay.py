@@ -7,13 +7,14 @@ from typing import Any
 
 from ..bags import Bag, bag_at
 from ..core import Settings, SourceError, load_yaml, log, settings_in
-from ..engine import Feed, Fleet, Role, Run, Setup
+from ..engine import Fleet, Role, Setup
 from ..protocol import StepTiming
 from ..radio import Radio
 from ..sources.formats import open_source
+from ..sources.timeline import FileMobility
 from ..vehicles import load_behaviour
 from ._observers import file_observers
-from ._recorded_feed import RecordedFeed
+from ._recorded_mobility import RecordedMobility
 from ._recording import Recording, is_recording
 from .earlier import LAST_VERSION, EveryReceptionAnEvent, as_released
 
@@ -64,34 +65,16 @@ def open_replay(path: Path, given: Mapping[str, Any], defaults: Mapping[str, Any
     settings = Settings(**{**defaults, **given})
     source = open_source(bag or path, settings)
     settings = replace(settings, origin=dict(source.contents.facts).get("origin", ""))
-    setup = Setup(
-        lambda run: source.feed(run.packets, run.grid.slack_ns, run.packets_early_ns),
-        settings,
-        file_observers(settings),
-    )
+    setup = Setup(lambda run: FileMobility(source).open(run), settings, file_observers(settings))
     return Replay(setup, source.duration_ns)
 
 
 def _repeat(recording: Recording, settings: Settings) -> Replay:
     settings = replace(settings, behaviours=_behaviours(recording, settings.behaviours))
 
-    def open_feed(run: Run) -> Feed:
-        for name, now, then in (
-            ("seed", run.seed, recording.seed),
-            ("timestep", settings.timestep, recording.timestep),
-            ("behaviours", settings.behaviours, recording.behaviours),
-            ("packets", run.packets, recording.packets),
-            ("exact timing", run.is_exact, bool(recording.timing)),
-        ):
-            if now != then:
-                log.warning(
-                    "%s: it may not repeat the recording, which has %s %s, not %s",
-                    *(run.name, name, then, now),
-                )
-        return RecordedFeed(recording, run)
-
     setup = Setup(
-        *(open_feed, settings, file_observers(settings), recording.early_end),
+        lambda run: RecordedMobility(recording).open(run),
+        *(settings, file_observers(settings), recording.early_end),
         fleet=_fleet(recording, settings),
         offers_exact=bool(recording.timing) or not recording.packets,
         notes=recording.notes,

@@ -19,11 +19,11 @@ from ..report import Map, charts_of, render_page
 from ..scenario import (
     Given,
     Inputs,
-    LiveSources,
     LoadedScenario,
     Scenario,
     ScenarioError,
     ScenarioLint,
+    Sources,
     UserModules,
     check_keywords,
     load_scenario,
@@ -57,7 +57,7 @@ def run_scenario(
     output: str | os.PathLike[str] | None,
     *,
     force: bool = False,
-    live: LiveSources | None = None,
+    live: Sources | None = None,
     inputs: Inputs | None = None,
 ) -> Results:
     folder = None if output is None else ResultsFolder(Path(output).expanduser(), force=force)

@@ -15,7 +15,7 @@ from ._inputs import Inputs as Inputs, digest as digest, sha256 as sha256, state
 from ._keys import RunKeys as RunKeys
 from ._keywords import check_keywords as check_keywords
 from ._lint import ScenarioLint as ScenarioLint
-from ._live import LiveSources as LiveSources
+from ._live import live_scenario as live_scenario
 from ._loaded import LoadedScenario as LoadedScenario
 from ._roles import UserModules as UserModules, with_absolute_paths as with_absolute_paths
 from ._scenario import (
@@ -28,4 +28,5 @@ from ._scenario import (
     scenario_of as scenario_of,
     start_of as start_of,
 )
+from ._sources import Sources as Sources
 from ._verify import verify_source as verify_source

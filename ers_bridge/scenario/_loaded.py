@@ -17,7 +17,6 @@ from ..radio import Surroundings
 from ..recording import Replay, file_observers
 from ._document import Document
 from ._inputs import Inputs
-from ._live import LiveSources
 from ._roles import UserModules, load_role
 from ._scenario import Scenario
 from ._site import site_of
@@ -32,7 +31,7 @@ class LoadedScenario:
         scenario: Scenario,
         modules: UserModules,
         folder: Path | None = None,
-        live: LiveSources | None = None,
+        live: Sources | None = None,
         inputs: Inputs | None = None,
     ) -> None:
         self._modules, self._live, self._inputs = modules, live, inputs or Inputs()
@@ -46,7 +45,7 @@ class LoadedScenario:
             self.buildings = self._inputs.buildings(
                 channel.buildings,
                 self.sources.origin,
-                in_degrees or bool(live and live.settings.origin),
+                in_degrees or self.sources.in_degrees,
                 scenario.keys.projection,
             )
         fixed = frozenset(unit.id for unit in scenario.fixed)
@@ -92,7 +91,7 @@ class LoadedScenario:
         notes = {"measure": asdict(context.measure), "servers": context.servers}
         # Observers close in reverse, so a simulator is waited for last.
         observers = [*self.radio.observers, *file_observers(settings)]
-        setup = Setup(self.sources.feed, settings, observers, fleet=self.fleet, notes=notes)
+        setup = Setup(self.sources.open, settings, observers, fleet=self.fleet, notes=notes)
         if self._live:
             setup = setup.observed_by(*self._live.observers)
         return Replay(setup, self.sources.duration_ns, radio=self.radio)

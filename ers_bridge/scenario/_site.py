@@ -7,16 +7,15 @@ from typing import Any
 
 from ..channel import Buildings
 from ..core import log
-from ..its import CpmService, ItsKeys, Projection, require_codecs
+from ..its import CpmService, ItsKeys, Projection, Service, require_codecs
 from ._document import ScenarioError
-from ._live import LiveSources
 from ._scenario import Scenario
 from ._sources import Sources
 
 
 def site_of(
     scenario: Scenario,
-    sources: Sources | LiveSources,
+    sources: Sources,
     buildings: Buildings,
     behaviours: Sequence[type],
     *,
@@ -27,11 +26,11 @@ def site_of(
     senses = any(issubclass(kind, CpmService) for kind in behaviours)
     if its != ItsKeys() and not speaks_etsi:
         log.warning("the keys under `its` have no effect: no behaviour is from ers_bridge.its")
-    # A source in degrees has been given an origin by now.
-    in_degrees = any(entry.settings.origin for entry in sources.entries)
+    if any(issubclass(kind, Service) for kind in behaviours) or keys.pcap or keys.pcap_heard_by:
+        sources.locate()
     if keys.projection:
         Projection(keys.projection)  # refuses what is no projection
-        if in_degrees:
+        if sources.in_degrees:
             raise ScenarioError(
                 "projection is for sources with x and y, but one has latitudes and longitudes,"
                 " which become metres from the origin. Leave the projection out"
@@ -43,7 +42,7 @@ def site_of(
     return {
         "version": 2,
         "projection": keys.projection,
-        "in_degrees": in_degrees or isinstance(sources, LiveSources),
+        "in_degrees": sources.in_degrees,
         "types_by_type": list(its.station_type_by_type.items()),
         "types_by_id": list(its.station_type_by_id.items()),
         "origin": sources.origin,

@@ -2,125 +2,177 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
 
 import numpy as np
 
 from ..core import EMPTY, Counters, Finding, Floats, Snapshot, SourceError, is_inside, log, merged
-from ..engine import Feed, Run, StepInput, Waiting
+from ..engine import ENDLESS_NS, Mobility, Observer, RadioState, Run, StepInput
 from ..ers import seconds
 from ..radio import Packet, Reception
-from ..sources.timeline import PERSON, Extent, Source, SourceSummary, first_place, warn_if_apart
+from ..sources.timeline import (
+    PERSON,
+    Extent,
+    FileMobility,
+    Source,
+    SourceSummary,
+    first_place,
+    warn_if_apart,
+)
+from ..vehicles import Command
 from ._document import ScenarioError
 from ._inputs import Inputs
 from ._keys import FixedUnit
 from ._scenario import Scenario, SourceEntry
 
 
-@dataclass(frozen=True)
-class _Opened:
-    entry: SourceEntry
-    source: Source
+class Sources(Mobility):
+    """A scenario's files and fixed units, and `others` such as live topics, as one source.
 
-    @property
-    def start_ns(self) -> int:
-        return seconds(self.entry.keys.starts_at_s or 0)
+    The run lasts for the scenario's duration, or else until all sources have ended. `observers`
+    are those that the others need in the run.
+    """
 
-    @property
-    def end_ns(self) -> int:
-        return self.start_ns + self.source.duration_ns
-
-    @property
-    def is_still(self) -> bool:
-        """The vehicles of a source of one moment stand to the run's end, or for its duration."""
-        return self.source.is_still and self.source.settings.duration is None
-
-
-class Sources:
-    """`origin` is the world's zero on the earth, if a source is in degrees."""
-
-    def __init__(self, scenario: Scenario, inputs: Inputs) -> None:
-        self._inputs, self._timestep = inputs, scenario.settings.timestep
-        entries, self._fixed = scenario.sources, scenario.fixed
-        origins = (scenario.keys.origin, *(one.settings.origin for one in entries))
+    def __init__(
+        self,
+        scenario: Scenario,
+        inputs: Inputs,
+        others: Sequence[Mobility] = (),
+        observers: Sequence[Callable[[Run], Observer]] = (),
+    ) -> None:
+        self.settings, self.observers = scenario.settings, observers
+        origins = (scenario.keys.origin, *(entry.settings.origin for entry in scenario.sources))
         self.origin = next(filter(None, origins), "")
-        self._opened = [self._open(entry) for entry in entries]
-        last_ns = max((one.end_ns for one in self._opened), default=0)
+        self._files = [self._read(entry, inputs) for entry in scenario.sources]
+        self.entries = [file.entry for file in self._files]  # each with the origin that it got
+        self._sources = [*self._files, _FixedUnits(scenario.fixed), *others]
+        self._take_origin()
+        self.stamp_ns = self._sources[0].stamp_ns
+        self.is_live = any(source.is_live for source in others)
+        has_persons = any(entry.settings.persons == "auto" for entry in self.entries)
+        self.unequipped_types = [PERSON] if has_persons else []
+
+        last_ns = max(source.duration_ns for source in self._sources)
         duration_s = scenario.keys.duration_s
         self.duration_ns = last_ns if duration_s is None else seconds(duration_s)
         if not self.duration_ns:
             raise ScenarioError(
                 "the source is of one moment only; give duration_s or --duration for its length"
             )
-        moving = self._opened and not any(one.is_still for one in self._opened)
-        if moving and self.duration_ns > last_ns + seconds(scenario.settings.timestep):
-            log.warning(
-                "duration_s is %g, but the sources end at %g s, and their vehicles leave then",
-                *(self.duration_ns / 1e9, last_ns / 1e9),
-            )
-        for one in self._opened:
-            if one.start_ns > self.duration_ns:
-                log.warning("%s starts after the run's end", one.entry.keys.path)
-        if len(self._opened) > 1:
-            self._warn_of_misfits(seconds(scenario.settings.timestep))
-
-    @property
-    def entries(self) -> list[SourceEntry]:
-        """The sources as they were read, each with the origin that it got."""
-        return [one.entry for one in self._opened]
-
-    @property
-    def stamp_ns(self) -> int:
-        """The first source's stamp at simulated time 0."""
-        return next((one.source.start_ns - one.start_ns for one in self._opened), 0)
-
-    @property
-    def unequipped_types(self) -> list[str]:
-        return [PERSON] if any(entry.settings.persons == "auto" for entry in self.entries) else []
-
-    def findings(self) -> list[Finding]:
-        return [found for one in self._opened for found in one.source.contents.findings()]
-
-    def feed(self, run: Run) -> Feed:
-        return _MergedFeed([_Part(one, run) for one in self._opened], fixed_snapshot(self._fixed))
+        for file in self._files:
+            file.run_end_ns = self.duration_ns
+        self._warn_of_misfits(last_ns)
 
     def bounds(self) -> Floats | None:
-        """Return the least and the greatest x, y and z. This goes through the sources once."""
-        corners = fixed_snapshot(self._fixed).poses[:, :3]
-        for one in self._opened:
-            with suppress(SourceError):  # it has no vehicle in the run's time
-                found = SourceSummary.of(one.source, max(1, self.duration_ns - one.start_ns))
-                corners = np.vstack([corners, found.low, found.high])
-        return _corners(corners) if len(corners) else None
+        """Return the least and the greatest x, y and z. This goes through the files once."""
+        found = [source.bounds() for source in self._sources]
+        known = [points for points in found if points is not None]
+        if len(known) < len(found) or not len(points := np.vstack(known)):
+            return None
+        return np.array([points.min(axis=0), points.max(axis=0)])
 
-    def _open(self, entry: SourceEntry) -> _Opened:
+    def findings(self) -> list[Finding]:
+        return [finding for source in self._sources for finding in source.findings()]
+
+    def locate(self) -> None:
+        for source in self._sources:
+            source.locate()
+        self._take_origin()
+
+    def open(self, run: Run) -> Mobility:
+        self._counters = [Counters(source.name, warns=source.is_live) for source in self._sources]
+        self._running = [source.open(run) for source in self._sources]
+        self._snapshots: list[Snapshot] = []
+        self._whole = EMPTY
+        return super().open(run)
+
+    def step(self, time_ns: int, commands: Sequence[Command]) -> StepInput:
+        by_source: dict[Mobility | None, list[Command]] = defaultdict(list)
+        for command in commands:
+            by_source[self.source_of(command.vehicle_id)].append(command)
+        given = {source: source.step(time_ns, by_source[source]) for source in self._running}
+        self._running = [source for source in self._running if not given[source].finished]
+        # Only a run of unknown length ends with its sources. Otherwise their vehicles just leave.
+        finished = self.duration_ns == ENDLESS_NS and all(
+            source.duration_ns < time_ns for source in self._running
+        )
+        present = {source: given[source].snapshot for source in self._running}
+        found = map(present.get, self._sources)
+        snapshots = [EMPTY if snapshot is None else snapshot for snapshot in found]
+        if snapshots != self._snapshots and not finished:  # they compare by identity
+            self._snapshots, self._whole = snapshots, self._merged(snapshots, time_ns)
+        steps = given.values()
+        return StepInput(
+            self._whole,
+            max((step.age_ns for step in steps if step.age_ns is not None), default=None),
+            max((step.lag_ns for step in steps if step.lag_ns is not None), default=None),
+            restarts_all=any(step.restarts_all for step in steps),
+            finished=finished,
+            packets=[packet for step in steps for packet in step.packets],
+            restarted=[name for step in steps for name in step.restarted],
+        )
+
+    def source_of(self, vehicle_id: str) -> Mobility | None:
+        return next(iter(self._owners(vehicle_id.encode(), self._snapshots)), None)
+
+    def pace(self, radio: RadioState) -> tuple[int, Sequence[Packet]]:
+        packets: list[Packet] = []
+        for source in self._running:
+            until_ns, new = source.pace(radio)
+            radio = radio._replace(until_ns=until_ns)
+            packets += new
+        return radio.until_ns, packets
+
+    def hears_behaviours(self) -> bool:
+        return any(source.hears_behaviours() for source in self._running)
+
+    def deliver(self, receptions: Sequence[Reception]) -> None:
+        for source in self._running:
+            source.deliver(receptions)
+
+    def close(self) -> None:
+        with ExitStack() as stack:
+            for source in self._sources:
+                stack.callback(source.close)
+
+    def _read(self, entry: SourceEntry, inputs: Inputs) -> _File:
         """Sources in degrees share one origin, or each would start at the same place."""
-        source = self._inputs.source(entry.keys.path, entry.settings)
+        source = inputs.source(entry.keys.path, entry.settings)
         if (origin := dict(source.contents.facts).get("origin")) and not entry.settings.origin:
             self.origin = self.origin or origin
             entry = replace(entry, settings=replace(entry.settings, origin=self.origin))
             if origin != self.origin:
-                source = self._inputs.source(entry.keys.path, entry.settings)
-        return _Opened(entry, source.at_timestep(self._timestep))
+                source = inputs.source(entry.keys.path, entry.settings)
+        return _File(entry, source.at_timestep(self.settings.timestep))
 
-    def _warn_of_misfits(self, timestep_ns: int) -> None:
-        extents = [
-            Extent(
-                one.start_ns,
-                self.duration_ns if one.is_still else one.end_ns,
-                one.entry.keys.path,
-                first_place(one.source.contents.timelines[0]),
+    def _take_origin(self) -> None:
+        origins = (self.origin, *(source.origin for source in self._sources))
+        self.origin = next(filter(None, origins), "")
+        self.in_degrees = any(source.in_degrees for source in self._sources)
+
+    def _warn_of_misfits(self, last_ns: int) -> None:
+        files, timestep_ns = self._files, seconds(self.settings.timestep)
+        moving = files and not any(file.stays for file in files)
+        if moving and self.duration_ns > last_ns + timestep_ns:
+            log.warning(
+                "duration_s is %g, but the sources end at %g s, and their vehicles leave then",
+                *(self.duration_ns / 1e9, last_ns / 1e9),
             )
-            for one in self._opened
-        ]
-        warn_if_apart(extents, "starts_at_s shifts one", "start_pose moves one")
+        for file in files:
+            if file.start_ns > self.duration_ns:
+                log.warning("%s starts after the run's end", file.name)
+        if len(files) < 2:
+            return
+        warn_if_apart(
+            [file.extent() for file in files], "starts_at_s shifts one", "start_pose moves one"
+        )
         stamps = sorted(
-            (one.source.start_ns, one.entry.keys.path)
-            for one in self._opened
-            if one.entry.keys.starts_at_s is None and not one.source.is_still
+            (file.source.start_ns, file.name)
+            for file in files
+            if file.entry.keys.starts_at_s is None and not file.source.is_still
         )
         if stamps and (apart_ns := stamps[-1][0] - stamps[0][0]) > timestep_ns:
             log.warning(
@@ -129,93 +181,101 @@ class Sources:
                 *(stamps[-1][1], apart_ns / 1e9, stamps[0][1]),
             )
 
-
-class _Part:
-    """One source's vehicles and packets, in the scenario's time and with its ids."""
-
-    def __init__(self, opened: _Opened, run: Run) -> None:
-        self._keys = opened.entry.keys
-        self.name = self._keys.path
-        self._start_ns, self._slack_ns = opened.start_ns, run.grid.slack_ns
-        self._stays, self._is_still = opened.is_still, opened.source.is_still
-        self.feed = opened.source.feed(
-            True, run.grid.slack_ns, run.packets_early_ns, knows_persons=True
-        )
-        self._raw = self._cropped = EMPTY
-
-    def step(self, time_ns: int, waiting: Waiting) -> tuple[Snapshot, int | None, list[Packet]]:
-        """Return the vehicles, the age of their poses, and the packets up to the next step."""
-        if time_ns + self._slack_ns < self._start_ns:
-            return EMPTY, None, []
-        given = self.feed.step(max(0, time_ns - self._start_ns), (), waiting)
-        prefix = self._keys.id_prefix
-        packets = [
-            one._replace(
-                made_ns=one.made_ns + self._start_ns,
-                sender=prefix + one.sender,
-                receiver=one.receiver and prefix + one.receiver,
-            )
-            for one in given.packets
-        ]
-        if given.snapshot is None or (given.finished and not self._stays):
-            return EMPTY, None, packets
-        if (snapshot := given.snapshot) is not self._raw:
-            self._raw = snapshot
-            if self._keys.area:
-                # A vehicle whose pose is unusable keeps its last, so it is not outside.
-                x, y = snapshot.poses.T[:2]
-                snapshot = snapshot.take(is_inside(self._keys.area, x, y) | np.isnan(x))
-            if prefix:
-                snapshot = replace(snapshot, ids=np.char.add(prefix.encode(), snapshot.ids))
-            self._cropped = snapshot
-        return self._cropped, None if self._is_still else given.age_ns, packets
-
-
-class _MergedFeed:
-    def __init__(self, parts: Sequence[_Part], fixed: Snapshot) -> None:
-        self._parts = parts
-        self._names = [*(part.name for part in parts), "fixed"]
-        self._fixed = fixed
-        self._last: list[Snapshot] = []
-        self._whole = EMPTY
-
-    def step(self, time_ns: int, receptions: Sequence[Reception], waiting: Waiting) -> StepInput:
-        found = [part.step(time_ns, waiting) for part in self._parts]
-        snapshots = [*(snapshot for snapshot, _, _ in found), self._fixed]
-        if snapshots != self._last:  # they compare by identity
-            self._last, self._whole = snapshots, self._merged(snapshots, time_ns)
-        age_ns = max((age_ns for _, age_ns, _ in found if age_ns is not None), default=None)
-        return StepInput(self._whole, age_ns, packets=[p for _, _, some in found for p in some])
-
-    def close(self, receptions: Sequence[Reception]) -> None:
-        for part in self._parts:
-            part.feed.close(())
+    def _owners(self, name: bytes, snapshots: list[Snapshot]) -> list[Mobility]:
+        pairs = zip(self._sources, snapshots, strict=True)
+        return [source for source, snapshot in pairs if name in snapshot.ids]
 
     def _merged(self, snapshots: list[Snapshot], time_ns: int) -> Snapshot:
         # The scenario's start poses put all into one frame, whatever the sources call theirs.
-        frame = next((one.frame_id for one in snapshots if one.frame_id), "")
+        frame = next((part.frame_id for part in snapshots if part.frame_id), "")
         named = [
-            one if one.frame_id in ("", frame) else replace(one, frame_id="") for one in snapshots
+            part if part.frame_id in ("", frame) else replace(part, frame_id="")
+            for part in snapshots
         ]
-        whole = merged([(one, Counters("", warns=False)) for one in named])
+        whole = merged(list(zip(named, self._counters, strict=True)))
         if len(whole) < sum(map(len, snapshots)):
-            name = Counter(name for one in snapshots for name in one.ids).most_common(1)[0][0]
-            owners = [
-                own for own, one in zip(self._names, snapshots, strict=True) if name in one.ids
-            ]
-            raise ScenarioError(
-                f"at {time_ns / 1e9:g} s, {owners[0]} and {owners[1]} both have a vehicle"
-                f" {name.decode()!r}; give a source an id_prefix"
-            )
+            name = Counter(name for part in snapshots for name in part.ids).most_common(1)[0][0]
+            first, second, *_ = self._owners(name, snapshots)
+            # A stray publisher must not end a live run. It loses the id, with a warning.
+            if not second.is_live:
+                raise ScenarioError(
+                    f"at {time_ns / 1e9:g} s, {first.name} and {second.name} both have a vehicle"
+                    f" {name.decode()!r}; give a source an id_prefix"
+                )
         return whole
 
 
-def _corners(places: Floats) -> Floats:
-    return np.array([places.min(axis=0), places.max(axis=0)]) if len(places) else places
+class _File(FileMobility):
+    """A file's vehicles and packets, in the scenario's time and area, and with its ids."""
+
+    knows_persons = True
+    run_end_ns = ENDLESS_NS
+
+    def __init__(self, entry: SourceEntry, source: Source) -> None:
+        super().__init__(source)
+        self.entry, self.name = entry, entry.keys.path
+        self.in_degrees = bool(entry.settings.origin)
+        self.start_ns = seconds(entry.keys.starts_at_s or 0)
+        self.duration_ns = self.start_ns + source.duration_ns
+        self.stamp_ns = source.start_ns - self.start_ns
+        # The vehicles of a source of one moment stand to the run's end, or for its duration.
+        self.stays = source.is_still and source.settings.duration is None
+        self._raw = self._cropped = EMPTY
+
+    def extent(self) -> Extent:
+        end_ns = self.run_end_ns if self.stays else self.duration_ns
+        place = first_place(self.source.contents.timelines[0])
+        return Extent(self.start_ns, end_ns, self.name, place)
+
+    def bounds(self) -> Floats:
+        try:
+            found = SourceSummary.of(self.source, max(1, self.run_end_ns - self.start_ns))
+        except SourceError:  # it has no vehicle in the run's time
+            return np.zeros((0, 3))
+        return np.array([found.low, found.high])
+
+    def findings(self) -> list[Finding]:
+        return self.source.contents.findings()
+
+    def step(self, time_ns: int, commands: Sequence[Command]) -> StepInput:
+        if time_ns + self.run.grid.slack_ns < self.start_ns:
+            return StepInput(None)
+        given = super().step(max(0, time_ns - self.start_ns), commands)
+        area, prefix = self.entry.keys.area, self.entry.keys.id_prefix
+        packets = [
+            packet._replace(
+                made_ns=packet.made_ns + self.start_ns,
+                sender=prefix + packet.sender,
+                receiver=packet.receiver and prefix + packet.receiver,
+            )
+            for packet in given.packets
+        ]
+        if given.snapshot is None or (given.finished and not self.stays):
+            return StepInput(None, packets=packets)
+        if (snapshot := given.snapshot) is not self._raw:
+            self._raw = snapshot
+            if area:
+                # A vehicle whose pose is unusable keeps its last, so it is not outside.
+                x, y = snapshot.poses.T[:2]
+                snapshot = snapshot.take(is_inside(area, x, y) | np.isnan(x))
+            if prefix:
+                snapshot = replace(snapshot, ids=np.char.add(prefix.encode(), snapshot.ids))
+            self._cropped = snapshot
+        age_ns = None if self.source.is_still else given.age_ns
+        return StepInput(self._cropped, age_ns, packets=packets)
 
 
-def fixed_snapshot(units: Sequence[FixedUnit]) -> Snapshot:
-    poses = [(unit.x, unit.y, unit.z, 0, 0, 0) for unit in units]
-    return Snapshot.of(
-        0, "", [unit.id for unit in units], poses, types=[unit.type for unit in units]
-    )
+class _FixedUnits(Mobility):
+    name = "fixed"
+    duration_ns = 0  # they stay for as long as the run lasts, and do not prolong it
+
+    def __init__(self, units: Sequence[FixedUnit]) -> None:
+        ids, types = [unit.id for unit in units], [unit.type for unit in units]
+        poses = [(unit.x, unit.y, unit.z, 0, 0, 0) for unit in units]
+        self._snapshot = Snapshot.of(0, "", ids, poses, types=types)
+
+    def bounds(self) -> Floats:
+        return self._snapshot.poses[:, :3]
+
+    def step(self, time_ns: int, commands: Sequence[Command]) -> StepInput:
+        return StepInput(self._snapshot)

@@ -14,7 +14,12 @@ from ._lazy_table import LazyTable as LazyTable
 from ._neighbours import Neighbour, NeighbourTable
 from ._periodic import PeriodicBeacon
 from ._timers import Callback as Callback, Timer
-from ._vehicle import Record as Record, Vehicle as Vehicle, WorldState as WorldState
+from ._vehicle import (
+    Command as Command,
+    Record as Record,
+    Vehicle as Vehicle,
+    WorldState as WorldState,
+)
 from ._warning import HazardWarning
 from ._watch import Watch as Watch
 

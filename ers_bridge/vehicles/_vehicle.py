@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -18,11 +18,20 @@ Record = tuple[int, str, str, float]  # a time, a vehicle, a name and a value
 _Part = TypeVar("_Part")
 
 
+class Command(NamedTuple):
+    """What a vehicle asks of its source, such as a speed. It takes effect at the next step."""
+
+    vehicle_id: str
+    name: str
+    arguments: tuple[Any, ...]
+
+
 class WorldState:
     """What the vehicles of one run share. The engine keeps it up to date."""
 
     site: Mapping[str, Any]  # the fields of its.Site
     fixed: Collection[str]  # the ids of the fixed units
+    send_command: Callable[[Command], None]  # raises if the source takes no commands
 
     def __init__(self, model: Model, outbox: Outbox, watches: Sequence[Watch]) -> None:
         self.model, self.watches = model, watches
@@ -86,6 +95,9 @@ class Vehicle:
     ) -> None:
         packet = Packet(now(), self.id, receiver, channel, payload, priority, power_dbm)
         self.world.outbox.offer(packet, from_behaviour=True)
+
+    def send_command(self, name: str, *arguments: Any) -> None:
+        self.world.send_command(Command(self.id, name, arguments))
 
     def send_event(self, vehicle_id: str, event: SyncEvent, delay: int) -> EventKey | None:
         target = self.world.vehicles.get(vehicle_id)

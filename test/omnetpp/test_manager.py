@@ -233,13 +233,15 @@ def held_bridge():
     released = threading.Event()
 
     class Held(ScriptedFeed):
-        def step(self, time_ns, receptions, waiting):
+        def step(self, time_ns, commands):
             while time_ns == 200_000_000 and not released.is_set():
-                waiting("the publisher is slow")
+                self.run.waiting("the publisher is slow")
                 time.sleep(0.02)
-            return super().step(time_ns, receptions, waiting)
+            return super().step(time_ns, commands)
 
-    with Server(Setup(lambda run: Held(traffic, (), 0.3, []), Settings(port=0))) as server:
+    with Server(
+        Setup(lambda run: Held(traffic, (), 0.3, []).open(run), Settings(port=0))
+    ) as server:
         yield server.port, released
         released.set()
 

@@ -152,7 +152,7 @@ def test_follow_goes_through_a_pause_and_a_loop(processes, bologna_poses):
     assert sum(later < earlier for earlier, later in itertools.pairwise(stamps)) == 1
     assert run.scalar("steps") == 401
     assert run.scalar("spawned") > 556 + 485
-    assert bridge.output.count("start afresh") == 1
+    assert bridge.output.count("the vehicles restart") == 1
 
 
 def test_the_replay_launch_waits_for_a_simulator_and_ends_with_the_bag(processes, bologna_poses):

@@ -5,7 +5,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from ers_bridge.core import Counters, Settings, Snapshot, screened
-from ers_bridge.engine import Setup, StepInput
+from ers_bridge.engine import Mobility, Setup, StepInput
 from ers_bridge.protocol import Server, StepTiming
 from ers_bridge.recording import file_observers
 
@@ -22,15 +22,14 @@ def snapshot(vehicles, stamp=0.0, frame="map", types=None, sizes=None):
     )
 
 
-class ScriptedFeed:
+class ScriptedFeed(Mobility):
     def __init__(self, script, packets, until, received):
         self._script = script
         self._packets = sorted(packets)
         self._until = until
         self._received = received
 
-    def step(self, time_ns, receptions, waiting):
-        self._received.extend(receptions)
+    def step(self, time_ns, commands):
         finished = self._until is not None and time_ns > round(self._until * 1e9)
         time = self._until if finished else time_ns / 1e9
         scene = self._script(time)
@@ -42,7 +41,7 @@ class ScriptedFeed:
         del self._packets[: len(due)]
         return StepInput(screened(scene, Counters("script")), 0, finished=finished, packets=due)
 
-    def close(self, receptions):
+    def deliver(self, receptions):
         self._received.extend(receptions)
 
 

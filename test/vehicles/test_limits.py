@@ -2,7 +2,6 @@
 
 import time
 from dataclasses import dataclass
-from functools import partial
 
 import pytest
 
@@ -10,7 +9,7 @@ from ers_bridge.core import BridgeError, Settings, write_poses
 from ers_bridge.engine import Setup
 from ers_bridge.ers import LocalEvent, schedule_local_event
 from ers_bridge.protocol import Server, _watchdog
-from ers_bridge.sources.live import Lockstep, LockstepFeed, PacketQueue, RosClock, Slots
+from ers_bridge.sources.live import Lockstep, LockstepMobility, PacketQueue, RosClock, Slots
 from ers_bridge.vehicles import Behaviour
 from support.processes import wait_for
 from support.scripted import name_of, run, serve, snapshot
@@ -68,7 +67,7 @@ def test_a_hook_that_does_not_return_is_named_and_frees_the_clock(monkeypatch, c
     slots = Slots(settings, RosClock(simulated=True))
     answer = lambda ns, counts: slots.put("/a", write_poses(snapshot({"a": ()}, ns / 1e9)))  # noqa: E731
     lockstep = Lockstep(slots, PacketQueue(slots, lambda stamp, receptions: {}), answer)
-    with Server(Setup(partial(LockstepFeed, lockstep), settings)) as server:
+    with Server(Setup(lambda run: LockstepMobility(lockstep).open(run), settings)) as server:
         with BaseClient(server.port) as client:
             client.ask(0)
             wait_for(lambda: ":Hangs.on_spawn of vehicle 'a' has not returned" in caplog.text)

@@ -17,10 +17,18 @@ from std_msgs.msg import Empty
 from ers_bridge.msg import NeighbourArray
 
 from ...core import NODE_SETTINGS, tune_gc
-from ...engine import Feed, Observer, PacedFeed, Run, Setup
+from ...engine import Mobility, Observer, Run, Setup
 from ...protocol import Server, Session
 from ...recording import file_observers
-from ...sources.live import FollowFeed, LatestFeed, LockstepFeed, RosClock, Slots, View
+from ...sources.live import (
+    FollowMobility,
+    LatestMobility,
+    LiveMobility,
+    LockstepMobility,
+    RosClock,
+    Slots,
+    View,
+)
 from ...sources.poses import ID
 from .._conventions import CLOCK_QOS, LATCHED_QOS, NEIGHBOURS, READY, from_stamp
 from .._main import run_node
@@ -50,6 +58,15 @@ class BridgeNode(ConfiguredNode):
         super().__init__("bridge_node", NODE_SETTINGS)
         self.poller = Poller(self)
         settings = bridge_settings(self)
+        scenario = None
+        # The topics' positions are around the origin if the parameter gives it, as a file's are.
+        in_degrees = bool(settings.origin)
+        if settings.radio or settings.scenario or settings.results:
+            # Imported here, so that a node with no radio of its own starts quicker.
+            from ...scenario import live_scenario
+
+            scenario = live_scenario(settings, self.given)
+            settings = replace(settings, origin=scenario.keys.origin)
         lockstep = settings.time_mode == "lockstep"
         self._slots = slots = Slots(settings, RosClock(simulated=lockstep or settings.use_sim_time))
         if settings.use_sim_time and not lockstep:
@@ -58,13 +75,15 @@ class BridgeNode(ConfiguredNode):
         packets = PacketTopics(self, slots)
         leader = lead_lockstep(self, slots, packets.queue) if lockstep else None
 
-        def open_paced_feed(run: Run) -> PacedFeed:
-            return LockstepFeed(leader, run) if leader else FollowFeed(slots, packets.queue, run)
+        def topics(is_exact: bool) -> LiveMobility:
+            if leader:
+                return LockstepMobility(leader)
+            if settings.time_mode == "latest" and not is_exact:
+                return LatestMobility(slots, packets.queue)
+            return FollowMobility(slots, packets.queue)
 
-        def open_feed(run: Run) -> Feed:
-            if settings.time_mode == "latest" and not run.is_exact:
-                return LatestFeed(slots, packets.queue, run)
-            return open_paced_feed(run)
+        def open_mobility(run: Run) -> Mobility:
+            return topics(run.is_exact).open(run)
 
         self._markers = Markers(self, None if lockstep else View(slots, counts=False))
         self._sources = Subscriptions(self, slots)
@@ -77,18 +96,14 @@ class BridgeNode(ConfiguredNode):
             lambda run: (packets.queue.watch if run.packets else None) or Observer(),
             lambda run: self._refused,
         ]
-        live = None
-        if settings.radio or settings.scenario or settings.results:
-            # Imported here, so that a node with no radio of its own starts quicker.
-            from ...scenario import LiveSources
-
-            live = LiveSources(settings, self.given, open_paced_feed, observers, slots.findings)
+        if scenario:
             if packets.units:
-                packets.units.security_bytes = live.scenario.its.security_bytes
+                packets.units.security_bytes = scenario.its.security_bytes
             # The run has the behaviours and the files. Clients may look on, at its timestep.
-            timestep = live.scenario.settings.timestep
+            timestep = scenario.settings.timestep
             settings = replace(settings, timestep=timestep, behaviours=[], record="", event_log="")
-        self._server = Server(Setup(open_feed, settings, [*file_observers(settings), *observers]))
+        setup = Setup(open_mobility, settings, [*file_observers(settings), *observers])
+        self._server = Server(setup)
 
         diagnostics = Diagnostics(
             self, slots, self._sources, packets.queue, self._sessions, self._refused.find
@@ -100,7 +115,11 @@ class BridgeNode(ConfiguredNode):
         self._rounds = 0
         self._ready = self.create_publisher(Empty, READY, LATCHED_QOS)
         self._unready_at = time.monotonic()
-        self._own_radio = OwnRadio(live) if live else None
+        self._own_radio = None
+        if scenario:
+            source = topics(is_exact=True)
+            source.in_degrees = in_degrees and not scenario.keys.projection
+            self._own_radio = OwnRadio(scenario, settings, source, observers)
         self._server.start()
 
     def destroy_node(self) -> None:

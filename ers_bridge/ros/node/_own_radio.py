@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import threading
 from collections import deque
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from ...core import log
-from ...engine import Run
+from ...core import Settings, log
+from ...engine import Observer, Run
+from ...sources.live import LiveMobility
 
 if TYPE_CHECKING:
     from ...results import Results
-    from ...scenario import LiveSources
+    from ...scenario import Scenario
 
 
 class OwnRadio:
@@ -20,18 +22,22 @@ class OwnRadio:
     name = "run"
     has_asked = True
 
-    def __init__(self, live: LiveSources) -> None:
+    def __init__(
+        self,
+        scenario: Scenario,
+        parameters: Settings,
+        topics: LiveMobility,
+        observers: Sequence[Callable[[Run], Observer]],
+    ) -> None:
         self.latencies: deque[float] = deque()
-        self._live = live
+        self.run: Run | None = None
+        self._scenario, self._parameters, self._topics = scenario, parameters, topics
+        self._observers = [*observers, self._note_run]
         self._outcome: Results | BaseException | None = None
         # A daemon, so that a second Ctrl-C can abandon it.
         self._thread = threading.Thread(target=self._work, name="radio", daemon=True)
         self._thread.start()
-        log.info("running the radio %s", live.scenario.radio.model)
-
-    @property
-    def run(self) -> Run | None:
-        return self._live.run
+        log.info("running the radio %s", scenario.radio.model)
 
     @property
     def has_ended(self) -> bool:
@@ -39,7 +45,7 @@ class OwnRadio:
 
     def close(self) -> None:
         """End the run and write its results. This raises the error that ended it, if one did."""
-        self._live.stop.set()
+        self._topics.stop.set()
         while self._thread.is_alive():
             self._thread.join(0.2)
         results, self._outcome = self._outcome, None
@@ -50,11 +56,20 @@ class OwnRadio:
         if results and results.folder:
             log.info("wrote %s and its tables", results.folder / "report.html")
 
+    def _note_run(self, run: Run) -> Observer:
+        self.run = run
+        return Observer()
+
     def _work(self) -> None:
         from ...results import run_scenario
+        from ...scenario import Inputs, Sources
 
-        live = self._live
+        scenario, parameters = self._scenario, self._parameters
         try:
-            self._outcome = run_scenario(live.scenario, live.settings.results or None, live=live)
+            sources = Sources(scenario, Inputs(), [self._topics], self._observers)
+            # Buildings, and the ETSI messages of nodes, are placed relative to the origin.
+            if scenario.radio.buildings or parameters.v2x_units:
+                sources.locate()
+            self._outcome = run_scenario(scenario, parameters.results or None, live=sources)
         except BaseException as error:
             self._outcome = error

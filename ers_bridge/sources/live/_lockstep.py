@@ -9,10 +9,10 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
 from ...core import BridgeError, log
-from ...engine import RadioState, Run, StepInput, Waiting
+from ...engine import Mobility, RadioState, Run, StepInput
 from ...radio import Packet, Reception
 from ._clock import FOREIGN_NS
-from ._feeds import LiveFeed
+from ._mobility import LiveMobility
 from ._packet_queue import PacketQueue
 from ._slots import Slots
 
@@ -58,93 +58,104 @@ def _is_named(node: str, name: str) -> bool:
     return node == name or node.endswith(f"/{name}")
 
 
-class LockstepFeed(LiveFeed):
-    def __init__(self, lockstep: Lockstep, run: Run) -> None:
-        with lockstep.taking_clock:
-            if lockstep.holder is not None:
-                raise BridgeError(
-                    "busy", f"{lockstep.holder} holds the clock; in lockstep only one client can"
-                )
-            super().__init__(lockstep.slots, lockstep.queue, run)
-            lockstep.holder, lockstep.done = run.name, {}
+class LockstepMobility(LiveMobility):
+    def __init__(self, lockstep: Lockstep) -> None:
+        super().__init__(lockstep.slots, lockstep.queue)
         self._lockstep = lockstep
-        self._timestep_ns = run.grid.timestep_ns
-        # Aim a little early: at 1/30 s, a tick that is rounded down would otherwise cause another.
-        self._slack_ns = 0 if lockstep.owns_clock else run.grid.slack_ns
         self._origin_ns = 0  # the target at simulated time 0
+        self._has_cleared = False
         self._slow_transforms: set[str] = set()
         self._topics: set[str] | None = None
         self._target_ns: int | None = None
         self._undelivered: list[Reception] = []
 
-    def step(self, time_ns: int, receptions: Sequence[Reception], waiting: Waiting) -> StepInput:
+    def open(self, run: Run) -> Mobility:
         lockstep = self._lockstep
-        if self._first_ns is None:
-            self._origin_ns = self._start(waiting) - time_ns - self._slack_ns
+        with lockstep.taking_clock:
+            if lockstep.holder is not None:
+                raise BridgeError(
+                    "busy", f"{lockstep.holder} holds the clock; in lockstep only one client can"
+                )
+            super().open(run)
+            lockstep.holder, lockstep.done = run.name, {}
+        return self
+
+    def _step(self, time_ns: int) -> StepInput:
+        lockstep, grid = self._lockstep, self.run.grid
+        # Aim a little early: at 1/30 s, a tick that is rounded down would otherwise cause another.
+        slack_ns = 0 if lockstep.owns_clock else grid.slack_ns
+        if not self._has_stepped:
+            self._origin_ns = self._start() - time_ns - slack_ns
         # If the client repeats a time, the nodes have finished that step. Its receptions wait.
-        self._undelivered += receptions
         if (target_ns := max(0, self._origin_ns + time_ns)) != self._target_ns:
             self._target_ns = target_ns
-            lockstep.next_start_ns = target_ns + self._timestep_ns
+            lockstep.next_start_ns = target_ns + grid.timestep_ns
             self._clock.set(target_ns)
             self._queue.start_step()
             counts = self._queue.deliver(target_ns, self._undelivered)
             self._undelivered = []
-            self._demand(target_ns, counts, self._lacking, waiting, _SECONDS_BETWEEN_REPEATS)
-            self._await_transforms(target_ns, waiting)
+            self._demand(target_ns, counts, self._lacking, _SECONDS_BETWEEN_REPEATS)
+            self._await_transforms(target_ns)
             self._check_topics(time_ns)
-        self._first_ns = time_ns if self._first_ns is None else self._first_ns
 
         if self._was_reset():
             target_ns = self._target_ns = self._newest_stamp()
-            self._origin_ns = target_ns - time_ns - self._slack_ns
+            self._origin_ns = target_ns - time_ns - slack_ns
         return self._input(time_ns, target_ns)
 
-    def pace(
-        self, radio: RadioState, receptions: Sequence[Reception], waiting: Waiting
-    ) -> tuple[int, Sequence[Packet]]:
+    def pace(self, radio: RadioState) -> tuple[int, Sequence[Packet]]:
+        self._check_stop()
+        return super().pace(radio)
+
+    def deliver(self, receptions: Sequence[Reception]) -> None:
         """The nodes hear each reception with the first step after it."""
         self._undelivered += receptions
-        return radio.until_ns, ()
 
-    def close(self, receptions: Sequence[Reception]) -> None:
+    def close(self) -> None:
         try:
             # Lockstep nodes count their messages, and would count these in the next session.
-            super().close([] if self._lockstep.nodes else [*self._undelivered, *receptions])
+            if not self._lockstep.nodes:
+                super().deliver(self._undelivered)
         finally:
+            super().close()
             self._lockstep.holder = None
 
-    def _start(self, waiting: Waiting) -> int:
+    def _await_origin(self) -> None:
+        """The nodes publish their first fix only when they are told a time."""
+        target_ns = self._start() if self._lockstep.owns_clock else 0
+        self._demand(target_ns, None, self._slots.lacking_origin, _SECONDS_BETWEEN_QUESTIONS)
+
+    def _start(self) -> int:
         """Return the first target."""
-        if self._lockstep.owns_clock:
+        if not self._lockstep.owns_clock:
+            self._demand(0, None, self._lacking_any, _SECONDS_BETWEEN_QUESTIONS)
+            return self._newest_stamp()
+        if not self._has_cleared:
             # What is in the slots may be stamped ahead, by a clock that ran before ours.
             self._slots.clear()
-            return self._lockstep.next_start_ns
-        self._demand(0, None, self._lacking_any, waiting, _SECONDS_BETWEEN_QUESTIONS)
-        return self._newest_stamp()
+            self._has_cleared = True
+        return self._lockstep.next_start_ns
 
     def _demand(
         self,
         target_ns: int,
         counts: Mapping[str, int] | None,
         lacking: Callable[[], str],
-        waiting: Waiting,
         interval: float,
     ) -> None:
         """Announce the target again and again, until nothing is lacking."""
         timeout = self._settings.lockstep_timeout or math.inf
         started = announced = time.monotonic()
-        if self._first_ns is None and self._settings.wait_for_data:
+        if not self._has_stepped and self._settings.wait_for_data:
             started += _SECONDS_FOR_DISCOVERY
 
-        def repeat(reason: str) -> None:
+        def repeat() -> None:
             nonlocal announced
-            waiting(reason)
             now = time.monotonic()
             if now - announced < interval or not (reason := lacking()):
                 return
             if now - started > timeout:
-                if self._first_ns is None:
+                if not self._has_stepped:
                     reason += ". If your nodes start later, raise it; with 0 it waits for ever"
                 raise BridgeError(
                     "timeout",
@@ -159,10 +170,10 @@ class LockstepFeed(LiveFeed):
             self._lockstep.announce(target_ns, counts)
         self._wait(lacking, repeat)
 
-    def _await_transforms(self, target_ns: int, waiting: Waiting) -> None:
+    def _await_transforms(self, target_ns: int) -> None:
         """Wait for the transforms that kept up until the last step. Others have their own rate."""
         deadline = time.monotonic() + _SECONDS_FOR_TRANSFORMS
-        last_ns = target_ns - self._timestep_ns - 1
+        last_ns = target_ns - self.run.grid.timestep_ns - 1
 
         def lacking() -> str:
             links = self._slots.transform_stamps().items()
@@ -179,7 +190,7 @@ class LockstepFeed(LiveFeed):
             self._slow_transforms |= late
             return ""
 
-        self._wait(lacking, waiting)
+        self._wait(lacking)
 
     def _check_topics(self, time_ns: int) -> None:
         topics = {slot.transformer.topic for slot in self._slots.slots.values()}

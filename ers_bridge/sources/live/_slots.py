@@ -49,6 +49,8 @@ class Slots:
         self.settings = settings
         self.clock = clock
         self.has_ended = False  # the clock will never move again
+        self.has_fixes = False  # a topic has latitudes and longitudes
+        self._typed: set[str] = set()  # the topics whose type is known
         self.frames = LiveFrames(settings)
         self._transformers = self.frames.transformers
         self._lock = threading.Condition()
@@ -68,6 +70,8 @@ class Slots:
         observe = adapter and (lambda data: adapter.read(deserialize(data)))
         with self._lock:
             self.frames.uses_tf |= adapter is not None
+            self.has_fixes |= bool(adapter and adapter.geodetic)
+            self._typed.add(topic)
             self._add(Slot(self._transformers.of_topic(topic, adapter), observe or None))
 
     def open_tf(self, topic: str) -> None:
@@ -75,6 +79,7 @@ class Slots:
         with self._lock:
             self.frames.uses_tf = True
             self.frames.tree(topic)
+            self._typed.add(topic)
             self.slots = {name: slot for name, slot in self.slots.items() if name != topic}
 
     def close(self, topic: str) -> None:
@@ -173,6 +178,17 @@ class Slots:
             if pattern not in served and all(id_in(pattern, one) is None for one in served):
                 stamps[pattern] = None
         return stamps
+
+    def lacking_origin(self) -> str:
+        """Return why the origin is still open: a fix may come, and none has."""
+        with self._lock:
+            if self.has_fixes:
+                return "" if self._transformers.enu.origin else "no fix yet, which is the origin"
+            return "; ".join(
+                f"no publisher yet on {pattern}, whose first fix might be the origin"
+                for pattern in self.settings.topics
+                if all(id_in(pattern, topic) is None for topic in self._typed)
+            )
 
     def transform_stamps(self) -> dict[str, int]:
         """Return the latest stamp of each moving transform that a source's poses go through."""

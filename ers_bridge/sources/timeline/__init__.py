@@ -2,6 +2,7 @@
 
 from ._blocks import BLOCK_ROWS as BLOCK_ROWS
 from ._lists import listed_timeline as listed_timeline, snapshot_timeline as snapshot_timeline
+from ._mobility import FileMobility as FileMobility
 from ._overlap import Extent as Extent, first_place as first_place, warn_if_apart as warn_if_apart
 from ._persons import PERSON as PERSON, PERSON_MARK as PERSON_MARK, Persons as Persons
 from ._samples import Names as Names, Samples as Samples

@@ -8,7 +8,7 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 
 from ...core import Counters, Finding, Settings, Snapshot, SourceError, log, merged
-from ...engine import Feed, StepInput, Waiting
+from ...engine import StepInput, Waiting
 from ...radio import Packet, Reception
 from ._persons import PERSON
 from ._timeline import Timeline, usual_interval
@@ -67,7 +67,7 @@ class Source:
 
     def feed(
         self, packets: bool, slack_ns: int = 0, early_ns: int = 0, *, knows_persons: bool = False
-    ) -> Feed:
+    ) -> _Feed:
         """Return a cursor of its own, at time 0. With `packets`, it gives the bag's too.
 
         A sample that is at most `slack_ns` after a step counts as that step's. A packet is given

@@ -6,55 +6,71 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..engine import RadioState, Run, StepInput, Waiting
-from ..radio import Packet, Reception, Transmission
+from ..core import log
+from ..engine import Mobility, RadioState, Run, StepInput
+from ..radio import Packet, Transmission
+from ..vehicles import Command
 from ._recording import RecordedStep, Recording, offered
 
 
-class RecordedFeed:
+class RecordedMobility(Mobility):
     """A client that asks for the recorded times gets the recorded steps, one for one."""
 
-    def __init__(self, recording: Recording, run: Run) -> None:
-        self._recording, self._run = recording, run
+    is_live = True  # packets may have come between the steps
+    takes_commands = True  # the recorded poses show their effect
+
+    def __init__(self, recording: Recording) -> None:
+        self._recording = recording
         self._steps = recording.steps()
         self._next = next(self._steps, None)
         self._last: RecordedStep | None = None
         self._between: deque[Transmission] | None = None
 
-    def hears_behaviours(self) -> bool:
-        return False
+    def open(self, run: Run) -> Mobility:
+        recording = self._recording
+        for name, now, then in (
+            ("seed", run.seed, recording.seed),
+            ("timestep", run.settings.timestep, recording.timestep),
+            ("behaviours", run.settings.behaviours, recording.behaviours),
+            ("packets", run.packets, recording.packets),
+            ("exact timing", run.is_exact, bool(recording.timing)),
+        ):
+            if now != then:
+                log.warning(
+                    "%s: it may not repeat the recording, which has %s %s, not %s",
+                    *(run.name, name, then, now),
+                )
+        return super().open(run)
 
-    def pace(
-        self, radio: RadioState, receptions: Sequence[Reception], waiting: Waiting
-    ) -> tuple[int, Sequence[Packet]]:
+    def pace(self, radio: RadioState) -> tuple[int, Sequence[Packet]]:
         """Give each packet that came between two steps when its recorded id is the next."""
         if self._between is None:
             self._between = deque(
                 self._next.between if self._next else self._recording.sent_after_last_step()
             )
-        outbox, due = self._run.outbox, list[Packet]()
+        outbox, due = self.run.outbox, list[Packet]()
         while self._between and self._between[0].packet_id <= outbox.packets.next_id + len(due):
             sent = self._between.popleft()
             outbox.air_times.recorded_ns[sent.packet_id] = sent.air_ns
             due.append(offered(sent))
         return radio.until_ns, due
 
-    def step(self, time_ns: int, receptions: Sequence[Reception], waiting: Waiting) -> StepInput:
+    def step(self, time_ns: int, commands: Sequence[Command]) -> StepInput:
         self._between = None
         restarts_all, restarted, due = False, list[bytes](), list[Packet]()
         while self._next is not None and self._next.time_ns <= time_ns:
             self._last, self._next = self._next, next(self._steps, None)
             restarts_all |= self._last.given.restarts_all
             restarted += self._last.given.restarted
-            due += self._last.given.packets if self._run.packets else ()
+            due += self._last.given.packets if self.run.packets else ()
             # A client may have asked for one time twice, so each request gets one recorded step.
             if self._last.time_ns == time_ns:
                 break
-            waiting(f"the recording is read up to {self._last.time_ns / 1e9:g} s")
+            self.run.waiting(f"the recording is read up to {self._last.time_ns / 1e9:g} s")
         if self._last is None:
             return StepInput(None)
         given = self._last.given
-        self._run.outbox.air_times.ticks.tick_ns = self._last.tick_ns
+        self.run.outbox.air_times.ticks.tick_ns = self._last.tick_ns
         return replace(
             given,
             age_ns=None if given.age_ns is None else given.age_ns + time_ns - self._last.time_ns,
@@ -64,5 +80,5 @@ class RecordedFeed:
             packets=due,
         )
 
-    def close(self, receptions: Sequence[Reception]) -> None:
+    def close(self) -> None:
         self._steps.close()

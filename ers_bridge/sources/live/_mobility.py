@@ -1,14 +1,17 @@
-"""How a session's time relates to the ROS clock: the modes `latest` and `follow`."""
+"""How a run's time relates to the ROS clock: the modes `latest` and `follow`."""
 
 from __future__ import annotations
 
+import threading
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from ...core import BridgeError, Counters, log
-from ...engine import RadioState, Run, StepInput, Waiting
+from ...core import BridgeError, Counters, Finding, log
+from ...engine import Finish, Mobility, RadioState, Run, StepInput
+from ...its import Service
 from ...radio import Packet, Reception
+from ...vehicles import Command
 from ._packet_queue import PacketQueue
 from ._slots import Slots
 from ._view import View
@@ -20,49 +23,86 @@ _LATE_NS = 100_000_000
 _FAR_AHEAD_NS = 2_000_000_000
 
 
-class LiveFeed:
-    """What the time modes have in common."""
+class LiveMobility(Mobility):
+    """What the time modes have in common. Setting `stop` ends the run."""
 
-    def __init__(self, slots: Slots, queue: PacketQueue, run: Run) -> None:
-        self._slots = slots
-        self._queue = queue
+    name = "the topics"
+    is_live = True
+
+    def __init__(self, slots: Slots, queue: PacketQueue) -> None:
+        self.stop = threading.Event()
+        self.origin = slots.settings.origin
+        self._slots, self._queue, self._clock = slots, queue, slots.clock
         self._view = View(slots)
-        self._clock = slots.clock
         # The node's parameters. A scenario's run has settings of its own, which lack them.
         self._settings = slots.settings
-        self._name = run.name
-        self._counters = Counters(run.name)
-        self._holds_packets = run.packets
-        self._ticks = run.outbox.air_times.ticks
-        self._first_ns: int | None = None
-        if run.packets:
-            queue.hold(run.outbox.counts)
-        else:
-            queue.onlookers.add(run.name)
+        self._counters = Counters("run")
+        self._waiting: Callable[[str], None] = lambda reason: None
+        self._has_stepped = self._needs_origin = False
 
-    def close(self, receptions: Sequence[Reception]) -> None:
-        self._queue.onlookers.discard(self._name)
-        if self._holds_packets:
-            try:
-                self._deliver(receptions)
-            finally:
-                self._queue.release()
+    def findings(self) -> list[Finding]:
+        return self._slots.findings()
+
+    def locate(self) -> None:
+        if not self.in_degrees:
+            self._await_origin()
+            self.origin = str(self._slots.frames.transformers.enu)
+            self.in_degrees = self._slots.has_fixes
+
+    def open(self, run: Run) -> Mobility:
+        self._counters = Counters(run.name)
+        self._waiting = lambda reason: run.waiting(reason)
+        # A client's run starts before its source is located, so its first step does that.
+        speaks_etsi = any(issubclass(kind, Service) for kind in run.world.behaviours)
+        self._needs_origin = speaks_etsi and not self.origin
+        if run.packets:
+            self._queue.hold(run.outbox.counts)
+        else:
+            self._queue.onlookers.add(run.name)
+        return super().open(run)
+
+    def step(self, time_ns: int, commands: Sequence[Command]) -> StepInput:
+        if self._needs_origin and not self._has_stepped:
+            self.locate()
+        given = self._step(time_ns)
+        self._has_stepped = True
+        return given
 
     def hears_behaviours(self) -> bool:
         return self._queue.is_heard()
 
-    def _deliver(self, receptions: Sequence[Reception]) -> None:
+    def deliver(self, receptions: Sequence[Reception]) -> None:
         if receptions:
             self._queue.deliver(self._clock.read()[0] or 0, receptions)
 
-    def _wait(self, lacking: Callable[[], str], waiting: Waiting) -> None:
+    def close(self) -> None:
+        self._queue.onlookers.discard(self.run.name)
+        if self.run.packets:
+            self._queue.release()
+
+    def _step(self, time_ns: int) -> StepInput:
+        raise NotImplementedError
+
+    def _await_origin(self) -> None:
+        self._wait(self._slots.lacking_origin)
+
+    def _wait(self, lacking: Callable[[], str], repeat: Callable[[], None] | None = None) -> None:
         """Wait until `lacking` returns no reason, and tell the client each reason."""
         log_at = time.monotonic() + _SECONDS_BEFORE_LOGGING_A_WAIT
         while reason := self._slots.wait(lacking, self._patience()):
-            waiting(reason)
+            self._check_stop(reason)
+            self._waiting(reason)
+            if repeat:
+                repeat()
             if time.monotonic() > log_at:
                 log_at = float("inf")
-                log.info("%s: waiting: %s", self._name, reason)
+                log.info("%s: waiting: %s", self._counters.source, reason)
+
+    def _check_stop(self, reason: str = "") -> None:
+        if self.stop.is_set() and self._has_stepped:
+            raise Finish
+        if self.stop.is_set():
+            raise BridgeError("source", f"the run was stopped before its first step: {reason}")
 
     def _patience(self) -> float:
         return _POLL_SECONDS
@@ -79,34 +119,33 @@ class LiveFeed:
         snapshot = self._view.read(ros_ns)
         if names := self._view.restarted_sources:
             listed = f"{names[0]} and {len(names) - 1} more" if len(names) > 1 else names[0]
-            log.info("%s: time jumped back on %s, so the vehicles start afresh", self._name, listed)
+            log.info("%s: time jumped back on %s, so the vehicles restart", self.run.name, listed)
         packets = self._packets(time_ns, ros_ns, pace)
         age_ns = None if snapshot is None or ros_ns is None else ros_ns - snapshot.stamp_ns
         return StepInput(snapshot, age_ns, lag_ns, packets=packets, restarted=self._view.restarted)
 
     def _packets(self, time_ns: int, ros_ns: int | None, pace: float = 1.0) -> list[Packet]:
         """Take the packets made by `ros_ns`, which is the simulated time `time_ns`."""
-        if not self._holds_packets or ros_ns is None:
+        if not self.run.packets or ros_ns is None:
             return []
         # In lockstep our clock moves by steps, and the nodes' clock may tick more finely.
         if self._settings.time_mode != "lockstep":
-            self._ticks.tick_ns = self._clock.tick_ns
+            self.run.outbox.air_times.ticks.tick_ns = self._clock.tick_ns
         return [
-            one._replace(made_ns=max(0, time_ns - round(max(0, ros_ns - one.made_ns) * pace)))
-            for one in self._queue.take(ros_ns)
+            packet._replace(made_ns=max(0, time_ns - round(max(0, ros_ns - packet.made_ns) * pace)))
+            for packet in self._queue.take(ros_ns)
         ]
 
 
-class LatestFeed(LiveFeed):
+class LatestMobility(LiveMobility):
     """Answers at once."""
 
     _last: tuple[int, int] | None = None  # simulated time and progress at the last step
     _base: tuple[int, int, int] | None = None  # the same, and the stamp, at the first snapshot
 
-    def step(self, time_ns: int, receptions: Sequence[Reception], waiting: Waiting) -> StepInput:
-        self._deliver(receptions)
+    def _step(self, time_ns: int) -> StepInput:
         if self._last is None:
-            self._wait(self._lacking_data, waiting)
+            self._wait(self._lacking_data)
         ros_ns, progress_ns = self._clock.read()
         last_ns, last_progress_ns = self._last or (time_ns, progress_ns)
         self._last = (time_ns, progress_ns)
@@ -127,7 +166,7 @@ class LatestFeed(LiveFeed):
         return given
 
 
-class FollowFeed(LiveFeed):
+class FollowMobility(LiveMobility):
     """Answers when the ROS clock has moved on as far as the simulated time has.
 
     With exact timing it serves `latest` too, and keeps the radio in pace between the steps.
@@ -136,14 +175,12 @@ class FollowFeed(LiveFeed):
     _origin_ns = 0  # the clock's progress at simulated time 0
     _due_ns = 0
 
-    def step(self, time_ns: int, receptions: Sequence[Reception], waiting: Waiting) -> StepInput:
-        self._deliver(receptions)
-        if self._first_ns is None:
-            self._wait(lambda: self._lacking_clock() or self._lacking_data(), waiting)
-            self._first_ns = time_ns
+    def _step(self, time_ns: int) -> StepInput:
+        if not self._has_stepped:
+            self._wait(lambda: self._lacking_clock() or self._lacking_data())
             self._origin_ns = self._clock.read()[1] - time_ns
         self._due_ns = self._origin_ns + time_ns
-        self._wait(self._lacking_time, waiting)
+        self._wait(self._lacking_time)
 
         ros_ns, progress_ns = self._clock.read()
         lag_ns = progress_ns - self._due_ns
@@ -164,27 +201,28 @@ class FollowFeed(LiveFeed):
             self._counters.add("lagging_step", message)
         return self._input(time_ns, (ros_ns or 0) - lag_ns, lag_ns=lag_ns)
 
-    def pace(
-        self, radio: RadioState, receptions: Sequence[Reception], waiting: Waiting
-    ) -> tuple[int, Sequence[Packet]]:
-        """Wait until a packet comes, or until the radio may have something to tell."""
-        self._deliver(receptions)
-        if receptions and (late_ns := self._now_ns() - receptions[0].arrived_ns) > _LATE_NS:
+    def deliver(self, receptions: Sequence[Reception]) -> None:
+        super().deliver(receptions)
+        if not (receptions and self.run.is_exact):
+            return
+        late_ns = self._clock.read()[1] - self._origin_ns - receptions[0].arrived_ns
+        if late_ns > _LATE_NS:
             self._counters.add(
                 "late_reception",
                 f"the radio has fallen behind the ROS clock: a reception is published"
                 f" {late_ns / 1e9:.3f} s late. Send less, or use time_mode lockstep",
             )
+
+    def pace(self, radio: RadioState) -> tuple[int, Sequence[Packet]]:
+        """Wait until a packet comes, or until the radio may have something to tell."""
+        self._check_stop()
         next_ns = radio.time_ns + _LOOK_NS if radio.in_flight else radio.until_ns
         self._due_ns = self._origin_ns + min(next_ns, radio.until_ns)
-        self._wait(lambda: "" if self._queue.has_due() else self._lacking_time(), waiting)
+        self._wait(lambda: "" if self._queue.has_due() else self._lacking_time())
         ros_ns, progress_ns = self._clock.read()
         now_ns = progress_ns - self._origin_ns
         until_ns = radio.until_ns if self._slots.has_ended else max(now_ns, radio.time_ns + 1)
         return min(until_ns, radio.until_ns), self._packets(now_ns, ros_ns)
-
-    def _now_ns(self) -> int:
-        return self._clock.read()[1] - self._origin_ns
 
     def _lacking_clock(self) -> str:
         return "nothing on /clock yet" if self._clock.read()[0] is None else ""
@@ -196,6 +234,6 @@ class FollowFeed(LiveFeed):
         return f"the ROS clock has {left_ns / 1e9:.3g} s to go"
 
     def _patience(self) -> float:
-        if self._clock.simulated or self._first_ns is None:
+        if self._clock.simulated or not self._due_ns:
             return _POLL_SECONDS
         return min(_POLL_SECONDS, (self._due_ns - self._clock.read()[1]) / 1e9)
