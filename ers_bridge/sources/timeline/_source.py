@@ -11,7 +11,7 @@ from ...core import Counters, Finding, Settings, Snapshot, SourceError, log, mer
 from ...engine import StepInput, Waiting
 from ...radio import Packet, Reception
 from ._persons import PERSON
-from ._timeline import Timeline, usual_interval
+from ._timeline import MILLISECOND_NS, Timeline, is_interpolated, usual_interval
 
 Packets = Generator[Packet, None, None]
 
@@ -79,6 +79,21 @@ class Source:
         return _Feed(self, given, slack_ns, early_ns, hides_persons)
 
     @property
+    def rounding_ns(self) -> int:
+        """How far after a step a sample still counts as that step's, since its time was rounded.
+
+        Times in whole milliseconds fall on either side of steps such as 1/30 s.
+        """
+        settings, timestep_ns = self.settings, round(self.settings.timestep * 1e9)
+        is_rounded = any(
+            timeline.in_whole_ms and not is_interpolated(timeline.interval_ns, settings)
+            for timeline in self.contents.timelines
+        )
+        if settings.interpolate == "auto" and is_rounded and timestep_ns % MILLISECOND_NS:
+            return min(MILLISECOND_NS, timestep_ns // 4)
+        return 0
+
+    @property
     def grid_ns(self) -> int:
         """The time between snapshots, or 0 if there is one for each stamp.
 
@@ -99,18 +114,20 @@ class Source:
     def snapshots(self, grid_ns: int = 0) -> Generator[Snapshot, None, None]:
         """Yield all vehicles at the start and after each change, stamped with that time."""
         source = self.at_timestep(grid_ns / 1e9) if grid_ns else self
+        ahead_ns = source.rounding_ns if grid_ns else 0
         grid_ns, end_ns = grid_ns or self.grid_ns, self.start_ns + self.duration_ns
         moving = any(timeline.interpolates(source.settings) for timeline in self.contents.timelines)
         time_ns = self.start_ns
-        with closing(_Cursors(source)) as cursors:
+        with closing(_Cursors(source, ahead_ns)) as cursors:
             while True:
-                if (snapshot := cursors.at(time_ns, lambda reason: None)) is not None:
+                if (snapshot := cursors.at(time_ns + ahead_ns, lambda reason: None)) is not None:
                     yield replace(snapshot, stamp_ns=time_ns)
                 next_ns = time_ns + 1 if grid_ns and moving and snapshot else cursors.next_ns
                 if self.is_still:
                     next_ns = end_ns if time_ns < end_ns else None
                 if next_ns is None or next_ns > end_ns:
                     return
+                next_ns = max(next_ns - ahead_ns, time_ns + 1)
                 time_ns = min(next_ns + (self.start_ns - next_ns) % (grid_ns or 1), end_ns)
 
 
@@ -150,7 +167,9 @@ class _Feed:
     ) -> None:
         self._slack_ns = slack_ns
         self._early_ns = early_ns
-        self._ahead_ns = 0 if source.settings.interpolate is True else slack_ns
+        self._ahead_ns = (
+            0 if source.settings.interpolate is True else max(slack_ns, source.rounding_ns)
+        )
         self._start_ns = source.start_ns
         self._duration_ns = source.duration_ns
         self._cursors = _Cursors(source, self._ahead_ns)

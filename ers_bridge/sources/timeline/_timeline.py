@@ -24,6 +24,7 @@ from ...engine import Waiting
 from ..poses import Column, is_stale, stale_after_ns
 from ._store import Entry, Series, last_of_each_stamp
 
+MILLISECOND_NS = 1_000_000
 SEEKING = "seeking in the source"
 # Jitter and a few lost samples do not make a source coarser than the timestep.
 _COARSE = 1.1
@@ -57,6 +58,7 @@ class Timeline(Protocol):
     interval_ns: int  # the usual time between a vehicle's poses; 0 if there is only one
     stamps: int  # how many different ones it has
     continuous: bool  # its samples are waypoints
+    in_whole_ms: bool  # all its stamps are
 
     def interpolates(self, settings: Settings) -> bool:
         """Tell whether any of its vehicles moves between its samples."""
@@ -106,7 +108,7 @@ class SnapshotTimeline:
         gaps: Column,
     ) -> None:
         self.series, self.counters, self.first_ns, self.jumps = series, counters, first_ns, jumps
-        self.continuous = False
+        self.continuous, self.in_whole_ms = False, not (list_stamps % MILLISECOND_NS).any()
         self.stamps, earliest_ns, self.last_ns = series.extent()
         self.interval_ns = (self.last_ns - earliest_ns) // max(1, self.stamps - 1)
         self.before_gaps = set(list_stamps[:-1][gaps].tolist())

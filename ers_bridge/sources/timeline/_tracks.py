@@ -25,6 +25,7 @@ from ..poses import (
 )
 from ._blocks import BlockFile, by_time
 from ._samples import Samples
+from ._timeline import MILLISECOND_NS
 
 NO_STAMP = -(2**62)
 
@@ -56,6 +57,7 @@ class Tracks:
         self.counters, self.settings, self.waypoints = counters, settings, waypoints
         self.samples, self.check = samples, Plausibility()
         self.jumps = self.stamps = 0
+        self.in_whole_ms = True
         self._list_stamps, self._skew = list_stamps, 0.0
         self._motion, self._totals = Motion(settings), TrackState()
         with np.errstate(all="ignore"):
@@ -111,6 +113,7 @@ class Tracks:
         state, measured = self._totals, BlockFile()
         for block in with_progress(self.samples.blocks(tidy), "sorting", "blocks"):
             stamps = block["stamp"]
+            self.in_whole_ms &= not (stamps % MILLISECOND_NS).any()
             state.begin(block["vehicle"])
             block["before"] = before_ns = state.previous("stamp", stamps, NO_STAMP)
             SamplingIntervals.add_block(state, stamps - before_ns, before_ns != NO_STAMP)

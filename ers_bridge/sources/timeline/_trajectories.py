@@ -38,13 +38,15 @@ class Trajectories:
         self.intervals_ns = tracks.intervals_ns
         self.interval_ns = usual_interval(self.intervals_ns.tolist())
         self._blocks = tracks.finished(adjustments)
-        self.stamps = tracks.stamps
+        self.stamps, self.in_whole_ms = tracks.stamps, tracks.in_whole_ms
 
     def interpolates(self, settings: Settings) -> bool:
         return bool(self._interpolated(settings).any())
 
     def cursor(self, settings: Settings, slack_ns: int = 0) -> Cursor:
-        return _TrajectoryCursor(self, self._interpolated(settings), slack_ns)
+        # A vehicle's last sample must still meet its step, from up to `slack_ns` on either side.
+        linger_ns = 2 * slack_ns if settings.interpolate == "auto" else 0
+        return _TrajectoryCursor(self, self._interpolated(settings), slack_ns, linger_ns)
 
     def _interpolated(self, settings: Settings) -> Column:
         """Tell for each vehicle whether it moves between its samples."""
@@ -82,8 +84,10 @@ class Trajectories:
 class _TrajectoryCursor:
     """Holds the rows that are current, as a table of integers and one of numbers."""
 
-    def __init__(self, timeline: Trajectories, is_moved: Column, slack_ns: int) -> None:
-        self._timeline, self._slack_ns = timeline, slack_ns
+    def __init__(
+        self, timeline: Trajectories, is_moved: Column, slack_ns: int, linger_ns: int
+    ) -> None:
+        self._timeline, self._slack_ns, self._linger_ns = timeline, slack_ns, linger_ns
         self._is_moved = is_moved  # by vehicle: whether it is interpolated
         self._interpolate = bool(is_moved.any())
         self._blocks = map(self._tables, timeline.blocks())
@@ -95,6 +99,7 @@ class _TrajectoryCursor:
     def _tables(self, block: Block) -> Block:
         numbers = (*POSE, *SIZE, *_NEXT) if self._interpolate else (*POSE, *SIZE)
         block["rank"] = self._timeline.ranks[block["vehicle"]]
+        block["until"] = block["until"] + np.where(block["ends"], self._linger_ns, 0)
         block["lone"] = block["joins"] & block["ends"]
         return {
             "stamp": block["stamp"],

@@ -111,3 +111,28 @@ def test_a_source_of_one_moment_lasts_for_its_duration(drive):
 def test_a_run_takes_the_duration_of_a_source_of_one_moment(drive):
     results = run({"sources": [{"path": drive([(0, 7)]), "duration": 2}]})
     assert results.summary["packets"]["sent"] == approx(20, abs=1)
+
+
+@pytest.mark.parametrize("rate", [30, 80])
+def test_times_rounded_to_milliseconds_meet_their_steps(drive, rate):
+    path = drive([(round(k / rate, 3), k / 4) for k in range(13)])
+    steps, expected = [k / rate for k in range(13)], [k / 4 for k in range(13)]
+    assert xs(path, *steps, timestep=1 / rate) == expected
+    assert xs(path, *steps, timestep=1 / rate, interpolate=False) != expected
+    converted = open_source(path).snapshots(round(1e9 / rate))
+    assert [snapshot.poses[0, 0] for snapshot in converted][:13] == expected
+
+
+def test_a_finer_time_just_after_a_step_is_not_taken_early(drive):
+    path = drive([(0, 0), (0.0337, 0.3), (0.0667, 0.6)])
+    assert xs(path, 1 / 30, timestep=1 / 30) == [0]
+
+
+@pytest.mark.parametrize("last", [3, 4, 5])
+def test_a_vehicle_is_there_for_the_step_of_its_last_rounded_time(tmp_path, last):
+    rows = [
+        f"{k / 30:.3f},{n},{k / 4},0" for n, end in enumerate((9, last)) for k in range(end + 1)
+    ]
+    (path := tmp_path / "t.csv").write_text("\n".join(["time,id,x,y", *rows]))
+    there, gone = replayed(path, last / 30, (last + 1) / 30, timestep=1 / 30)
+    assert (there["1"].x, list(gone)) == (last / 4, ["0"])
