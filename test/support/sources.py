@@ -113,7 +113,7 @@ def replayed(path, *times, **options):
     if not times:
         return [by_id(snapshot) for snapshot in source.snapshots()]
     feed = source.feed(False)
-    return [by_id(feed.step(round(time * 1e9), [], print).snapshot) for time in times]
+    return [by_id(feed.step(round(time * 1e9), print).snapshot) for time in times]
 
 
 def findings(path, **options):

@@ -21,7 +21,7 @@ class FileMobility(Mobility):
         return super().open(run)
 
     def step(self, time_ns: int, commands: Sequence[Command]) -> StepInput:
-        return self._feed.step(time_ns, (), self.run.waiting)
+        return self._feed.step(time_ns, self.run.waiting)
 
     def close(self) -> None:
-        self._feed.close(())
+        self._feed.close()

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 
 from ...core import Counters, Finding, Settings, Snapshot, SourceError, log, merged
 from ...engine import StepInput, Waiting
-from ...radio import Packet, Reception
+from ...radio import Packet
 from ._persons import PERSON
 from ._timeline import MILLISECOND_NS, Timeline, is_interpolated, usual_interval
 
@@ -179,7 +179,7 @@ class _Feed:
         self._packets = packets
         self._packet = next(packets, None)
 
-    def step(self, time_ns: int, receptions: Sequence[Reception], waiting: Waiting) -> StepInput:
+    def step(self, time_ns: int, waiting: Waiting) -> StepInput:
         stamp_ns = self._start_ns + min(time_ns + self._early_ns, self._duration_ns)
         sample_ns = self._start_ns + min(time_ns + self._ahead_ns, self._duration_ns)
         if (whole := self._cursors.at(sample_ns, waiting)) is not self._whole:
@@ -198,7 +198,7 @@ class _Feed:
             packets=due,
         )
 
-    def close(self, receptions: Sequence[Reception]) -> None:
+    def close(self) -> None:
         self._cursors.close()
         self._packets.close()
 

@@ -83,7 +83,7 @@ def test_a_simulator_gets_them_only_if_it_asks(path, caplog):
     assert "--persons" in caplog.text
     assert len(replayed(path, 1, persons=True)[0]) == 3
     feed = open_source(path, Settings()).feed(False, knows_persons=True)
-    assert len(feed.step(0, [], print).snapshot) == 3
+    assert len(feed.step(0, print).snapshot) == 3
 
 
 @pytest.mark.parametrize("name", ["bag", "out.xml"])

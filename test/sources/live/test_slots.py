@@ -183,7 +183,7 @@ def test_live_and_replay_give_the_same_vehicles_for_the_same_messages(tmp_path, 
         node.clock(100 + k / 10)
         for _, topic, message in (one for one in messages if one[0] == 100 + k / 10):
             node.hear(topic, message)
-        live, stored = node.view.read(None), feed.step(k * 10**8, [], print).snapshot
+        live, stored = node.view.read(None), feed.step(k * 10**8, print).snapshot
         ours, theirs = by_id(live), by_id(stored)
         if "robot" in ours and not ours["robot"].speed_mps:  # it has just come back
             theirs["robot"] = theirs["robot"]._replace(speed_mps=0)

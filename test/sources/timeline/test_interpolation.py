@@ -67,7 +67,7 @@ def test_nothing_is_interpolated_across_a_gap(drive, options):
 
 
 def test_the_slack_of_an_uneven_timestep_moves_no_vehicle(drive):
-    given = open_source(drive(steady(0, 1))).feed(False, 1000).step(500_000_000, [], print)
+    given = open_source(drive(steady(0, 1))).feed(False, 1000).step(500_000_000, print)
     assert (given.snapshot.poses[0, 0], given.age_ns) == (5, 0)
 
 
@@ -103,7 +103,7 @@ def test_convert_interpolates_to_its_timestep(drive, tmp_path):
 
 def test_a_source_of_one_moment_lasts_for_its_duration(drive):
     source = open_source(drive([(0, 7)]), Settings(duration=3.0))
-    given = source.feed(False).step(2 * 10**9, [], print)
+    given = source.feed(False).step(2 * 10**9, print)
     assert (source.duration_ns, given.finished, len(given.snapshot)) == (3 * 10**9, False, 1)
     assert [len(snapshot) for snapshot in source.snapshots()] == [1, 1]
 

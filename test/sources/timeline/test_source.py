@@ -59,7 +59,7 @@ def test_offset_and_duration_cut_out_a_part(ramp):
     source = open_source(ramp, Settings(start_offset=2.05, duration=0.25))
     assert xs(map(by_id, source.snapshots())) == [{"a": x} for x in (20, 21, 22, 23)]
     feed = source.feed(False)
-    ticks = [feed.step(ms * 10**6, [], print) for ms in (0, 250, 251, 9000)]
+    ticks = [feed.step(ms * 10**6, print) for ms in (0, 250, 251, 9000)]
     assert [tick.finished for tick in ticks] == [False, False, True, True]
     assert [tick.age_ns for tick in ticks[:2]] == [50 * 10**6, 0]
     assert by_id(ticks[-1].snapshot)["a"].x == 23
