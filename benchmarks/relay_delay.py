@@ -63,6 +63,7 @@ def main() -> None:
     rclpy.init()
     port = demo.free_port()
     stepped = demo.omnetpp_command("plain", "RealTimeRadio", port, 600)
+    stepped.append("--*.manager.exact=false")
     cases = {
         "DDS alone, within one node": delays_ms([], "/car1/in"),
         "`radio:=80211p`": delays_ms([bridge("port:=0", "radio:=80211p")]),

@@ -23,7 +23,11 @@ X, Y, Z, YAW, SPEED, YAW_RATE = range(6)
 
 
 class Pose(NamedTuple):
-    """Metres, radians and seconds, in the ROS frame."""
+    """Where a vehicle is and how it moves, in the world's frame.
+
+    `x`, `y` and `z` are in metres, `yaw` in radians counter-clockwise from x, and `yaw_rate_rps` in
+    radians a second.
+    """
 
     x: float
     y: float

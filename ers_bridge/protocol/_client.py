@@ -85,6 +85,7 @@ class StepClient:
             return self._read("SUMMARY")
 
     def close(self) -> None:
+        """Close the connection. For the session's summary, call finish() instead."""
         self._socket.close()
 
     def _write(self, message: dict[str, Any]) -> None:

@@ -89,7 +89,11 @@ class Transmission(NamedTuple):
 
 
 class Reception(NamedTuple):
-    """A packet that arrived. The three times are simulated nanoseconds."""
+    """A packet that a vehicle's radio received.
+
+    `made_ns`, `air_ns` and `arrived_ns` are the simulated times at which it was made, handed to the
+    sender's radio and received. `rssi_dbm` is its signal strength, or NaN if the radio tells none.
+    """
 
     packet_id: int
     sender: str

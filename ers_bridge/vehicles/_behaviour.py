@@ -19,10 +19,11 @@ _Self = TypeVar("_Self", bound="Behaviour")
 
 
 class Behaviour:
-    """Subclass this. Each vehicle gets its own instance, made as it spawns.
+    """Your code inside a vehicle. Subclass it, and write the hooks that you need.
 
-    The hooks run with the vehicle's kernel `Simulator` entered, so the functions of
-    `ers_bridge.ers` schedule, delay and cancel the vehicle's own events.
+    Each vehicle gets its own instance, made as it spawns. The hooks run with the vehicle's kernel
+    `Simulator` entered, so the functions of `ers_bridge.ers` schedule, delay and cancel the
+    vehicle's own events.
     """
 
     _vehicle: Vehicle
@@ -54,10 +55,12 @@ class Behaviour:
 
     @property
     def vehicle_id(self) -> str:
+        """The id that the vehicle's source gave it."""
         return self._vehicle.id
 
     @property
     def vehicle_type(self) -> str:
+        """Its type at its arrival, such as "bus"; empty if unknown."""
         return self._vehicle.type
 
     @property
@@ -118,7 +121,10 @@ class Behaviour:
         vehicle.world.watches[self._number].set(vehicle.handle, limits, since or vehicle.pose())
 
     def send_event(self, vehicle_id: str, event: SyncEvent, delay: int = 0) -> EventKey | None:
-        """Schedule a sync event into another vehicle. Returns None if that one is not there."""
+        """Schedule a sync event into another vehicle, past the radio, in `delay` nanoseconds.
+
+        Returns None if that vehicle is not there.
+        """
         return self._vehicle.send_event(vehicle_id, event, delay)
 
     def listen(self, *channels: str) -> None:
