@@ -4,10 +4,10 @@ import sys
 from pathlib import Path
 from typing import Any
 
-import yaml
 from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, TimerAction
 
+from ers_bridge.core import load_yaml
 from ers_bridge.ros.launching import bridge_arguments, bridge_node, ending
 
 # The paused player tells the bag's first time on /clock, which is then simulated time 0.
@@ -57,6 +57,6 @@ def _topics_but_the_clock(bag: Path) -> list[str]:
     metadata = bag / "metadata.yaml"
     if not metadata.is_file():
         return []
-    info = yaml.safe_load(metadata.read_bytes())["rosbag2_bagfile_information"]
-    names = {one["topic_metadata"]["name"] for one in info["topics_with_message_count"]}
+    info = load_yaml(metadata.read_bytes())["rosbag2_bagfile_information"]
+    names = {topic["topic_metadata"]["name"] for topic in info["topics_with_message_count"]}
     return ["--topics", *sorted(names - {"/clock"})] if names > {"/clock"} else []

@@ -45,7 +45,7 @@ class Fleet:
         return cls(roles, site={"version": 2, "origin": settings.origin})
 
     def is_equipped(self, seed: int, vehicle_id: str, vehicle_type: str = "") -> bool:
-        """Each id has one lot for a seed, so a larger share contains a smaller one."""
+        """Each id draws once for a seed, so a larger share contains a smaller one."""
         if vehicle_id in self.base_stations:
             return False
         if vehicle_id in self.fixed or matches(vehicle_id, self.always_equipped):

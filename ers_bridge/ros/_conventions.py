@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 from collections.abc import Mapping
 from typing import Any
 
@@ -27,6 +28,15 @@ QUEUE_DEPTH = 100_000
 QUEUE_QOS = QoSProfile(history=HistoryPolicy.KEEP_LAST, depth=QUEUE_DEPTH)
 # Transient-local, so that a node also gets the receptions from before DDS had discovered it.
 RECEPTIONS_QOS = QoSProfile(depth=QUEUE_DEPTH, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+
+def message_class(name: str) -> Any:
+    """Return the class of a type such as std_msgs/msg/String, or None if it is not installed."""
+    module, _, kind = name.replace("/", ".").rpartition(".")
+    try:
+        return getattr(importlib.import_module(module), kind, None)
+    except ImportError:
+        return None
 
 
 def to_stamp(time_ns: int) -> Time:

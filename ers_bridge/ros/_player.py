@@ -17,6 +17,7 @@ from ers_bridge.msg import VehiclePoseArray
 
 from ..core import SourceError, log, write_poses
 from ..sources.timeline import Source
+from ._conventions import to_stamp
 
 _SECONDS_BETWEEN_CLOCKS = 0.01
 # A subscriber is matched a moment after the publisher sees it, so wait before publishing.
@@ -46,7 +47,7 @@ def publish(source: Source, topic: str, *, rate: float, loop: bool, clock: bool)
             time.sleep(_PAUSE_BETWEEN_LOOPS_NS / 1e9 / rate)
             _play_once(source, poses, clocks, rate)
         patience = Duration(seconds=_SECONDS_FOR_ACKNOWLEDGEMENT)
-        if not all(one.wait_for_all_acked(patience) for one in (poses, clocks) if one):
+        if not all(outlet.wait_for_all_acked(patience) for outlet in (poses, clocks) if outlet):
             log.warning("a subscriber has not acknowledged the last messages")
         log.info("published %d messages", count)
     finally:
@@ -59,9 +60,7 @@ def _play_once(source: Source, poses: Any, clocks: Any, rate: float) -> int:
 
     def tell_time(stamp_ns: int) -> None:
         if clocks:
-            message = Clock()
-            message.clock.sec, message.clock.nanosec = divmod(stamp_ns, 1_000_000_000)
-            clocks.publish(message)
+            clocks.publish(Clock(clock=to_stamp(stamp_ns)))
 
     started, count = None, 0
     for snapshot in source.snapshots():

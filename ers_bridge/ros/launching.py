@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import difflib
+import io
 import tempfile
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import yaml
 from launch import LaunchContext
 from launch.actions import DeclareLaunchArgument, Shutdown
 from launch.logging import get_logger
 from launch_ros.actions import Node
+from ruamel.yaml import YAML, YAMLError
 
-from ..core import NODE_SETTINGS, Setting
+from ..core import NODE_SETTINGS, Setting, dump_json, load_yaml
 from ..sources.poses import ID
 
 _ID_IN_YAML = "<id>"
@@ -31,11 +32,11 @@ def bridge_arguments(defaults: Mapping[str, Any]) -> list[DeclareLaunchArgument]
             "params_file", default_value="", description="A YAML file of the node's parameters."
         )
     ]
-    for one in NODE_SETTINGS:
-        default = defaults.get(one.name, one.default)
+    for row in NODE_SETTINGS:
+        default = defaults.get(row.name, row.default)
         unset = f" If not given: {str(default).lower()}." if default not in ("", []) else ""
         arguments.append(
-            DeclareLaunchArgument(one.name, default_value="", description=one.description + unset)
+            DeclareLaunchArgument(row.name, default_value="", description=row.description + unset)
         )
     return arguments
 
@@ -43,15 +44,14 @@ def bridge_arguments(defaults: Mapping[str, Any]) -> list[DeclareLaunchArgument]
 def bridge_node(context: LaunchContext, defaults: Mapping[str, Any]) -> Node:
     """Return the node. Arguments win over the parameter file, and that over `defaults`."""
     texts = context.launch_configurations
-    given = {one.name: _value(one, texts[one.name]) for one in NODE_SETTINGS if texts[one.name]}
+    given = {row.name: _value(row, texts[row.name]) for row in NODE_SETTINGS if texts[row.name]}
     # Warn only of near misses: an unknown name may belong to a file that includes this one.
-    for name in texts.keys() - (known := [one.name for one in NODE_SETTINGS]):
+    for name in texts.keys() - (known := [row.name for row in NODE_SETTINGS]):
         if near := difflib.get_close_matches(name, known, 1, 0.75):
             get_logger().warning(f"there is no argument {name}; did you mean {near[0]}?")
     # As a file for all nodes, the defaults lose against a user's file however it names the node.
-    files = (
-        [_written(yaml.safe_dump({"/**": {"ros__parameters": dict(defaults)}}))] if defaults else []
-    )
+    # JSON quotes all text, so ROS, which reads YAML 1.1, takes no `on` or `no` for a boolean.
+    files = [_written(dump_json({"/**": {"ros__parameters": dict(defaults)}}))] if defaults else []
     if texts["params_file"]:
         files += _without(Path(texts["params_file"]).expanduser(), given)
     return Node(
@@ -83,30 +83,31 @@ def _without(params_file: Path, names: Collection[str]) -> list[Path]:
     """Copy a file without these parameters, unless none is left. ROS might let the file win."""
 
     def strip(node: Any, are_parameters: bool) -> None:
-        if isinstance(node, yaml.MappingNode):
-            node.value = [
-                one for one in node.value if not (are_parameters and one[0].value in names)
-            ]
-            for key, value in node.value:
-                strip(value, key.value == "ros__parameters")
-            # ROS refuses a node with no parameters.
-            node.value = [one for one in node.value if one[1].value or one[1].id != "mapping"]
+        if node.id != "mapping":
+            return
+        kept = []
+        for key, value in node.value:
+            strip(value, key.value == "ros__parameters")
+            is_empty = value.id == "mapping" and not value.value  # which ROS refuses
+            if not (is_empty or (are_parameters and key.value in names)):
+                kept.append((key, value))
+        node.value = kept
 
     if not params_file.is_file():
         raise FileNotFoundError(f"params_file: there is no file {params_file}")
-    with params_file.open("rb") as file:
-        document = yaml.compose(file, yaml.SafeLoader)
-    strip(document, False)
-    return (
-        [_written(yaml.serialize(document, allow_unicode=True))]
-        if document and document.value
-        else []
-    )
+    # Nodes keep each value as it is written, so ROS reads it as it would read the original.
+    yaml, copy = YAML(typ="safe", pure=True), io.BytesIO()
+    if document := yaml.compose(params_file.read_bytes()):
+        strip(document, False)
+    if not (document and document.value):
+        return []
+    yaml.serialize(document, copy)
+    return [_written(copy.getvalue())]
 
 
-def _written(text: str) -> Path:
+def _written(content: bytes) -> Path:
     file = tempfile.NamedTemporaryFile(prefix="ers_bridge_", suffix=".yaml", buffering=0)  # noqa: SIM115
-    file.write(text.encode())
+    file.write(content)
     _temporary_files.append(file)
     return Path(file.name)
 
@@ -115,14 +116,14 @@ def _value(parameter: Setting, text: str) -> Any:
     kind = parameter.kind
     value: Any = text
     # What cannot be read stays text, which checked() refuses with the reason.
-    with suppress(ValueError, yaml.YAMLError):
+    with suppress(ValueError, YAMLError):
         if kind is list and text.startswith("["):
             value = None
-            # The braces of /{id}/odom mean something else in YAML. BaseLoader keeps 007 text.
-            words = yaml.load(text.replace(ID, _ID_IN_YAML), yaml.BaseLoader)
+            # The braces of /{id}/odom mean something else in YAML. The base type keeps 007 text.
+            words = YAML(typ="base", pure=True).load(text.replace(ID, _ID_IN_YAML))
             value = [str(word).replace(_ID_IN_YAML, ID) for word in words]
         elif kind in (int, bool):
-            value = yaml.safe_load(text)
+            value = load_yaml(f"%YAML 1.1\n---\n{text}")  # as in ROS, `on` is true
     if value is None:
         raise parameter.refusal(f"cannot be read: {text!r}")
     checked = parameter.checked(value)

@@ -136,7 +136,9 @@ class LockstepRadio:
             self._done = self._lacking_since = None  # the bridge may be a new one
         self._begin = mark
         # Drop the receptions of earlier steps, which DDS kept from before this node joined.
-        self._receptions = [one for one in self._receptions if from_stamp(one.stamp) >= time_ns]
+        self._receptions = [
+            heard for heard in self._receptions if from_stamp(heard.stamp) >= time_ns
+        ]
         self._try_step()
 
     def _try_step(self) -> None:
@@ -147,7 +149,7 @@ class LockstepRadio:
         expected = counts.get(self._subscription.topic_name, 0)
         if len(self._receptions) < expected:
             return
-        self._receptions = [one for one in self._receptions if one.stamp == mark.stamp]
+        self._receptions = [heard for heard in self._receptions if heard.stamp == mark.stamp]
         if len(self._receptions) < expected or not self._has_relayed(counts):
             return
 

@@ -172,7 +172,9 @@ class BridgeNode(ConfiguredNode):
         if self._unready_at == math.inf:
             return
         sessions = self._sessions()
-        if self._slots.clock.read()[0] is None or not any(one.has_asked for one in sessions):
+        if self._slots.clock.read()[0] is None or not any(
+            session.has_asked for session in sessions
+        ):
             self._unready_at = now
         elif now - max(self._unready_at, self._sources.changed_at) > _SECONDS_TO_MATCH:
             self._unready_at = math.inf

@@ -31,7 +31,7 @@ _WHITE = ColorRGBA(r=1.0, g=1.0, b=1.0, a=1.0)
 
 
 class Markers(Observer):
-    """Does nothing while nobody subscribes. One of these observes all sessions.
+    """Publishes the markers of all sessions, while someone subscribes.
 
     With no view it shows the last step, as in lockstep, where the slots may be ahead of it.
     """

@@ -16,7 +16,7 @@ def type_name(message_type: Any) -> str:
 
 
 def published_types(node: Node, topic: str) -> list[str]:
-    return sorted({one.topic_type for one in node.get_publishers_info_by_topic(topic)})
+    return sorted({info.topic_type for info in node.get_publishers_info_by_topic(topic)})
 
 
 def why_no_publisher(node: Node, types: Collection[str]) -> str:
@@ -60,7 +60,7 @@ class MatchedSubscription:
         self.refresh()
 
     def refresh(self) -> None:
-        offers = [one.qos_profile for one in self._publishers() if self._fits(one)]
+        offers = [info.qos_profile for info in self._publishers() if self._fits(info)]
         reliable = all(qos.reliability == ReliabilityPolicy.RELIABLE for qos in offers)
         keeps = [qos.durability == DurabilityPolicy.TRANSIENT_LOCAL for qos in offers]
         latched = any(keeps) and (self._kept or (all(keeps) and not self._queue))

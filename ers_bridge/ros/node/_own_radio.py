@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class OwnRadio:
-    """To the diagnostics, it looks like a client's session."""
+    """The node's own run. It has the attributes that the diagnostics read of a client's session."""
 
     name = "run"
     has_asked = True

@@ -63,7 +63,11 @@ class Poller(CallbackGroup):
     def take(self, seconds: float) -> None:
         """Wait at most so long for messages, and hand over those that are there."""
         if self._wait_set is None:
-            self._events = [event for one in self._subscriptions for event in one.event_handlers]
+            self._events = [
+                event
+                for subscription in self._subscriptions
+                for event in subscription.event_handlers
+            ]
             sizes = (len(self._subscriptions), 0, 0, 0, 0, len(self._events))
             self._wait_set = rclpy_implementation.WaitSet(*sizes, self._node.context.handle)
         wait_set = self._wait_set
@@ -74,9 +78,9 @@ class Poller(CallbackGroup):
             event.add_to_wait_set(wait_set)
         wait_set.wait(max(0, round(seconds * 1e9)))
         ready = set(wait_set.get_ready_entities("subscription"))
-        for one in self._subscriptions:
-            if one.handle.pointer in ready:
-                _hand_over(one, _MOST_IN_A_ROW)
+        for subscription in self._subscriptions:
+            if subscription.handle.pointer in ready:
+                _hand_over(subscription, _MOST_IN_A_ROW)
         for event in self._events:
             if event.is_ready(wait_set) and (status := event.take_data()):
                 event.callback(status)

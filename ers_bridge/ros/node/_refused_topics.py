@@ -9,7 +9,7 @@ from ...engine import Observer
 
 
 class RefusedTopics(Observer):
-    """One serves all runs of a node. Each of `finders` maps topics to why they are refused."""
+    """Warns as each run ends. Each of `finders` maps topics to why they are refused."""
 
     def __init__(self, *finders: Callable[[], dict[str, str]]) -> None:
         self._finders = finders

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 import time
 from functools import partial
 from typing import Any
@@ -21,6 +20,7 @@ from ...sources.poses import (
     is_static,
     tf_namespace,
 )
+from .._conventions import message_class
 from ._matching import MatchedSubscription, published_types, type_name, why_no_publisher
 
 _TYPES = (POSE_ARRAY_TYPE, *ADAPTERS, *TF_TYPES)
@@ -97,7 +97,7 @@ class Subscriptions:
     def _is_needed_tf(self, topic: str, chosen: set[str]) -> bool:
         namespace = tf_namespace(topic)
         is_tf = topic.removeprefix(namespace) in ("tf", "tf_static")
-        return is_tf and (namespace == "/" or any(one.startswith(namespace) for one in chosen))
+        return is_tf and (namespace == "/" or any(name.startswith(namespace) for name in chosen))
 
     def _follow(self, topic: str, usable: tuple[str, ...]) -> None:
         offered, held = published_types(self._node, topic), self._types.get(topic)
@@ -120,10 +120,8 @@ class Subscriptions:
             self._refused[topic] = f"its publisher has the type {offered[0]}, {_NO_SOURCE}"
 
     def _subscribe(self, topic: str, kind: str) -> None:
-        package, _, name = kind.split("/")
-        try:
-            message_type = getattr(importlib.import_module(f"{package}.msg"), name)
-        except ImportError:
+        if (message_type := message_class(kind)) is None:
+            package = kind.split("/")[0]
             self._refused[topic] = f"its type needs the package {package}; install and source it"
             return
         slots, is_tf = self._slots, kind in TF_TYPES

@@ -43,7 +43,9 @@ class PacketSubscription:
 
     def refresh(self) -> None:
         publishers = self._node.get_publishers_info_by_topic(self._topic)
-        reliable = [one.qos_profile.reliability == ReliabilityPolicy.RELIABLE for one in publishers]
+        reliable = [
+            info.qos_profile.reliability == ReliabilityPolicy.RELIABLE for info in publishers
+        ]
         self._any_reliable = any(reliable)
         if not all(reliable) and len(self._subscriptions) == 1:
             log.warning(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 import re
 import threading
 from functools import partial
@@ -14,7 +13,7 @@ from rclpy.publisher import Publisher
 from ...core import BridgeError, Counters
 from ...radio import Packet, Reception
 from ...sources.live import PacketQueue
-from .._conventions import QUEUE_QOS
+from .._conventions import QUEUE_QOS, message_class
 from ._packet_subscription import PacketSubscription
 
 _PATTERN = r"\s*(/[\w/]*\{id\}[\w/]*)\s*"
@@ -36,7 +35,9 @@ class Relay:
                 " '/{id}/out_topic -> /{id}/in_topic'",
             )
         self.channel, self._in_pattern = match.groups()
-        self._out, self._in = (re.compile(one.replace("{id}", r"(\w+)")) for one in match.groups())
+        self._out, self._in = (
+            re.compile(side.replace("{id}", r"(\w+)")) for side in match.groups()
+        )
         self.left_out: dict[str, str] = {}  # why, by topic
         self._node = node
         self._queue = queue
@@ -93,10 +94,7 @@ class Relay:
         if self._type_name not in (None, name):
             self._leave_out(topic, "other_type", f"{name} is not {self._type_name}")
             return None
-        module, _, kind = name.replace("/", ".").rpartition(".")
-        try:
-            found = getattr(importlib.import_module(module), kind)
-        except (ImportError, AttributeError):
+        if (found := message_class(name)) is None:
             self._leave_out(topic, "unknown_type", f"source the package of {name}")
             return None
         self._type_name = name

@@ -12,24 +12,21 @@ from ...core import BridgeError
 from ...its import Frame, frame_of, require_codecs, unwrapped, wrapped_for_air
 from ...radio import Reception
 from ...sources.live import PacketQueue
-from .._conventions import to_stamp
+from .._conventions import message_class, to_stamp
 from ._relay import Relay
 
+_UDP_PACKET = "udp_msgs/msg/UdpPacket"
 _REMEMBERED_FRAMES = 10_000
 
 
 class V2xUnits(Relay):
     def __init__(self, node: Node, text: str, queue: PacketQueue) -> None:
         super().__init__(node, text, queue)
-        try:
-            from udp_msgs.msg import UdpPacket
-        except ImportError:
-            raise BridgeError(
-                "parameter", "v2x_units needs udp_msgs; install and source it"
-            ) from None
+        self._kind = message_class(_UDP_PACKET)
+        if self._kind is None:
+            raise BridgeError("parameter", "v2x_units needs udp_msgs; install and source it")
         require_codecs()
         self.security_bytes = 0
-        self._kind: Any = UdpPacket
         self._counts: Counter[str] = Counter()
         self._delivered: OrderedDict[tuple[str, int, int], None] = OrderedDict()
 
@@ -73,5 +70,5 @@ class V2xUnits(Relay):
             self._is_new(sender, frame)  # so that it does not come back to its sender
 
     def _message_type(self, topic: str, name: str) -> Any:
-        self._type_name = "udp_msgs/msg/UdpPacket"
+        self._type_name = _UDP_PACKET
         return super()._message_type(topic, name)

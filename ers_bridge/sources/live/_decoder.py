@@ -22,7 +22,7 @@ class Sampled(NamedTuple):
 
 
 class Decoder:
-    """It lasts until the slot's time jumps back or the world frame changes.
+    """Decodes one slot's messages, until its time jumps back or the world frame changes.
 
     A VehiclePoseArray becomes `snapshot` at once. Other types leave their rows in `due`, so that
     the view can derive the motion of all slots together, and put the result in `poses`.

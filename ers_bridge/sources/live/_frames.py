@@ -63,7 +63,7 @@ class WorldFrame(NamedTuple):
 
 
 class LiveFrames:
-    """Slots calls it while it holds its lock."""
+    """The TF trees and the world frame. Only Slots calls it, while holding its lock."""
 
     def __init__(self, settings: Settings) -> None:
         self.trees: dict[str, TransformTree] = {}

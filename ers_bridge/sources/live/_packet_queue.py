@@ -17,7 +17,7 @@ Deliver = Callable[[int, Sequence[Reception]], Mapping[str, int]]
 
 
 class PacketQueue:
-    """The times of its packets are on the ROS clock, not simulated ones."""
+    """Holds packets from ROS until the run takes them. Their times are on the ROS clock."""
 
     def __init__(
         self, slots: Slots, deliver: Deliver, is_heard: Callable[[], bool] = lambda: True
@@ -103,9 +103,8 @@ class PacketQueue:
     def take(self, until_ns: int) -> list[Packet]:
         """Return the packets made by then, in an order that does not depend on their arrival."""
         with self._lock:
-            # A packet that is far ahead was made before the clock jumped back, so it is due too.
-            due = [p for p in self._queue if not until_ns < p.made_ns <= until_ns + FOREIGN_NS]
-            self._queue = [p for p in self._queue if until_ns < p.made_ns <= until_ns + FOREIGN_NS]
+            due = [packet for packet in self._queue if _is_due(packet, until_ns)]
+            self._queue = [packet for packet in self._queue if not _is_due(packet, until_ns)]
             self._queued_bytes -= sum(packet.weight for packet in due)
             self._count_refusals()
         if self.watch:
@@ -114,7 +113,7 @@ class PacketQueue:
 
     def has_due(self) -> bool:
         now_ns = self._clock.read()[0] or 0
-        return any(not now_ns < one.made_ns <= now_ns + FOREIGN_NS for one in self._queue[:1000])
+        return any(_is_due(packet, now_ns) for packet in self._queue[:1000])
 
     def release(self) -> None:
         with self._lock:
@@ -126,3 +125,8 @@ class PacketQueue:
         if self._holder is not None:
             self._holder.add_refused(+self._refused)
         self._refused.clear()
+
+
+def _is_due(packet: Packet, now_ns: int) -> bool:
+    """A packet that is far ahead was made before the clock jumped back, so it is due too."""
+    return not now_ns < packet.made_ns <= now_ns + FOREIGN_NS

@@ -41,17 +41,13 @@ class Slot:
         self.observe = observe
         self.counters = transformer.counters
         self.name = transformer.counters.source
-        self.order = StampOrder(
-            self.counters, "The newer message stays", "Its vehicles start afresh"
-        )
+        self.order = StampOrder(self.counters, "The newer message stays", "Its vehicles restart")
         self.message: Message | None = None
         self.previous: Message | None = None
         self.latched = False  # its publishers are transient-local, and may never publish again
         self.may_pause = True  # no silence is a gap
         self.stamps = SamplingIntervals()
-        self.silences = (
-            SamplingIntervals()
-        )  # by the stamps or the ROS clock, whichever is longer
+        self.silences = SamplingIntervals()  # the longer of stamps and ROS clock
         self.received = 0
         self.overwritten = 0  # before any step used them
         self.restarts = 0

@@ -159,10 +159,10 @@ class Slots:
     def held(self) -> tuple[WorldFrame, list[Held]]:
         """Return the world frame and all slots, as they are at this moment."""
         with self._lock:
-            progress_ns = self.clock.read()[1]
+            now = self.clock.read()[1]
             return self.frames.world_frame(self._framed()), [
-                Held(one, one.message, one.previous, one.restarts, self._is_stale(one, progress_ns))
-                for one in self.slots.values()
+                Held(slot, slot.message, slot.previous, slot.restarts, self._is_stale(slot, now))
+                for slot in self.slots.values()
             ]
 
     def stamps(self) -> dict[str, int | None]:
@@ -175,7 +175,7 @@ class Slots:
             }
             served = {slot.transformer.topic for slot in self.slots.values()}
         for pattern in self.settings.topics:
-            if pattern not in served and all(id_in(pattern, one) is None for one in served):
+            if pattern not in served and all(id_in(pattern, topic) is None for topic in served):
                 stamps[pattern] = None
         return stamps
 
@@ -203,7 +203,7 @@ class Slots:
     def findings(self) -> list[Finding]:
         """Return what the rules have found in the sources, also in those that have gone."""
         counters = [*self._closed, *(slot.counters for slot in self.slots.values())]
-        return [found for one in counters for found in one.findings()]
+        return [found for source in counters for found in source.findings()]
 
     def refused_topics(self) -> dict[str, str]:
         """Return the cause for each source whose every message was rejected."""
@@ -218,16 +218,16 @@ class Slots:
     def _add(self, slot: Slot) -> None:
         """Keep the slots in the order of `topics`, since the first one wins a shared id."""
 
-        def rank(one: Slot) -> tuple[list[bool], str]:
-            topic = one.transformer.topic
-            return [id_in(pattern, topic) is None for pattern in self.settings.topics], one.name
+        def rank(slot: Slot) -> tuple[list[bool], str]:
+            topic = slot.transformer.topic
+            return [id_in(pattern, topic) is None for pattern in self.settings.topics], slot.name
 
         # A VehiclePoseArray on a named topic holds until the next. In lockstep, all sources pause.
         is_named_list = not slot.observe and slot.name in self.settings.topics
         slot.may_pause = is_named_list or self.settings.time_mode == "lockstep"
-        slots = [one for one in self.slots.values() if one.name != slot.name]
+        slots = [other for other in self.slots.values() if other.name != slot.name]
         bisect.insort(slots, slot, key=rank)
-        self.slots = {one.name: one for one in slots}
+        self.slots = {ranked.name: ranked for ranked in slots}
         if vehicle := slot.transformer.vehicle:
             log.info("%s is the vehicle %r", slot.name, vehicle)
 

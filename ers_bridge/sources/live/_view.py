@@ -37,15 +37,21 @@ class View:
         present, empty, restarted = self._decoded()
         if due := [decoder for decoder, _ in present if decoder.due]:
             self._follower.complete(due)
-        empty += [one for one in present if one[0].snapshot is None and one[0].last is None]
-        groups = _grouped([one for one in present if one[0].snapshot is not None or one[0].last])
+        decoded: Group = []
+        for decoder, message in present:
+            is_decoded = decoder.snapshot is not None or decoder.last
+            (decoded if is_decoded else empty).append((decoder, message))
         before, self._singles = {} if due else self._singles, {}
         parts = []
-        for group in groups:
+        for group in _grouped(decoded):
             snapshot = self._snapshot(group, before)
             parts.append((self._reckoned(snapshot, group, time_ns), group[0][0].counters))
-        parts += [(replace(EMPTY, stamp_ns=last.stamp_ns), one.counters) for one, last in empty]
-        self.restarted = [name for one, _ in present if one in restarted for name in _ids(one)]
+        parts += [
+            (replace(EMPTY, stamp_ns=last.stamp_ns), decoder.counters) for decoder, last in empty
+        ]
+        self.restarted = [
+            name for decoder, _ in present if decoder in restarted for name in _ids(decoder)
+        ]
         if parts != self._parts:
             self._merged = merged(parts) if parts else None
             self._parts = parts
@@ -54,11 +60,11 @@ class View:
     def all_restarted(self) -> bool:
         """Tell whether the time of every source has jumped back since the last read()."""
         slots = self._slots.slots.values()
-        known = [(one, self._decoders[one]) for one in slots if one in self._decoders]
+        known = [(slot, self._decoders[slot]) for slot in slots if slot in self._decoders]
         return bool(known) and all(slot.restarts != decoder.restarts for slot, decoder in known)
 
     def _decoded(self) -> tuple[Group, Group, set[Decoder]]:
-        """Return the sources that are there, those that are stale, and those that start afresh."""
+        """Return the sources that are there, those that are stale, and those that restart."""
         (world, waiting, error), all_held = self._slots.held()
         if error:
             raise SourceError(error)
@@ -104,8 +110,10 @@ class View:
     def _reckoned(self, snapshot: Snapshot, group: Group, time_ns: int | None) -> Snapshot:
         if not (most := self._slots.settings.dead_reckoning) or time_ns is None:
             return snapshot
-        stamps = [one.last.message.stamp_ns if one.last else snapshot.stamp_ns for one, _ in group]
-        ages = (time_ns - np.array(stamps)) / 1e9 * [not message.foreign for _, message in group]
+        lasts = [decoder.last for decoder, _ in group]
+        stamps = [last.message.stamp_ns if last else snapshot.stamp_ns for last in lasts]
+        foreign = [message.foreign for _, message in group]
+        ages = np.where(foreign, 0.0, (time_ns - np.array(stamps)) / 1e9)
         ages = ages if len(ages) == len(snapshot) else ages[0]
         return dead_reckoned(snapshot, np.clip(ages, -most, most))
 
@@ -115,16 +123,16 @@ def _grouped(sources: Group) -> list[Group]:
     groups: list[Group] = []
     seen: set[str] = set()
     is_open = False
-    for one in sources:
-        joins = bool(one[0].vehicle) and one[0].vehicle not in seen
+    for decoder, message in sources:
+        joins = bool(decoder.vehicle) and decoder.vehicle not in seen
         if joins and is_open:
-            groups[-1].append(one)
+            groups[-1].append((decoder, message))
         else:
-            groups.append([one])
+            groups.append([(decoder, message)])
         is_open = joins
-        seen.add(one[0].vehicle)
-        if not one[0].vehicle and sources[-1][0].vehicle:
-            seen.update(name.decode(errors="replace") for name in _ids(one[0]))
+        seen.add(decoder.vehicle)
+        if not decoder.vehicle and sources[-1][0].vehicle:
+            seen.update(name.decode(errors="replace") for name in _ids(decoder))
     return groups
 
 
@@ -135,7 +143,7 @@ def _ids(decoder: Decoder) -> list[bytes]:
 
 
 def _joined(group: Group) -> Snapshot:
-    first, lasts = group[0][0], [one.last for one, _ in group if one.last]
+    first, lasts = group[0][0], [decoder.last for decoder, _ in group if decoder.last]
     rows = [row for last in lasts for row in last.rows]
     with np.errstate(over="ignore"):
         sizes = np.array([row.size for row in rows], np.float32).reshape(-1, 3)
@@ -144,7 +152,7 @@ def _joined(group: Group) -> Snapshot:
         published_frame(first.world),
         texts(row.id for row in rows),
         texts(row.type for row in rows),
-        np.concatenate([one.poses for one, _ in group if one.poses is not None]),
+        np.concatenate([decoder.poses for decoder, _ in group if decoder.poses is not None]),
         sizes,
     )
     return screened(snapshot, first.noting)
