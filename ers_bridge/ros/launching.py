@@ -14,7 +14,8 @@ from launch import LaunchContext
 from launch.actions import DeclareLaunchArgument, Shutdown
 from launch.logging import get_logger
 from launch_ros.actions import Node
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from ..core import NODE_SETTINGS, Setting, dump_json, load_yaml
 from ..sources.poses import ID

@@ -102,12 +102,13 @@ class Subscriptions:
     def _follow(self, topic: str, usable: tuple[str, ...]) -> None:
         offered, held = published_types(self._node, topic), self._types.get(topic)
         if held is not None:
-            # The vehicles of a list on a named topic stay without a publisher, until stale_timeout.
+            # Without a publisher, a list on a named topic stays until its silence is a gap.
             is_list = held == POSE_ARRAY_TYPE or (held in ADAPTERS and not ADAPTERS[held].single)
             if held in offered or (
                 is_list and topic in self._slots.settings.topics and not offered
             ):
                 self._subscriptions[topic].refresh()
+                self._slots.note_publisher(topic, bool(offered))
                 return
             del self._types[topic]
             self._subscriptions.pop(topic).close()

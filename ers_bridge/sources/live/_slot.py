@@ -45,7 +45,7 @@ class Slot:
         self.message: Message | None = None
         self.previous: Message | None = None
         self.latched = False  # its publishers are transient-local, and may never publish again
-        self.may_pause = True  # no silence is a gap
+        self.has_publisher = True
         self.stamps = SamplingIntervals()
         self.silences = SamplingIntervals()  # the longer of stamps and ROS clock
         self.received = 0

@@ -91,6 +91,11 @@ class Slots:
             self.slots = {n: s for n, s in self.slots.items() if s.transformer.topic != topic}
             self._lock.notify_all()
 
+    def note_publisher(self, topic: str, is_there: bool) -> None:
+        with self._lock:
+            if slot := self.slots.get(topic):
+                slot.has_publisher = is_there
+
     def put(self, topic: str, data: bytes, latched: bool = False) -> None:
         if (slot := self.slots.get(topic)) is None:
             return  # it was on its way when the topic closed
@@ -222,9 +227,6 @@ class Slots:
             topic = slot.transformer.topic
             return [id_in(pattern, topic) is None for pattern in self.settings.topics], slot.name
 
-        # A VehiclePoseArray on a named topic holds until the next. In lockstep, all sources pause.
-        is_named_list = not slot.observe and slot.name in self.settings.topics
-        slot.may_pause = is_named_list or self.settings.time_mode == "lockstep"
         slots = [other for other in self.slots.values() if other.name != slot.name]
         bisect.insort(slots, slot, key=rank)
         self.slots = {ranked.name: ranked for ranked in slots}
@@ -308,12 +310,17 @@ class Slots:
         silent_ns = progress_ns - message.progress_ns
         if timeout := self.settings.stale_timeout:
             return is_stale(silent_ns, timeout)
-        if not (message.left or slot.may_pause or slot.latched) and slot.silences.is_gap(silent_ns):
+        if not (message.left or self._may_pause(slot)) and slot.silences.is_gap(silent_ns):
             message.left = True
             who = repr(slot.transformer.vehicle) if slot.transformer.vehicle else "the list"
             slot.counters.note("gap", PoseWarnings().gap(who, message.stamp_ns, silent_ns / 1e9))
             slot.counters.tell("so far")
         return message.left
+
+    def _may_pause(self, slot: Slot) -> bool:
+        """A VehiclePoseArray on a named topic holds until the next, while it has a publisher."""
+        is_held = not slot.observe and slot.name in self.settings.topics and slot.has_publisher
+        return is_held or slot.latched or self.settings.time_mode == "lockstep"
 
     def _framed(self) -> Framed:
         progress_ns = self.clock.read()[1]
