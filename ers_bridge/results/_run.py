@@ -78,7 +78,7 @@ class _MeasuredRun:
     _loaded: LoadedScenario
     _modules: UserModules
     _inputs: Inputs
-    _live: LiveSources | None
+    _live: Sources | None
     _warnings: Sequence[str]  # it grows as they are logged
 
     def __post_init__(self) -> None:

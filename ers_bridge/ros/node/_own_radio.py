@@ -68,7 +68,8 @@ class OwnRadio:
         try:
             sources = Sources(scenario, Inputs(), [self._topics], self._observers)
             # Buildings, and the ETSI messages of nodes, are placed relative to the origin.
-            if scenario.radio.buildings or parameters.v2x_units:
+            channel = scenario.radio.channel
+            if (channel and channel.buildings) or parameters.v2x_units:
                 sources.locate()
             self._outcome = run_scenario(scenario, parameters.results or None, live=sources)
         except BaseException as error:
