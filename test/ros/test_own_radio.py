@@ -168,7 +168,7 @@ def test_lockstep_timeout_ends_it_in_lockstep(processes):
     [
         ({"radio": "8021p"}, "did you mean 80211p?"),
         ({"scenario": "gone.yaml"}, "cannot read the scenario"),
-        ({"radio": "ideal", "results": "taken"}, "is no result of a run"),
+        ({"radio": "ideal", "results": "taken"}, "is no result of ours"),
     ],
 )
 def test_a_mistake_ends_the_node_with_its_cause(processes, tmp_path, parameters, message):
