@@ -36,7 +36,6 @@
   <exec_depend>python3-ruamel.yaml</exec_depend>
   <exec_depend>python3-shapely</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
-  <exec_depend>python3-yaml</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>ros2bag</exec_depend>
@@ -55,6 +54,7 @@
   <test_depend>ament_cmake_pytest</test_depend>
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest</test_depend>
+  <test_depend>python3-yaml</test_depend>
 
   <member_of_group>rosidl_interface_packages</member_of_group>
 

@@ -154,7 +154,9 @@ def test_a_killed_bridge_leaves_a_recording_that_opens(processes, tmp_path):
 
         wait_for(is_on_disk)
         replay.send_signal(signal.SIGKILL)
-    assert re.search("incomplete .cut_off(.|\n)*10 steps", processes.cli("verify", "run", "--allow-incomplete"))
+    assert re.search(
+        "incomplete .cut_off(.|\n)*10 steps", processes.cli("verify", "run", "--allow-incomplete")
+    )
     assert all(len(step.given.snapshot) for step in Recording(Bag(tmp_path / "run")).steps())
 
 
@@ -169,7 +171,11 @@ def test_a_full_disk_is_reported_and_what_was_recorded_opens(processes, tmp_path
     assert caught.value.code == "output"
     assert "cannot write the recording" in str(caught.value)
     assert "File too large" in str(caught.value)
-    assert 10 < int(processes.cli("verify", "run", "--allow-incomplete").split(" steps")[0].split()[-1]) <= number
+    assert (
+        10
+        < int(processes.cli("verify", "run", "--allow-incomplete").split(" steps")[0].split()[-1])
+        <= number
+    )
     assert replay.poll() is None
 
 
