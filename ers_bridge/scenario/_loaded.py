@@ -10,7 +10,7 @@ import numpy as np
 
 from ..channel import Buildings
 from ..core import PACKAGE_VERSION, Settings
-from ..engine import Fleet, Setup
+from ..engine import ENDLESS_NS, Fleet, Setup
 from ..its import Service
 from ..metrics import Context
 from ..radio import Surroundings
@@ -31,29 +31,29 @@ class LoadedScenario:
         scenario: Scenario,
         modules: UserModules,
         folder: Path | None = None,
-        live: Sources | None = None,
+        sources: Sources | None = None,
         inputs: Inputs | None = None,
     ) -> None:
-        self._modules, self._live, self._inputs = modules, live, inputs or Inputs()
+        self._modules, self._inputs = modules, inputs or Inputs()
         roles = {
             name: load_role(name, entry, modules) for name, entry in scenario.behaviours.items()
         }
-        self.sources = live or Sources(scenario, self._inputs)
+        self.sources = sources or Sources(scenario, self._inputs)
         self.buildings = Buildings()
         if (channel := scenario.radio.channel) and channel.buildings:
-            in_degrees = any(entry.settings.origin for entry in self.sources.entries)
+            self.sources.locate()
             self.buildings = self._inputs.buildings(
                 channel.buildings,
                 self.sources.origin,
-                in_degrees or self.sources.in_degrees,
+                self.sources.in_degrees,
                 scenario.keys.projection,
             )
         fixed = frozenset(unit.id for unit in scenario.fixed)
         keys = scenario.keys
-        if not live:
+        if self.sources.duration_ns < ENDLESS_NS:
             keys = replace(keys, duration_s=self.sources.duration_ns / 1e9)
         kinds = [role.kind for role in roles.values()]
-        self.speaks_etsi = bool(live) or any(issubclass(kind, Service) for kind in kinds)
+        self.speaks_etsi = self.sources.is_live or any(issubclass(kind, Service) for kind in kinds)
         site = site_of(scenario, self.sources, self.buildings, kinds, speaks_etsi=self.speaks_etsi)
         bases = {unit.id: (unit.x, unit.y, unit.z) for unit in scenario.base_stations}
         self.fleet = Fleet(
@@ -90,10 +90,8 @@ class LoadedScenario:
         context = self.context()
         notes = {"measure": asdict(context.measure), "servers": context.servers}
         # Observers close in reverse, so a simulator is waited for last.
-        observers = [*self.radio.observers, *file_observers(settings)]
+        observers = [*self.radio.observers, *file_observers(settings), *self.sources.observers]
         setup = Setup(self.sources.open, settings, observers, fleet=self.fleet, notes=notes)
-        if self._live:
-            setup = setup.observed_by(*self._live.observers)
         return Replay(setup, self.sources.duration_ns, radio=self.radio)
 
     def context(self) -> Context:
