@@ -25,6 +25,7 @@ class Footprint:
     """The heights are those of Prism."""
 
     corners: Corners
+    courtyards: Sequence[Corners] | None = None  # with None, a footprint inside it may be one
     is_open: bool = False  # a piece of an outline, or a wall
     is_part: bool = False  # of a larger building, and so never a courtyard
     bottom_m: float | None = None
@@ -48,7 +49,9 @@ def assemble(footprints: Sequence[Footprint]) -> Buildings:
     solids = []
     for footprint in [*(whole for whole in footprints if not whole.is_open), *closed]:
         corners = footprint.corners
-        polygons = list(_polygons(make_valid(Polygon(corners)))) if len(set(corners)) > 2 else []
+        holes = [ring for ring in footprint.courtyards or () if len(set(ring)) > 2]
+        has_area = len(set(corners)) > 2
+        polygons = list(_polygons(make_valid(Polygon(corners, holes)))) if has_area else []
         if polygons:
             shape = polygons[0] if len(polygons) == 1 else unary_union(polygons)
             solids.append(replace(footprint, shape=shape))
@@ -150,7 +153,7 @@ def _nested(group: Sequence[Footprint]) -> list[Footprint]:
                     continue
             elif is_alike and not outer.is_courtyard:
                 shared_m = inner.shape.intersection(outer.shape.boundary.buffer(_SLIVER_M)).length
-                if inner.is_part or shared_m > 2:
+                if inner.is_part or shared_m > 2 or outer.courtyards is not None:
                     continue
                 inner.is_courtyard = True
         kept.append(inner)

@@ -1,11 +1,11 @@
-"""Reads the buildings of a SUMO .poly.xml file."""
+"""Reads the buildings of a SUMO .poly.xml file or an OpenStreetMap extract, and places them."""
 
 from __future__ import annotations
 
 import re
 import zlib
-from collections.abc import Mapping
-from itertools import groupby
+from collections.abc import Mapping, Sequence
+from itertools import accumulate, groupby
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
@@ -16,6 +16,7 @@ from ...channel import Buildings, Footprint, assemble
 from ...core import Counters, Floats, SourceError, log
 from ..poses import EnuFrame, is_on_earth
 from ..tables import open_text
+from ._osm import osm_format, read_osm
 
 _TRUE = ("1", "true", "yes", "on", "x", "t")
 _LEVEL_M = 3.0
@@ -27,6 +28,7 @@ class _Polygon(NamedTuple):
     tags: Mapping[str, str]  # its attributes and its <param>s
     points: Floats  # x, y and z, with NaN for no z
     is_geo: bool
+    courtyards: Sequence[int] | None = None  # the point at which each starts, if the file tells
 
 
 def read_buildings(
@@ -39,7 +41,13 @@ def read_buildings(
     not in the metres of their source.
     """
     counters = Counters(str(path))
-    polygons, location = _parse(path, counters)
+    if osm_format(path) and not (origin or projection):
+        raise SourceError(
+            f"{path} is in degrees, but no source is. Give the scenario's `origin` or `projection`"
+        )
+    polygons, location = (
+        (_of_osm(path, counters), {}) if osm_format(path) else _parse(path, counters)
+    )
     points = np.concatenate([polygon.points for polygon in polygons])
     sizes = [len(polygon.points) for polygon in polygons]
     geo = np.repeat([polygon.is_geo for polygon in polygons], sizes)
@@ -69,11 +77,26 @@ def read_buildings(
             )
     shapes = np.split(points, np.cumsum(sizes)[:-1])
     footprints = [
-        _footprint(polygon.tags, shape, counters)
+        _footprint(polygon._replace(points=shape), counters)
         for polygon, shape in zip(polygons, shapes, strict=True)
     ]
     counters.tell()
     return assemble(footprints)
+
+
+def _of_osm(path: Path, counters: Counters) -> list[_Polygon]:
+    polygons = []
+    for tags, rings in read_osm(path, counters):
+        if _is_building("", tags):
+            points = np.array([(*corner, np.nan) for ring in rings for corner in ring])
+            starts = list(accumulate(map(len, rings[:-1])))
+            polygons.append(_Polygon(tags, points, True, starts))
+    if polygons:
+        return polygons
+    findings = counters.findings()
+    raise SourceError(
+        f"{path} has no usable building{f': {findings[0].first}' if findings else ''}"
+    )
 
 
 def _parse(path: Path, counters: Counters) -> tuple[list[_Polygon], dict[str, str]]:
@@ -159,8 +182,9 @@ def _around(frame: EnuFrame, points: Floats) -> Floats:
     return np.column_stack([east, north, np.where(np.isnan(altitude), np.nan, up)])
 
 
-def _footprint(tags: Mapping[str, str], points: Floats, counters: Counters) -> Footprint:
+def _footprint(polygon: _Polygon, counters: Counters) -> Footprint:
     """polyconvert writes a piece of an outline with fill="0", and does not close it."""
+    tags, points = polygon.tags, polygon.points
 
     def metres(*keys: str, unit_m: float = 1.0) -> float | None:
         key = next((key for key in keys if tags.get(key)), None)
@@ -178,10 +202,14 @@ def _footprint(tags: Mapping[str, str], points: Floats, counters: Counters) -> F
     top_m = metres("height", "building:height")
     if top_m is None and (top_m := metres("building:levels", unit_m=_LEVEL_M)):
         top_m += metres("roof:height") or metres("roof:levels", unit_m=_LEVEL_M) or 0
-    corners = tuple(corner for corner, _ in groupby(map(tuple, points[:, :2].tolist())))
+    corners, *courtyards = (
+        tuple(corner for corner, _ in groupby(map(tuple, ring.tolist())))
+        for ring in np.split(points[:, :2], polygon.courtyards or [])
+    )
     z = points[~np.isnan(points[:, 2]), 2]
     return Footprint(
         corners,
+        courtyards=None if polygon.courtyards is None else courtyards,
         is_open=corners[0] != corners[-1] and tags.get("fill", "1").lower() not in _TRUE,
         is_part=bool(_PART.search(tags.get("type", ""))) or tags.get("building:part", "no") != "no",
         bottom_m=metres("min_height") or metres("building:min_level", unit_m=_LEVEL_M),
