@@ -11,6 +11,6 @@ from ._footprints import (
     assemble as assemble,
     merged_footprint as merged_footprint,
 )
-from ._path_loss import path_loss as path_loss
+from ._path_loss import LinkState as LinkState, path_loss as path_loss
 from ._settings import ChannelSettings as ChannelSettings
 from ._vehicles import NO_VEHICLES as NO_VEHICLES, Antennas as Antennas, Vehicles as Vehicles

@@ -8,9 +8,14 @@ import numpy as np
 
 from ..core import BridgeError, Table
 from ._buildings import Buildings
-from ._path_loss import path_loss
+from ._own_path_loss import OwnPathLoss
+from ._path_loss import PATH_LOSSES, PathLoss, built_in_path_loss
+from ._patterns import ISOTROPIC, pattern_gains
+from ._scene import Scene
 from ._settings import ChannelSettings
-from ._vehicles import Antennas, Vehicles
+from ._vehicles import Vehicles
+
+SIGNAL = np.dtype([("station", "<u4"), ("milliwatts", "<f4")])
 
 
 def why_not_compiled() -> str:
@@ -38,21 +43,36 @@ class Channel:
     ) -> None:
         from ers_bridge import _native
 
+        loss: PathLoss | OwnPathLoss
+        if settings.path_loss in PATH_LOSSES:
+            loss = built_in_path_loss(settings, frequency_ghz)
+        else:
+            loss = OwnPathLoss(settings.path_loss, frequency_ghz)
+        patterns = [
+            pattern_gains(kind, pattern)
+            for kind, pattern in settings.antenna_pattern_by_type.items()
+        ]
         self.native = _native.Channel(
-            path_loss=path_loss(settings, frequency_ghz),
-            shadowing_db=settings.shadowing_db,
-            nakagami_m=settings.nakagami_m or 0,
+            keys=settings,
+            path_loss=loss,
             floor_dbm=floor_dbm,
             buildings=buildings.prisms,
-            wall_db=settings.wall_db,
-            metre_db=settings.building_db_per_m,
+            patterns=[*patterns, ISOTROPIC] if patterns else [],
         )
-        self._antennas = Antennas(settings.antenna_height_m, buildings) if buildings else None
+        self._scene = Scene(settings, buildings)
 
     def place(self, placements: Table, vehicles: Vehicles) -> None:
-        """Only obstacles need the table of vehicles, so it is not made without them."""
-        table = self._antennas.table(vehicles).tobytes() if self._antennas else b""
-        self.native.place(placements.tobytes(), table)
+        """Call it for each step, before the radio sends from these placements."""
+        self.native.place(placements.tobytes(), *self._scene.tables(placements, vehicles))
+
+    def signals(self, sender: Table, power_dbm: float, frame_key: int = 0) -> Table:
+        """Return what a radio gets for a frame from this placement, as rows of SIGNAL."""
+        return np.frombuffer(self.native.signals(sender.tobytes(), power_dbm, frame_key), SIGNAL)
+
+    def link_states(self, senders: Table, receivers: Table) -> Table:
+        """Return the LinkState of each pair of this step's stations, whatever the path loss."""
+        pairs = np.column_stack([senders, receivers]).astype("<i4")
+        return np.frombuffer(self.native.link_states(pairs.tobytes()), np.uint8)
 
 
 class LineOfSight:

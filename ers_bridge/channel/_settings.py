@@ -2,26 +2,57 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from ..core import SettingsTable, setting
 from ._path_loss import PATH_LOSSES, keys_of
 from ._vehicles import ANTENNA_HEIGHT_M
 
+_PATH_LOSS = {
+    "type": "string",
+    "anyOf": [{"enum": list(PATH_LOSSES)}, {"pattern": r"^[\w.]+:\w+$"}],
+    "description": f"one of {', '.join(PATH_LOSSES)}, or module:function",
+}
+_HEIGHTS = {
+    "type": "object",
+    "additionalProperties": {"type": "number", "minimum": 0.01, "maximum": 1000},
+}
+_PATTERNS = {
+    "type": "object",
+    "additionalProperties": {"type": ["number", "string", "array", "object"]},
+}
+
 
 @dataclass(frozen=True)
 class ChannelSettings(SettingsTable):
-    """The keys are in two groups, since a simulator may take `channel` but not `obstacles`."""
+    """The keys are in groups, since a simulator may take only some of them."""
 
     path_loss: str = setting(
-        "winner_b1", "The path-loss model.", "channel", choices=tuple(PATH_LOSSES)
+        "winner_b1", f"The path loss: {_PATH_LOSS['description']}.", "channel", shape=_PATH_LOSS
     )
     path_loss_exponent: float = setting(2.7, "Of log_distance.", "channel", limits=(1, 10))
     antenna_height_m: float = setting(
         ANTENNA_HEIGHT_M,
-        "Of winner_b1 and two_ray, for all stations. Among buildings, no antenna is lower.",
+        "The height of a vehicle's antenna, and the least of a fixed unit's or an aircraft's.",
         "channel",
         limits=(0.01, 1000),
+    )
+    antenna_height_by_type: Mapping[str, float] = setting(
+        {}, "Other heights by type or pattern, such as {truck: 3}.", "built_in", shape=_HEIGHTS
+    )
+    height_from_z: bool = setting(
+        True,
+        "The z of a fixed unit or an aircraft raises its antenna for the path loss.",
+        "built_in",
+    )
+    antenna_pattern_by_type: Mapping[str, Any] = setting(
+        {},
+        "Gains in dBi by type or pattern: one number, pairs of azimuth and gain, or a CSV file.",
+        "built_in",
+        shape=_PATTERNS,
+        is_path=True,
     )
     environment_height_m: float = setting(
         0.5, "Of winner_b1: it is taken off the antennas' height.", "channel", limits=(0, 1000)
@@ -29,27 +60,51 @@ class ChannelSettings(SettingsTable):
     shadowing_db: float = setting(
         3.0, "The standard deviation of log-normal shadowing.", "channel", limits=(0, 20)
     )
+    shadowing_distance_m: float = setting(
+        10.0,
+        "The travel of a link's two ends that decorrelates its shadowing; with 0, each frame does.",
+        "built_in",
+        limits=(0, 100_000),
+    )
     nakagami_m: float | None = setting(
         None, "The shape of Nakagami fading; 1 is Rayleigh's.", "channel", limits=(0.5, 1000)
     )
-    buildings: str = setting("", "A SUMO .poly.xml file of buildings.", "obstacles", is_path=True)
+    buildings: str = setting(
+        "",
+        "The buildings: a SUMO .poly.xml file, or an OpenStreetMap extract.",
+        "obstacles",
+        is_path=True,
+    )
     wall_db: float = setting(9.0, "The loss for each wall.", "obstacles", limits=(0, 1000))
     building_db_per_m: float = setting(
         0.4, "The loss for each metre inside a building.", "obstacles", limits=(0, 1000)
     )
 
     @property
+    def is_tr37885(self) -> bool:
+        return self.path_loss.startswith("tr37885_") and self.path_loss in PATH_LOSSES
+
+    @property
+    def follows_link_states(self) -> bool:
+        """Whether the path loss itself accounts for the buildings and the vehicles in the way."""
+        return self.is_tr37885 or self.path_loss not in PATH_LOSSES
+
+    @property
     def headroom_db(self) -> float:
         """Shadowing and fading hardly ever lift a signal further above its mean."""
-        return 4 * self.shadowing_db + (10 if self.nakagami_m else 0)
+        widest_db = self.shadowing_db * 4 / 3 if self.is_tr37885 else self.shadowing_db
+        return 4 * widest_db + (10 if self.nakagami_m else 0)
 
     def why_unused(self, key: str) -> str | None:
         """Return why a key has no effect on this channel, or None."""
-        if key == "antenna_height_m" and self.buildings:
+        if key == "antenna_height_m" and (self.buildings or self.follows_link_states):
             return None
         users = [name for name in PATH_LOSSES if key in keys_of(name)]
         if users and self.path_loss not in users:
             return f"the path loss {self.path_loss} does not use it; {' and '.join(users)} would"
-        if key in ("wall_db", "building_db_per_m") and not self.buildings:
-            return "it has no effect without radio.buildings"
+        if key in ("wall_db", "building_db_per_m"):
+            if not self.buildings:
+                return "it has no effect without radio.buildings"
+            if self.follows_link_states:
+                return f"the path loss {self.path_loss} has its own loss behind a building"
         return None

@@ -55,6 +55,17 @@ bool Buildings::hasWallBetween(const Viewpoint& from, const Viewpoint& to)
     return found;
 }
 
+bool Buildings::hasWallBetween(const Viewpoint& from, const Viewpoint& to, std::uint32_t& suspect)
+{
+    const Corner way = {to.place[0] - from.place[0], to.place[1] - from.place[1]};
+    if (boxes_.at(suspect).straddles(from.place, way) && obstructionOf(buildings_[suspect], from, to).walls > 0)
+        return true;
+    if (!hasWallBetween(from, to))
+        return false;
+    suspect = visited_;
+    return true;
+}
+
 Obstruction Buildings::obstructionOf(const Building& building, const Viewpoint& from, const Viewpoint& to)
 {
     Corner way = {to.place[0] - from.place[0], to.place[1] - from.place[1]};

@@ -46,6 +46,9 @@ public:
     /// A wall that the line only touches counts too.
     bool hasWallBetween(const Viewpoint& from, const Viewpoint& to);
 
+    /// The same, but it tries the building `suspect` first, and leaves there the one that it finds.
+    bool hasWallBetween(const Viewpoint& from, const Viewpoint& to, std::uint32_t& suspect);
+
 private:
     struct Box {
         Corner low, high;
@@ -81,6 +84,7 @@ private:
     std::vector<std::vector<std::uint32_t>> cells_;  // the buildings that touch each cell of a grid
     std::vector<std::uint64_t> lastQuery_;  // by building, so that one in several cells counts once
     std::uint64_t query_ = 0;
+    std::uint32_t visited_ = 0;  // the building at which the last trace stopped
     std::vector<double> crossings_;
     std::vector<Span> spans_;
 };
@@ -106,6 +110,7 @@ void Buildings::trace(const Viewpoint& from, const Viewpoint& to, Visit visit)
                 if (lastQuery_[number] == query_)
                     continue;
                 lastQuery_[number] = query_;
+                visited_ = number;
                 const bool isNear = boxes_[number].straddles(from.place, way);
                 if (!visit(isNear ? obstructionOf(buildings_[number], from, to) : Obstruction()))
                     return;
