@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,10 +13,13 @@ from ..radio import POWER_LIMITS_DBM, OpenRadio, Surroundings, Turn
 from ._omnetpp import Lines, OmnetRadio, OmnetRun, place_lines
 
 MOST_UES = 1024  # Simu5G has no more ids for the LTE stack that each UE has
+_NOISE_DBM_PER_HZ = -174
+_BLOCK_HZ = 180_000  # at numerology 0
 
 
 @dataclass(frozen=True)
 class Simu5g(OmnetRadio):
+    name = "Simu5G"
     framework = "simu5g"
     base_station_type = "gnb"
 
@@ -63,6 +67,7 @@ class _Simu5gRun(OmnetRun[Simu5g]):
 
     def configure(self, folder: Path) -> Lines:
         keys, gnbs = self.keys, self.around.base_stations.values()
+        bandwidth_hz = keys.resource_blocks * _BLOCK_HZ * 2**keys.numerology
         lines: Lines = {
             "network": "ers_bridge.simu5g.Scenario",
             "*.numGnbs": len(gnbs),
@@ -77,6 +82,8 @@ class _Simu5gRun(OmnetRun[Simu5g]):
             "**.componentCarrier[0].numerologyIndex": keys.numerology,
             "**.ueTxPower": f"{keys.power_dbm!r}dBm",
             "**.eNodeBTxPower": f"{keys.gnb_power_dbm!r}dBm",
+            # Simu5G compares the whole power with this noise in every block.
+            "**.thermalNoise": f"{_NOISE_DBM_PER_HZ + 10 * math.log10(bandwidth_hz):.2f}dBm",
             "**.downlinkInterference": "true",
             "**.uplinkInterference": "true",
             # With its default of 5, Simu5G drops every sixth transport block of a busy link.

@@ -24,6 +24,7 @@ module Ue extends NrUe
         nrServingNodeId = default(1);  // the strongest cell wins, but with none here Simu5G drops all that the UE sends
         cellularNic.rrc.nrHandoverController.dynamicCellAssociation = default(true);
         cellularNic.rrc.nrHandoverController.enableHandover = default(true);
+        cellularNic.nrChannelModelType = default("ers_bridge.simu5g.CellChannel");
         numApps = default(1);
         app[0].typename = default("ers_bridge.inet.UdpPacketApp");
         app[0].interface = default("cellular");
@@ -46,6 +47,7 @@ network Scenario
         server.app[0].typename = default("ers_bridge.simu5g.RelayApp");
         gnb[*].mobility.initFromDisplayString = false;
         gnb[*].cellularNic.mac.typename = default("ers_bridge.simu5g.GnbMac");
+        gnb[*].cellularNic.lteChannelModelType = default("ers_bridge.simu5g.CellChannel");
         gnb[*].sctp.nagleEnabled = false;
         gnb[*].sctp.enableHeartbeats = false;
     submodules:

@@ -19,6 +19,8 @@ from support.scenarios import MS, exchange, rows, send, standing, write_trace
 WEST = {"id": "west", "type": "gnb", "x": 0, "y": 50, "z": 25}
 EAST = WEST | {"id": "east", "x": 300}
 SERVER = {"id": "server", "type": "server", "x": 0, "y": 0}
+CLEAR = ["**.fixedLos = true", "**.shadowing = false"]
+SINR_VECTORS = ["**.*SinrDl:vector.vector-recording = true"]
 
 # Simu5G's own network and applications, with the settings that we give it.
 NATIVE = """[General]
@@ -34,6 +36,10 @@ output-vector-file = omnetpp.vec
 *.gnb.mobility.initialY = -50m
 *.gnb.mobility.initialZ = 25m
 *.ue[0].mobility.initialX = 80m
+*.ue[0].mobility.typename = "LinearMobility"
+*.ue[0].mobility.speed = {speed}mps
+*.ue[0].mobility.initialMovementHeading = 0deg
+*.ue[0].mobility.updateInterval = 0.1ms
 **.mobility.initialY = 0m
 **.mobility.initialZ = 0m
 *.ue[0].nrServingNodeId = 1
@@ -53,27 +59,88 @@ def simu5g():
     return radio_of("simu5g")
 
 
-@pytest.mark.parametrize("way", ["uplink", "downlink"])
-def test_a_standing_ues_latency_is_that_of_simu5gs_own_application(
-    simu5g, processes, tmp_path, way
-):
-    order = 1 if way == "uplink" else -1
-    sender, receiver = ("ue[0]", "server")[::order]
-    (tmp_path / "omnetpp.ini").write_text(NATIVE.format(sender=sender, receiver=receiver))
+def run_native(processes, folder, way, speed, *lines):
+    sender, receiver = ("ue[0]", "server") if way == "uplink" else ("server", "ue[0]")
+    text = NATIVE.format(sender=sender, receiver=receiver, speed=speed)
+    (folder / "omnetpp.ini").write_text(text + "\n".join(lines))
     networks = require("simu5g") / "simulations"
     processes.run(Install.find("simu5g").launcher(), "-u", "Cmdenv", "-n", networks)
-    (theirs,) = scalars(tmp_path, r"app\[0\] cbrFrameDelay:mean")
 
-    sender, receiver = ("ue", "server")[::order]
+
+def run_bridged(radio, folder, way, speed):
+    """The same UE and packets as in NATIVE."""
+    sender, receiver = ("ue", "server") if way == "uplink" else ("server", "ue")
     plan = [send(500 * MS + n * 50_300_000, sender, 400, receiver=receiver) for n in range(89)]
-    keys = {"fixed": [WEST, SERVER, *standing(ue=80)], "duration_s": 5}
-    for delay_s in (0, 0.01):
-        results, heard = exchange({}, plan, radio=simu5g | {"server_delay_s": delay_s}, **keys)
-        ours = results.summary[f"{way}_latency_mean_s"]
-        print(f"{way}: {ours - delay_s:.6f} s, and natively {theirs:.6f} s")
-        assert (len(heard), ours - delay_s) == (89, pytest.approx(theirs, rel=0.05))
-        assert results.summary[f"{way}_mbps"] == pytest.approx(89 * 400 * 8 / 5e6)
-        assert results.links[f"{way}_mbps"].mean() == pytest.approx(89 * 400 * 8 / 5e6)
+    times = np.arange(51) / 10
+    trace = write_trace(folder / "ue.csv", lambda time: {"ue": (80 + speed * time, 0)}, times)
+    keys = {"sources": [trace], "fixed": [WEST, SERVER], "duration_s": 5}
+    return exchange({}, plan, radio=radio, output=folder / "out", **keys)
+
+
+def vector(path, name):
+    """Return the values that OMNeT++ has recorded under this name."""
+    text = path.read_text()
+    numbers = "|".join(re.findall(rf"^vector (\d+) \S+ {name}:vector", text, re.M))
+    return np.array(re.findall(rf"^(?:{numbers})\t.*\t(\S+)$", text, re.M), float)
+
+
+@pytest.mark.parametrize("speed", [0, 30])
+@pytest.mark.parametrize("way", ["uplink", "downlink"])
+def test_a_ues_latency_is_that_of_simu5gs_own_application(simu5g, processes, tmp_path, way, speed):
+    run_native(processes, tmp_path, way, speed, *CLEAR)
+    (theirs,) = scalars(tmp_path, r"app\[0\] cbrFrameDelay:mean")
+    radio = simu5g | {"server_delay_s": 0.01, "ini": CLEAR}
+    results, heard = run_bridged(radio, tmp_path, way, speed)
+    ours = results.summary[f"{way}_latency_mean_s"] - 0.01
+    print(f"{way} at {speed} m/s: {ours:.6f} s, and natively {theirs:.6f} s")
+    assert (len(heard), ours) == (89, pytest.approx(theirs, rel=0.05))
+    assert results.summary[f"{way}_mbps"] == pytest.approx(89 * 400 * 8 / 5e6)
+    assert results.links[f"{way}_mbps"].mean() == pytest.approx(89 * 400 * 8 / 5e6)
+
+
+def test_a_moving_ues_signal_fades_as_in_simu5gs_own_network(simu5g, processes, tmp_path):
+    lines = [*CLEAR, *SINR_VECTORS]
+    run_native(processes, tmp_path, "uplink", 30, *lines)
+    run_bridged(simu5g | {"ini": lines}, tmp_path, "uplink", 30)
+    theirs = vector(tmp_path / "omnetpp.vec", "measuredSinrDl")
+    ours = vector(tmp_path / "out/omnetpp/omnetpp.vec", "measuredSinrDl")
+    changes = [np.median(abs(np.diff(sinr_db))) for sinr_db in (ours, theirs)]
+    print(f"SINR {ours.mean():.1f} dB, natively {theirs.mean():.1f} dB; median changes {changes}")
+    assert ours.mean() == pytest.approx(theirs.mean(), abs=0.5)
+    assert changes[0] == pytest.approx(changes[1], rel=0.2)
+
+
+def test_line_of_sight_is_the_same_at_both_ends_and_changes_on_the_way(simu5g, tmp_path):
+    """At 100 m from the cell, TR 38.901 gives it a probability of 0.35."""
+
+    def circle(time):
+        return {"ue": (100 * np.cos(5 * time), 50 + 100 * np.sin(5 * time))}
+
+    trace = write_trace(tmp_path / "ue.csv", circle, np.arange(101) / 10)
+    plan = [send((n * 100 + 50) * MS, "server", receiver="ue") for n in range(99)]
+    ini = ["**.shadowing = false", "**.fading = false", *SINR_VECTORS]
+    radio = simu5g | {"ini": ini, "server_delay_s": 0}
+    keys = {"sources": [trace], "fixed": [WEST, SERVER], "duration_s": 10}
+    exchange({}, plan, radio=radio, output=tmp_path / "out", **keys)
+    at_cell, at_ue = (
+        vector(tmp_path / "out/omnetpp/omnetpp.vec", name)
+        for name in ("measuredSinrDl", "rcvdSinrDl")
+    )
+    assert np.ptp(at_cell) == pytest.approx(20, abs=1)
+    shares = [np.mean(sinr_db > at_cell.max() - 10) for sinr_db in (at_cell, at_ue)]
+    assert shares[0] == pytest.approx(0.35, abs=0.15)
+    assert shares[1] == pytest.approx(shares[0], abs=0.03)
+
+
+def test_the_noise_is_that_of_the_carriers_width(simu5g, tmp_path):
+    def sinr_db(name, **keys):
+        radio = simu5g | keys | {"ini": [*CLEAR, "**.fading = false", *SINR_VECTORS]}
+        fixed = [WEST, *standing(ue=80)]
+        exchange({}, [], radio=radio, fixed=fixed, duration_s=0.2, output=tmp_path / name)
+        return vector(tmp_path / name / "omnetpp/omnetpp.vec", "measuredSinrDl").mean()
+
+    narrow, wide = sinr_db("a", resource_blocks=10), sinr_db("b", resource_blocks=50, numerology=1)
+    assert narrow - wide == pytest.approx(10, abs=0.02)
 
 
 def test_a_broadcast_goes_through_the_server_to_those_in_range(simu5g):
