@@ -10,6 +10,8 @@ set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_INSTALL_RPATH "$ORIGIN;$ORIGIN/..")
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+# Our libraries find each other first, also when a sourced workspace has others in LD_LIBRARY_PATH.
+add_link_options(LINKER:--disable-new-dtags)
 # Without fused multiply-add, a run gives the same fingerprint on every processor.
 add_compile_options(-Wall -Wextra -ffp-contract=off)
 if(ERS_BRIDGE_WERROR)

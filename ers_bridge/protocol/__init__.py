@@ -7,5 +7,6 @@ from ._remote_radio import RemoteRadio as RemoteRadio
 from ._server import Server as Server, read_token as read_token
 from ._session import Session as Session, State as State
 from ._step_timing import StepTiming as StepTiming
+from ._turns import Frame as Frame
 
 __all__ = ["BridgeError", "StepClient"]

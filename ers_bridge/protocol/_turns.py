@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import base64
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core import BridgeError
+from ..core import BridgeError, Floats
 from ..engine import Step
 from ..ers import seconds
 from ..radio import KEEP_NS, Outcomes, Timing, Turn
@@ -15,6 +15,29 @@ from ._frames import json_frame, shown
 from ._responses import write_response
 
 _LONGEST_DELAY_NS = 3600 * 10**9
+_MOST_DBM = 300
+
+
+class Frame(NamedTuple):
+    """With the feature `signals`, a simulator asks who gets how much of each."""
+
+    number: int
+    sender: int
+    power_dbm: float
+    others: Floats | None  # the places of its antennas that are no stations, if they have changed
+
+
+def read_frame(message: dict[str, Any]) -> Frame:
+    try:
+        others = np.array(message["others"], float).reshape(-1, 3) if "others" in message else None
+        frame = Frame(
+            int(message["frame"]), int(message["sender"]), float(message["power_dbm"]), others
+        )
+        if abs(frame.power_dbm) <= _MOST_DBM and (others is None or np.isfinite(others).all()):
+            return frame
+    except (KeyError, TypeError, ValueError, OverflowError):
+        pass
+    raise BridgeError("bad_frame", "a FRAME needs a frame, a sender, a power, and finite places")
 
 
 def read_timing(message: dict[str, Any], timestep: float) -> Timing:
@@ -30,7 +53,7 @@ def read_turn_time(message: dict[str, Any]) -> int:
 def read_outcomes(message: dict[str, Any]) -> Outcomes:
     tables = {}
     for name, empty in Outcomes()._asdict().items():
-        if name != "losses" and (text := message.get(name)) is not None:
+        if (text := message.get(name)) is not None:
             try:
                 tables[name] = np.frombuffer(base64.b64decode(text), empty.dtype)
             except (TypeError, ValueError):

@@ -17,6 +17,7 @@ from ._radio import SimulatedRadio
 
 @dataclass(frozen=True)
 class External(RadioModel):
+    name = "own simulator"
     folder = "simulator"
     airtime = NOMINAL_AIRTIME
 

@@ -19,8 +19,6 @@ _DEFAULTS_OF_G = {"power_dbm": 20.0, "rate_mbps": 24.0, "frequency_ghz": 2.412}
 @dataclass(frozen=True)
 class Inet(OmnetWifiRadio):
     framework = "inet"
-    channel_groups = ("channel",)
-    reach_parameter = "INET's maxInterferenceRange"
 
     mode: str = setting(
         "ocb",
@@ -50,6 +48,11 @@ class Inet(OmnetWifiRadio):
     def base_station_type(self) -> str | None:
         return "ap" if self.mode == "ap" else None
 
+    @property
+    def tells_losses(self) -> bool:
+        """Over several hops, a packet has no one cause."""
+        return self.mode == "ocb" and super().tells_losses
+
     def check(self, timestep: float) -> None:
         name, rates = ("802.11g", _RATES_OF_G) if self.is_80211g else ("802.11p", RATES_OF_P)
         if self.rate_mbps not in rates:
@@ -74,17 +77,15 @@ class _InetRun(OmnetWifiRun[Inet]):
         lines: Lines = {
             "network": "ers_bridge.inet.Scenario",
             "*.radioMedium.pathLoss.typename": '"ers_bridge.inet.ChannelPathLoss"',
-            **keys.channel_lines("*.radioMedium.pathLoss"),
+            "*.tellsLosses": str(keys.tells_losses).lower(),
             "*.radioMedium.backgroundNoise.power": f"{noise_dbm!r}dBm",
-            "*.radioMedium.rangeFilter": '"interferenceRange"',
-            "*.radioMedium.mediumLimitCache.maxInterferenceRange": f"{keys.reach_m:.0f}m",
             "**.wlan[*].opMode": '"g(erp)"' if keys.is_80211g else '"p"',
-            "**.wlan[*].bitrate": rate,
+            "**.wlan[*].bitrate": rate,  # of all data frames, multicasts too
             "**.wlan[*].classifier.typename": '"ers_bridge.inet.PriorityClassifier"',
             "**.wlan[*].mac.qosStation": "true",
             "**.wlan[*].mac.mtu": "1500B",
             "**.wlan[*].mac.**.pendingQueue.packetCapacity": keys.queue_packets,
-            "**.wlan[*].mac.hcf.rateSelection.multicastFrameBitrate": rate,
+            "**.wlan[*].mac.hcf.rateSelection.mgmtFrameBitrate": rate,
             "**.wlan[*].mac.hcf.originatorMacDataService.msduAggregationPolicy.typename": '""',
             "**.wlan[*].mac.**.fragmentationThreshold": "2346B",  # so only IP fragments
             # INET labels 802.11p's modes as 20 MHz too. Their timing is that of 10 MHz.
@@ -105,6 +106,7 @@ class _InetRun(OmnetWifiRun[Inet]):
         else:
             lines["**.wlan[*].radio.bandName"] = '"5.9 GHz"'
             lines["**.wlan[*].radio.channelNumber"] = 3
+            lines["**.txopLimit"] = "0s"  # outside a BSS, each frame contends anew
             for category, values in enumerate(IEEE_80211P.categories):
                 for name, value in zip(("aifsn", "cwMin", "cwMax"), values, strict=True):
                     lines[f"**.edcaf[{category}].{name}"] = value

@@ -12,16 +12,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, TypeVar
 
-from ..channel import path_loss
 from ..core import setting, share_folder
 from ..radio import Place, RadioModel, SendDefaults, Surroundings, Turn, WifiRadio
 from ._install import Install
 from ._process import SimulatorProcess
 from ._radio import SimulatedRadio
+from ._signals import Signals
 
 Lines = dict[str, object]
 
-_LONGEST_RANGE_M = 100_000
+_OTHER_RADIO = re.compile("nicType|applType|decider|vehicleModuleType|tellsLosses")
 _QUOTED = re.compile(r"""(?=["']([^"'\n]+)["'])""")
 
 
@@ -64,30 +64,10 @@ class OmnetRadio(RadioModel):
 class OmnetWifiRadio(OmnetRadio, WifiRadio):
     """IEEE 802.11 on the common channel."""
 
-    reach_parameter: ClassVar[str]  # the framework's name for reach_m
-
     @property
-    def highest_power_dbm(self) -> float:
-        return max([self.power_dbm, *self.power_by_type.values(), *self.power_by_id.values()])
-
-    @property
-    def reach_m(self) -> float:
-        """The distance beyond which no signal matters."""
-        reach = path_loss(self, self.frequency_ghz).range_m(self.highest_power_dbm - self.floor_dbm)
-        return max(1.0, min(reach, _LONGEST_RANGE_M))
-
-    def channel_lines(self, module: str) -> Lines:
-        """Give a module the parameters of omnetpp/modules/Channel.h."""
-        loss = path_loss(self, self.frequency_ghz)
-        values = {
-            "breakpoint": loss.breakpoint_m,
-            "nearest": loss.nearest_m,
-            "shadowing": self.shadowing_db,
-            "nakagami": self.nakagami_m or 0,
-        }
-        for name in ("near", "far", "least"):
-            values[f"{name}Intercept"], values[f"{name}Slope"] = getattr(loss, name)
-        return {f"{module}.{name}": value for name, value in values.items()}
+    def tells_losses(self) -> bool:
+        """A user's own network or radios may lack our modules that tell them."""
+        return not self.network and not _OTHER_RADIO.search("\n".join(self.ini))
 
 
 Keys = TypeVar("Keys", bound=OmnetRadio)
@@ -142,19 +122,15 @@ class OmnetRun(SimulatedRadio[Keys]):
 
 class OmnetWifiRun(OmnetRun[WifiKeys]):
     def __init__(self, keys: WifiKeys, around: Surroundings) -> None:
-        # This refuses heights that do not fit, before the results' folder is made.
-        path_loss(keys, keys.frequency_ghz)
+        # This refuses a wrong channel, before the build and before the results' folder is made.
+        self.signals: Signals = Signals(keys, around)
         super().__init__(keys, around)
+        self.timing = self.timing._replace(tells_losses=keys.tells_losses)
         self._defaults = SendDefaults(keys, keys.priority)
 
     def adapt(self, turn: Turn) -> Turn:
-        sends = self._defaults.filled(turn)
-        if len(sends) and (power := sends["power_dbm"].max()) > self.keys.highest_power_dbm:
-            self.warn_once(
-                f"a packet has {power:g} dBm, but {self.keys.reach_parameter} fits the scenario's"
-                " highest power, and may cut its range short; raise it in radio.ini"
-            )
-        return turn._replace(sends=sends)
+        self.signals.on_turn(turn)
+        return turn._replace(sends=self._defaults.filled(turn))
 
 
 def busy_dbm(sensing_dbm: float, noise_dbm: float) -> float:

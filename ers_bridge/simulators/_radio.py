@@ -13,12 +13,15 @@ from ..engine import COMPLETE, Observer, Run, Step
 from ..protocol import RemoteRadio
 from ..radio import KEEP_NS, OpenRadio, Outcomes, RadioModel, Surroundings, Turn
 from ._process import SimulatorProcess
+from ._signals import Signals
 
 Keys = TypeVar("Keys", bound=RadioModel)
 
 
 class SimulatedRadio(Observer, OpenRadio, Generic[Keys]):
     """Its files go into a folder among the results, or else into a temporary one."""
+
+    signals: Signals | None = None  # for a simulator that is on the common channel
 
     def __init__(self, keys: Keys, around: Surroundings) -> None:
         self.keys, self.around = keys, around
@@ -85,6 +88,9 @@ class SimulatedRadio(Observer, OpenRadio, Generic[Keys]):
         process = self.start(self._folder)
         self._stack.callback(process.kill)
         with process.explained():
-            remote = RemoteRadio(process.accept(), self.around.timestep, self.timing, process.token)
+            signals = self.signals.of if self.signals else None
+            remote = RemoteRadio(
+                process.accept(), self.around.timestep, self.timing, process.token, signals
+            )
         self._connected = process, remote
         return self._connected

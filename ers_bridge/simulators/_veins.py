@@ -8,41 +8,36 @@ from pathlib import Path
 import numpy as np
 
 from ..core import Floats
-from ..radio import OpenRadio, Surroundings, Turn
+from ..radio import OpenRadio, Surroundings
 from ._omnetpp import Lines, OmnetWifiRadio, OmnetWifiRun, busy_dbm
-from ._veins_obstacles import VeinsObstacles
 
 _MARGIN_M = 50
 # Where the vehicles will go is not known in a live run. The playground reaches this far from them.
 _LIVE_REACH_M = np.array([20_000, 20_000, 1000])
+_RADIO_XML = """<radio>
+  <Decider type="Decider80211p">
+    <parameter name="centerFrequency" type="double" value="5890e6"/>
+  </Decider>
+  <AnalogueModels>
+    <AnalogueModel type="BridgeChannel"/>
+  </AnalogueModels>
+</radio>
+"""
 
 
 @dataclass(frozen=True)
 class Veins(OmnetWifiRadio):
     name = "Veins' 802.11p"
     framework = "veins"
-    channel_groups = ("channel", "obstacles")
-    reach_parameter = "Veins' maxInterfDist"
 
     def open(self, around: Surroundings) -> OpenRadio:
         return _VeinsRun(self, around)
 
 
 class _VeinsRun(OmnetWifiRun[Veins]):
-    def __init__(self, keys: Veins, around: Surroundings) -> None:
-        super().__init__(keys, around)
-        self._obstacles = VeinsObstacles(keys, around.buildings)
-
-    def adapt(self, turn: Turn) -> Turn:
-        self._obstacles.check(turn)
-        return super().adapt(turn)
-
     def configure(self, folder: Path) -> Lines:
-        keys, obstacles = self.keys, self._obstacles
-        low, high = self._bounds().copy()
-        for _, corners in obstacles.polygons:
-            low[:2] = np.minimum(low[:2], np.min(corners, axis=0))
-            high[:2] = np.maximum(high[:2], np.max(corners, axis=0))
+        keys = self.keys
+        low, high = self._bounds()
         low, high = np.floor(low) - _MARGIN_M, np.ceil(high) + _MARGIN_M
         lines: Lines = {
             "network": "ers_bridge.veins.Scenario",
@@ -54,10 +49,10 @@ class _VeinsRun(OmnetWifiRun[Veins]):
             "*.manager.originY": f"{high[1]:.0f}m",
             "*.manager.originZ": f"{low[2]:.0f}m",
             "*.connectionManager.sendDirect": "true",
-            "*.connectionManager.maxInterfDist": f"{keys.reach_m:.0f}m",
+            "*.connectionManager.maxInterfDist": "2600m",  # only for a user's own analogue models
             "*.node[*].applType": '"ers_bridge.veins.PacketApp"',
             "*.node[*].nicType": '"ers_bridge.veins.ChannelNic"',
-            "**.appl.headerLength": "240bit",
+            "**.appl.headerLength": f"{8 * keys.airtime.header_bytes}bit",
             "**.mac1609_4.txPower": f"{10 ** (keys.power_dbm / 10)!r}mW",
             "**.mac1609_4.bitrate": f"{round(keys.rate_mbps * 1e6)}bps",
             "**.mac1609_4.queueSize": keys.queue_packets,
@@ -73,13 +68,8 @@ class _VeinsRun(OmnetWifiRun[Veins]):
             "**.phy80211p.noiseFloor": f"{keys.noise_dbm!r}dBm",
             "**.phy80211p.decider": 'xmldoc("radio.xml", "/radio/Decider")',
             "**.phy80211p.analogueModels": 'xmldoc("radio.xml", "/radio/AnalogueModels")',
-            **keys.channel_lines("**.phy80211p"),
         }
-        (folder / "radio.xml").write_text(_radio_xml(obstacles), encoding="utf-8")
-        if obstacles.polygons:
-            lines["*.manager.buildings"] = 'xmldoc("buildings.poly.xml")'
-            lines["*.obstacles.obstacles"] = 'xmldoc("radio.xml", "/radio/obstacles")'
-            (folder / "buildings.poly.xml").write_text(obstacles.polygons_xml(), encoding="utf-8")
+        (folder / "radio.xml").write_text(_RADIO_XML, encoding="utf-8")
         return lines
 
     def _bounds(self) -> Floats:
@@ -89,19 +79,3 @@ class _VeinsRun(OmnetWifiRun[Veins]):
         places = self.step.snapshot.poses[:, :3] if self.step else np.zeros((0, 3))
         places = places if len(places) else np.zeros((1, 3))
         return np.array([places.min(axis=0) - _LIVE_REACH_M, places.max(axis=0) + _LIVE_REACH_M])
-
-
-def _radio_xml(obstacles: VeinsObstacles) -> str:
-    shadowing = '<AnalogueModel type="SimpleObstacleShadowing" thresholding="true"/>'
-    return f"""<radio>
-  <Decider type="Decider80211p">
-    <parameter name="centerFrequency" type="double" value="5890e6"/>
-  </Decider>
-  <AnalogueModels>
-    <AnalogueModel type="BridgeChannel"/>{shadowing if obstacles.polygons else ""}
-  </AnalogueModels>
-  <obstacles>
-{obstacles.types_xml()}
-  </obstacles>
-</radio>
-"""

@@ -88,6 +88,7 @@ void Client::shakeHands()
     taken.packed = taken.packed && options_.packed;
     taken.packets = options_.packets;
     taken.exact = taken.exact && options_.packets && options_.exact;
+    taken.signals = taken.signals && taken.exact;
     const std::string token = greeting.needsToken ? readToken(options_.tokenFile) : "";
     link_->send(
         session_.acknowledge(taken, options_.seed, token, options_.run, options_.exact.value_or(ExactTiming{})));
@@ -110,6 +111,13 @@ Client::Turn Client::turn(std::int64_t timeNs, const Outcomes& outcomes)
 {
     link_->send(session_.turn(timeNs, outcomes));
     return {receiveUntil(Session::Event::Grant) ? &session_.step() : nullptr, session_.grant()};
+}
+
+const std::vector<Signal>& Client::signals(const SignalRequest& request)
+{
+    link_->send(session_.askSignals(request));
+    receiveUntil(Session::Event::Signals);
+    return session_.signals();
 }
 
 std::optional<Summary> Client::closeTurns(const Outcomes& outcomes)

@@ -59,6 +59,9 @@ public:
     Turn turn(std::int64_t timeNs, const Outcomes& outcomes = {});
     std::optional<Summary> closeTurns(const Outcomes& outcomes = {});
 
+    /// Within a turn: the antennas that a frame reaches. The result is valid until the next call.
+    const std::vector<Signal>& signals(const SignalRequest& request);
+
 private:
     void connect();
     void shakeHands();

@@ -93,6 +93,7 @@ struct Features {
     bool summary = false;
     bool packets = false;
     bool exact = false;
+    bool signals = false;
 };
 
 /// The bridge's INIT.

@@ -15,7 +15,7 @@ constexpr std::int64_t largestPayload = 65535;
 
 constexpr std::pair<const char*, bool Features::*> featureNames[] = {
     {"packed", &Features::packed},   {"keepalive", &Features::keepalive}, {"summary", &Features::summary},
-    {"packets", &Features::packets}, {"exact", &Features::exact},
+    {"packets", &Features::packets}, {"exact", &Features::exact},         {"signals", &Features::signals},
 };
 
 const char* nameOf(UnsentReason reason)
@@ -257,6 +257,11 @@ Session::Event Session::receive(std::string_view bytes)
         state_ = features_.exact ? State::AwaitGrant : State::Idle;
         return Event::Step;
     }
+    if (type == "SIGNALS" && state == State::AwaitSignals) {
+        signals_ = readRows<Signal>(frame, "signals");
+        state_ = State::Idle;
+        return Event::Signals;
+    }
     if (type == "SUMMARY" && state == State::AwaitSummary) {
         summary_ = readSummary(frame);
         return Event::Summary;
@@ -309,6 +314,18 @@ std::string Session::turn(std::int64_t timeNs, const Outcomes& outcomes)
     advance(State::Idle, State::AwaitResponse);
     requestNs_ = timeNs;
     return withOutcomes({{"type", "TURN"}, {"time_ns", timeNs}}, outcomes);
+}
+
+std::string Session::askSignals(const SignalRequest& request)
+{
+    if (!features_.signals)
+        throw Error("this bridge has no channel to ask. Only `ers-bridge run --radio veins` and `--radio inet` have");
+    advance(State::Idle, State::AwaitSignals);
+    Json frame = {
+        {"type", "FRAME"}, {"frame", request.frame}, {"sender", request.sender}, {"power_dbm", request.powerDbm}};
+    if (request.others)
+        frame["others"] = *request.others;
+    return frame.dump();
 }
 
 std::string Session::closeTurns(const Outcomes& outcomes)

@@ -20,6 +20,7 @@ public:
         Step,  ///< see step()
         Summary,  ///< see summary()
         Grant,  ///< see grant(); a Step may have come before it
+        Signals,  ///< see signals()
     };
 
     /// Throws BridgeError on an ERROR frame, and BadReply on one that is not allowed now.
@@ -30,6 +31,7 @@ public:
     std::string request(std::int64_t simTimeNs, const RadioReport& report);
     std::string close(const RadioReport& report);
     std::string turn(std::int64_t timeNs, const Outcomes& outcomes);
+    std::string askSignals(const SignalRequest& request);
     std::string closeTurns(const Outcomes& outcomes);
 
     const Greeting& greeting() const { return greeting_; }
@@ -37,10 +39,21 @@ public:
     const std::string& waitReason() const { return waitReason_; }
     const Step& step() const { return step_; }
     const Grant& grant() const { return grant_; }
+    const std::vector<Signal>& signals() const { return signals_; }
     const Summary& summary() const { return summary_; }
 
 private:
-    enum class State { AwaitInit, Greeted, Idle, AwaitResponse, AwaitPoses, AwaitGrant, AwaitSummary, Closed };
+    enum class State {
+        AwaitInit,
+        Greeted,
+        Idle,
+        AwaitResponse,
+        AwaitPoses,
+        AwaitGrant,
+        AwaitSignals,
+        AwaitSummary,
+        Closed
+    };
 
     void advance(State from, State to);
 
@@ -52,6 +65,7 @@ private:
     std::string waitReason_;
     Step step_;  // reused, so that a step allocates nothing for its poses
     Grant grant_;
+    std::vector<Signal> signals_;
     Summary summary_;
 };
 

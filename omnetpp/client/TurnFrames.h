@@ -35,29 +35,32 @@ inline std::string withOutcomes(const Json& head, const Outcomes& outcomes)
     frame.pop_back();
     appendRows(frame, "aired", outcomes.aired);
     appendRows(frame, "arrivals", outcomes.arrivals);
+    appendRows(frame, "losses", outcomes.losses);
     appendRows(frame, "unsent", outcomes.unsent);
     appendRows(frame, "busy", outcomes.busy);
     appendRows(frame, "radios", outcomes.radios);
     return frame + '}';
 }
 
-inline std::vector<Grant::Send> readSends(const std::string& text)
+template <typename Row>
+std::vector<Row> readRows(const Json& frame, const char* key)
 {
+    const std::string_view digits = text(frame, key);
     std::string bytes;
     std::uint32_t bits = 0, count = 0;
-    for (const char digit : std::string_view(text).substr(0, text.find('='))) {
+    for (const char digit : digits.substr(0, digits.find('='))) {
         const char* found = digit ? std::strchr(base64Digits, digit) : nullptr;
         if (!found)
-            refuse("sends", "base64");
+            refuse(key, "base64");
         bits = bits << 6 | static_cast<std::uint32_t>(found - base64Digits);
         if ((count += 6) >= 8)
             bytes += static_cast<char>(bits >> (count -= 8));
     }
-    if (bytes.size() % sizeof(Grant::Send) != 0)
-        refuse("sends", "a whole number of rows");
-    std::vector<Grant::Send> sends(bytes.size() / sizeof(Grant::Send));
-    std::copy(bytes.begin(), bytes.end(), reinterpret_cast<char*>(sends.data()));
-    return sends;
+    if (bytes.size() % sizeof(Row) != 0)
+        refuse(key, "a whole number of rows");
+    std::vector<Row> rows(bytes.size() / sizeof(Row));
+    std::copy(bytes.begin(), bytes.end(), reinterpret_cast<char*>(rows.data()));
+    return rows;
 }
 
 inline Station checkedStation(std::int64_t number, const char* key)
@@ -76,7 +79,7 @@ inline void readGrant(const Json& frame, std::int64_t requestNs, Grant& grant)
     if (grant.untilNs < requestNs)
         throw BadReply("it grants a turn that ends in the past");
     if (has(frame, "sends"))
-        grant.sends = readSends(text(frame, "sends"));
+        grant.sends = readRows<Grant::Send>(frame, "sends");
     for (const Grant::Send& send : grant.sends) {
         checkedStation(send.sender, "sends");
         if (send.airNs < std::max<std::int64_t>(0, requestNs - 1) || send.size < 0 || send.priority > 7)

@@ -2,7 +2,9 @@
 // See docs/reference/protocol.md.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -38,6 +40,22 @@ struct Grant {
     std::vector<std::pair<Station, std::uint64_t>> listening;  ///< the channels that a station now listens to
 };
 
+/// With the feature `signals`: asks the bridge's channel who gets how much of a frame.
+struct SignalRequest {
+    std::int64_t frame = 0;  ///< any number of its own; it keys what is drawn anew for each frame
+    Station sender = 0;
+    double powerDbm = 0;
+    /// The ROS x, y and z of the antennas that are no stations, if these have changed. They have the numbers -1, -2...
+    std::optional<std::vector<std::array<double, 3>>> others = {};
+};
+
+struct Signal {
+    Station station;
+    float milliwatts;
+};
+
+enum class LossCause : std::int32_t { TooWeak, Sending, BusyReceiving, Collision };
+
 /// What the radio did in a turn, each table in order of time.
 struct Outcomes {
     struct Aired {
@@ -47,6 +65,11 @@ struct Outcomes {
         std::int64_t packet, timeNs;
         Station station;
         float rssiDbm;  ///< NaN if unknown
+    };
+    struct Loss {
+        std::int64_t packet;
+        Station station;
+        LossCause cause;  ///< never TooWeak, which is the remainder
     };
     enum class Reason : std::int64_t {
         DepartedSender,
@@ -76,6 +99,7 @@ struct Outcomes {
     std::vector<Refusal> unsent;
     std::vector<Busy> busy;
     std::vector<RadioChange> radios;
+    std::vector<Loss> losses = {};
 };
 
 }  // namespace ers_bridge

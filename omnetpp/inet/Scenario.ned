@@ -5,7 +5,6 @@ import ers_bridge.Reporter;
 import inet.node.ethernet.EthernetSwitch;
 import inet.node.inet.StandardHost;
 import inet.node.wireless.AccessPoint;
-import inet.physicallayer.wireless.ieee80211.packetlevel.Ieee80211ScalarRadioMedium;
 
 //
 // The bridge's vehicles as INET hosts with one Wi-Fi interface. Each carries the bridge's packets in app[0].
@@ -13,6 +12,7 @@ import inet.physicallayer.wireless.ieee80211.packetlevel.Ieee80211ScalarRadioMed
 network Scenario
 {
     parameters:
+        bool tellsLosses = default(false);  // see ~LossCauses
         manager.vehicleModuleType = default("inet.node.inet.AdhocHost");
         node[*].mobility.typename = default("ers_bridge.inet.InetMobility");
         node[*].ipv4.configurator.typename = default("ers_bridge.inet.VehicleConfigurator");
@@ -23,7 +23,8 @@ network Scenario
     submodules:
         manager: BridgeManager;
         reporter: Reporter;
-        radioMedium: Ieee80211ScalarRadioMedium;
+        radioMedium: ChannelMedium;
+        lossCauses: LossCauses if tellsLosses;
 }
 
 //

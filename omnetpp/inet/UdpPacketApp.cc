@@ -3,6 +3,8 @@
 #include <inet/common/ModuleAccess.h>
 #include <inet/common/Simsignals.h>
 #include <inet/common/packet/chunk/ByteCountChunk.h>
+#include <inet/common/packet/chunk/SequenceChunk.h>
+#include <inet/common/packet/chunk/SliceChunk.h>
 #include <inet/linklayer/common/InterfaceTag_m.h>
 #include <inet/linklayer/common/UserPriorityTag_m.h>
 #include <inet/networklayer/common/L3AddressResolver.h>
@@ -23,6 +25,19 @@ Define_Module(WiredUnit);
 namespace {
 
 constexpr std::int64_t largestPayload = 65'535 - 20 - 8;  // less the headers of IPv4 and UDP
+
+inet::Ptr<const DatagramTag> tagIn(const inet::Chunk& chunk)
+{
+    if (const auto tags = chunk.getAllTags<DatagramTag>(); !tags.empty())
+        return tags.front().getTag();
+    if (const auto* slice = dynamic_cast<const inet::SliceChunk*>(&chunk))
+        return tagIn(*slice->getChunk());
+    if (const auto* sequence = dynamic_cast<const inet::SequenceChunk*>(&chunk))
+        for (const auto& part : sequence->getChunks())
+            if (const auto tag = tagIn(*part))
+                return tag;
+    return nullptr;
+}
 
 }  // namespace
 
@@ -53,6 +68,8 @@ void UdpPacketApp::initialize(int stage)
         countedUntil_ = simTime();
         radio->subscribe(IRadio::receptionStateChangedSignal, this);
         radio->subscribe(IRadio::transmissionStateChangedSignal, this);
+        if (getSystemModule()->getSubmodule("lossCauses"))
+            radio->getParentModule()->subscribe(inet::packetDroppedSignal, this);
     }
 }
 
@@ -114,10 +131,9 @@ void UdpPacketApp::sendTo(inet::Packet* datagram, const inet::L3Address& address
     socket_.sendTo(datagram, address, port_);
 }
 
-inet::Ptr<const DatagramTag> UdpPacketApp::tagOf(const inet::Packet& datagram)
+inet::Ptr<const DatagramTag> UdpPacketApp::tagOf(const inet::Packet& packet)
 {
-    const auto tags = datagram.peekData()->getAllTags<DatagramTag>();
-    return tags.empty() ? nullptr : tags.front().getTag();
+    return tagIn(*packet.peekData());
 }
 
 /// The socket also brings ICMP errors, and an access point sends a broadcast back to its sender too.
@@ -151,16 +167,33 @@ void UdpPacketApp::onDatagram(const inet::Packet& datagram)
 
 void UdpPacketApp::receiveSignal(cComponent*, simsignal_t signal, intval_t state, cObject*)
 {
-    busyTime_ += (simTime() - std::exchange(countedUntil_, simTime())) * (hearing_ || sending_);
+    countBusyTime();
     if (signal == IRadio::receptionStateChangedSignal)
         hearing_ = state == IRadio::RECEPTION_STATE_BUSY || state == IRadio::RECEPTION_STATE_RECEIVING;
     else
         sending_ = state == IRadio::TRANSMISSION_STATE_TRANSMITTING;
 }
 
+/// A queue is full because its host is still sending the packets before.
+void UdpPacketApp::receiveSignal(cComponent*, simsignal_t, cObject* dropped, cObject* details)
+{
+    const auto* packet = dynamic_cast<inet::Packet*>(dropped);
+    const auto* drop = dynamic_cast<inet::PacketDropDetails*>(details);
+    if (packet && drop && drop->getReason() == inet::QUEUE_OVERFLOW)
+        if (const auto tag = tagOf(*packet))
+            reportLossToAll(tag->packet, LossCause::Sending);
+}
+
+void UdpPacketApp::countBusyTime()
+{
+    if (hearing_ || sending_)
+        busyTime_ += simTime() - countedUntil_;
+    countedUntil_ = simTime();
+}
+
 std::optional<double> UdpPacketApp::takeBusySeconds()
 {
-    busyTime_ += (simTime() - std::exchange(countedUntil_, simTime())) * (hearing_ || sending_);
+    countBusyTime();
     return senses_ ? std::optional(std::exchange(busyTime_, SIMTIME_ZERO).dbl()) : std::nullopt;
 }
 

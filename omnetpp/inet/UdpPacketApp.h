@@ -28,6 +28,9 @@ public:
 
     const inet::L3Address& getAddress() const { return address_; }
 
+    /// The tag of a datagram, or of a frame that carries a part of one. It is null for any other.
+    static inet::Ptr<const DatagramTag> tagOf(const inet::Packet& packet);
+
     /// For a host that was there from the start: from now on it sends and receives for this unit, or with null for
     /// none.
     void standFor(WiredUnit* unit);
@@ -37,6 +40,7 @@ protected:
     void initialize(int stage) override;
     void handleMessage(omnetpp::cMessage* message) override;
     void receiveSignal(omnetpp::cComponent*, omnetpp::simsignal_t, omnetpp::intval_t, omnetpp::cObject*) override;
+    void receiveSignal(omnetpp::cComponent*, omnetpp::simsignal_t, omnetpp::cObject*, omnetpp::cObject*) override;
 
     using cListener::finish;
     using cListener::receiveSignal;
@@ -50,10 +54,10 @@ protected:
     virtual void onDatagram(const inet::Packet& datagram);
 
     void sendTo(inet::Packet* datagram, const inet::L3Address& address);
-    static inet::Ptr<const DatagramTag> tagOf(const inet::Packet& datagram);
 
 private:
     inet::L3Address addressOf(const BridgeRadio* receiver) const;
+    void countBusyTime();
 
     inet::UdpSocket socket_;
     inet::L3Address address_, relay_;

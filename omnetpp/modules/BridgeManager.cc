@@ -382,6 +382,19 @@ const BridgeManager::Vehicle* BridgeManager::findVehicle(const cModule* module) 
     return found == handleByModuleId_.end() ? nullptr : &slots_[found->second];
 }
 
+std::optional<Station> BridgeManager::findStation(const cModule* module) const
+{
+    for (; module && turns_; module = module->getParentModule())
+        if (const Vehicle* vehicle = findVehicle(module))
+            return turns_->stationOf(vehicle->info.id);
+    return std::nullopt;
+}
+
+const std::vector<Signal>& BridgeManager::askSignals(const SignalRequest& request)
+{
+    return connection_->signals(request);
+}
+
 /// Only a GUI calls this, and only when it draws.
 void BridgeManager::refreshDisplay() const
 {

@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "../client/Turns.h"
 #include "IBridgeMobility.h"
 #include "Transform.h"
 
@@ -52,6 +53,12 @@ public:
 
     /// The vehicle whose module this is, or null. The pointer holds until the next step.
     const Vehicle* findVehicle(const omnetpp::cModule* module) const;
+
+    /// With exact timing: the station of the vehicle that this module is, or is a part of.
+    std::optional<Station> findStation(const omnetpp::cModule* module) const;
+
+    /// Asks the bridge's channel. The result holds until the next call. Radios use it through Channel.
+    const std::vector<Signal>& askSignals(const SignalRequest& request);
 
     const Counts& getCounts() const { return counts_; }
 

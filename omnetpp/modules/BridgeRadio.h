@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "../client/Messages.h"
+#include "../client/Turns.h"
 
 namespace ers_bridge {
 
@@ -45,7 +46,13 @@ public:
     /// With exact timing: the seconds in which it has sensed the channel busy since the last call, if it knows.
     virtual std::optional<double> takeBusySeconds() { return std::nullopt; }
 
+    /// With exact timing: this vehicle has missed a frame of the packet. Of a unicast's attempts, the last counts.
+    void reportLoss(const PacketTag& tag, LossCause cause);
+
 protected:
+    /// With exact timing: this vehicle's packet, which counts as on air, is lost to all that it was meant for.
+    void reportLossToAll(const PacketTag& tag, LossCause cause);
+
     /// The packet's first bit leaves the antenna, now.
     void reportOnAir(const PacketTag& tag);
 

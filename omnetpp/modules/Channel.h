@@ -2,52 +2,33 @@
 
 #include <omnetpp.h>
 
-#include <algorithm>
-#include <cmath>
+#include <unordered_map>
+
+#include "BridgeManager.h"
 
 namespace ers_bridge {
 
-/// The path loss, shadowing and fading of the built-in radio, from a module's parameters and its random numbers.
-/// ers_bridge/radio/_path_loss.py gives the lines.
+/// The channel of the built-in radios. The bridge evaluates it, and is asked once for each frame.
 class Channel {
 public:
-    explicit Channel(const omnetpp::cComponent& owner)
-        : owner_(owner),
-          near_(lineOf("near")),
-          far_(lineOf("far")),
-          least_(lineOf("least")),
-          breakpoint_(owner.par("breakpoint")),
-          nearest_(owner.par("nearest")),
-          shadowing_(owner.par("shadowing")),
-          nakagami_(owner.par("nakagami"))
-    {
-    }
+    /// The factor by which a frame's power changes on its way, for each antenna that it reaches.
+    using Gains = std::unordered_map<Station, double>;
 
-    /// Draws the factor by which one signal's power changes over this distance.
-    double drawGain(double metres) const
-    {
-        metres = std::max(nearest_, metres);
-        const double decades = std::log10(metres);
-        const double loss = std::max((metres < breakpoint_ ? near_ : far_).at(decades), least_.at(decades));
-        const double fading = nakagami_ > 0 ? owner_.gamma_d(nakagami_, 1 / nakagami_) : 1;
-        return fading * std::pow(10, ((shadowing_ > 0 ? owner_.normal(0, shadowing_) : 0) - loss) / 10);
-    }
+    /// It finds the network's manager, which need not be initialized yet.
+    Channel();
+
+    /// The number of a radio's antenna. Its place, in OMNeT++'s coordinates, counts only if it is on no vehicle.
+    /// Number a frame's receivers before asking for its gains.
+    Station antennaOf(const omnetpp::cModule& radio, double x, double y, double z);
+
+    Gains gainsOf(std::int64_t frame, Station sender, double milliwatts);
 
 private:
-    struct Line {
-        double intercept, slope;
-
-        double at(double decades) const { return intercept + slope * decades; }
-    };
-
-    Line lineOf(const std::string& name) const
-    {
-        return {owner_.par((name + "Intercept").c_str()), owner_.par((name + "Slope").c_str())};
-    }
-
-    const omnetpp::cComponent& owner_;
-    Line near_, far_, least_;
-    double breakpoint_, nearest_, shadowing_, nakagami_;
+    BridgeManager* manager_;
+    Transform transform_;
+    std::unordered_map<int, Station> antennas_;  // by the id of the radio's module, for those on no vehicle
+    std::vector<std::array<double, 3>> others_;
+    bool othersChanged_ = false;
 };
 
 }  // namespace ers_bridge

@@ -125,6 +125,19 @@ std::optional<Client::Turn> Connection::turn(std::int64_t timeNs, const Outcomes
     }
 }
 
+const std::vector<Signal>& Connection::signals(const SignalRequest& request)
+{
+    if (!client_)
+        throw cRuntimeError("A frame is sent on the bridge's channel, but the bridge is not connected");
+    try {
+        return client_->signals(request);
+    }
+    catch (const Error& error) {
+        client_.reset();
+        throw cRuntimeError("%s", error.what());
+    }
+}
+
 void Connection::connect()
 {
     client_ = std::make_unique<Client>(options_);

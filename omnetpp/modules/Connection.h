@@ -29,6 +29,8 @@ public:
     /// The result is empty if the user has interrupted the wait.
     std::optional<Client::Turn> turn(std::int64_t timeNs, const Outcomes& outcomes);
 
+    const std::vector<Signal>& signals(const SignalRequest& request);
+
     std::optional<Summary> closeTurns(const Outcomes& outcomes);
 
     /// Known after the first step.

@@ -16,6 +16,18 @@ void BridgeRadio::reportReception(const PacketTag& tag, std::optional<double> rs
         mailbox_->received(tag, vehicleId_, station_, rssiDbm);
 }
 
+void BridgeRadio::reportLoss(const PacketTag& tag, LossCause cause)
+{
+    if (mailbox_)
+        mailbox_->lost(tag, station_, cause);
+}
+
+void BridgeRadio::reportLossToAll(const PacketTag& tag, LossCause cause)
+{
+    if (mailbox_)
+        mailbox_->lost(tag, everyone, cause);
+}
+
 void BridgeRadio::reportUnsent(const PacketTag& tag, UnsentReason reason)
 {
     if (mailbox_)

@@ -10,6 +10,7 @@ public:
     virtual ~RadioMailbox() = default;
     virtual void onAir(const PacketTag&) {}
     virtual void received(const PacketTag& tag, const std::string& id, int station, std::optional<double> rssiDbm) = 0;
+    virtual void lost(const PacketTag&, Station, LossCause) {}
     virtual void unsent(const PacketTag& tag, UnsentReason reason) = 0;
 };
 

@@ -2,6 +2,7 @@
 
 #include <omnetpp.h>
 
+#include <array>
 #include <cmath>
 
 #include "../client/Messages.h"
@@ -38,6 +39,12 @@ struct Transform {
             pose.yawRate = 0 - ros.yawRate;
         }
         return pose;
+    }
+
+    /// The ROS x, y and z of a point in OMNeT++'s coordinates.
+    std::array<double, 3> toRos(double x, double y, double z) const
+    {
+        return {x + originX, flipY ? originY - y : originY + y, useZ ? z + originZ : 0};
     }
 };
 

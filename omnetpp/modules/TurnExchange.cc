@@ -59,8 +59,10 @@ Outcomes TurnExchange::takeOutcomes(std::int64_t timeNs)
                     {timeNs, static_cast<Station>(station), static_cast<float>(*busy * 1e9 / busyWindowNs)});
         // Give up a packet before the bridge forgets it.
         const std::int64_t oldNs = timeNs - keepNs + 2 * busyWindowNs;
-        for (; !known_.empty() && known_.front().send.airNs < oldNs; known_.pop_front())
+        for (; !known_.empty() && known_.front().send.airNs < oldNs; known_.pop_front()) {
             refuse(known_.front().send.packet, Outcomes::Reason::QueueTimeout);
+            reportUnicastLoss(known_.front());
+        }
     }
     return std::exchange(outcomes_, {});
 }
@@ -76,6 +78,8 @@ Outcomes TurnExchange::endRun()
     stopSending();
     for (Place& place : places_)
         withdraw(place, UnsentReason::RunEnded);
+    for (const Known& known : known_)
+        reportUnicastLoss(known);
     return std::exchange(outcomes_, {});
 }
 
@@ -157,17 +161,52 @@ void TurnExchange::received(const PacketTag& tag, const std::string&, int statio
 {
     onAir(tag);
     Known* known = find(tag.id);
-    if (!known || known->state != Known::State::Aired || station == known->send.sender ||
-        (known->send.receiver != everyone && known->send.receiver != station))
+    if (!known || !known->isOpenFor(station))
         return;
-    known->heardBy.resize(places_.size());
-    if (known->heardBy[station])
-        return;
-    known->heardBy[station] = true;
+    known->settle(station);
     const std::int64_t timeNs = nowRoundedUpNs();
     outcomes_.arrivals.push_back({tag.id, timeNs, station, static_cast<float>(rssiDbm.value_or(NAN))});
     if ((places_[station].listening & known->send.channel) && onListened_)
         onListened_(timeNs);
+}
+
+/// A broadcast is sent once, so its first missed fragment decides.
+void TurnExchange::lost(const PacketTag& tag, Station station, LossCause cause)
+{
+    Known* known = find(tag.id);
+    if (station == everyone) {
+        for (const auto& [id, number] : numbers_)
+            lost(tag, number, cause);
+    }
+    if (!known || station == everyone || !known->isOpenFor(station))
+        return;
+    if (known->send.receiver != everyone) {
+        known->unicastLoss = cause;
+    }
+    else {
+        known->settle(station);
+        if (cause != LossCause::TooWeak)
+            outcomes_.losses.push_back({tag.id, station, cause});
+    }
+}
+
+void TurnExchange::reportUnicastLoss(const Known& known)
+{
+    if (known.unicastLoss != LossCause::TooWeak && known.isOpenFor(known.send.receiver))
+        outcomes_.losses.push_back({known.send.packet, known.send.receiver, known.unicastLoss});
+}
+
+bool TurnExchange::Known::isOpenFor(Station station) const
+{
+    const auto index = static_cast<std::size_t>(station);
+    const bool isMeant = station != send.sender && (send.receiver == everyone || send.receiver == station);
+    return state == State::Aired && isMeant && !(index < settled.size() && settled[index]);
+}
+
+void TurnExchange::Known::settle(Station station)
+{
+    settled.resize(std::max<std::size_t>(settled.size(), station + 1));
+    settled[station] = true;
 }
 
 void TurnExchange::unsent(const PacketTag& tag, UnsentReason reason)

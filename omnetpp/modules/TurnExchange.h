@@ -30,6 +30,8 @@ public:
     /// The manager is being deleted, and the radios may outlive it.
     void abandon() { onListened_ = nullptr; }
 
+    Station stationOf(const std::string& id) const { return numbers_.at(id); }
+
     bool wants(const std::string& id) const override { return joining_.count(id) || numbers_.count(id); }
     void attach(const std::string& id, BridgeRadio* radio) override;
     void leaveOut(const std::string& id) override;
@@ -50,15 +52,21 @@ private:
 
         Grant::Send send;
         State state = State::Waiting;
-        std::vector<bool> heardBy = {};
+        std::vector<bool> settled = {};  // by station: it has the packet, or can no longer get it
+        LossCause unicastLoss = LossCause::TooWeak;  // it waits, since a further attempt may arrive
+
+        bool isOpenFor(Station station) const;
+        void settle(Station station);
     };
 
     void onAir(const PacketTag& tag) override;
     void received(const PacketTag& tag, const std::string&, int station, std::optional<double> rssiDbm) override;
+    void lost(const PacketTag& tag, Station station, LossCause cause) override;
     void unsent(const PacketTag& tag, UnsentReason reason) override;
 
     Known* find(std::int64_t packet);
     void refuse(std::int64_t packet, Outcomes::Reason reason);
+    void reportUnicastLoss(const Known& known);
     Place& placeOf(Station station);
     Station settle(const std::string& id, bool lacksRadio);
     void withdraw(Place& place, UnsentReason reason);

@@ -5,24 +5,14 @@ import org.car2x.veins.modules.nic.INic80211p;
 import org.car2x.veins.modules.phy.PhyLayer80211p;
 
 //
-// Veins' physical layer, which also knows the analogue model BridgeChannel: the built-in radio's path
-// loss, shadowing and fading. `ers-bridge run --radio veins` sets these parameters. A line is a loss
-// in dB of intercept + slope * log10(metres).
+// Veins' physical layer, which tells the causes of its losses, and also knows the analogue model
+// BridgeChannel. That is the channel of the built-in radios, and needs `ers-bridge run --radio veins`.
 //
 simple ChannelPhy extends PhyLayer80211p
 {
     parameters:
         @class(ChannelPhy);
-        double nearIntercept;  // up to the breakpoint
-        double nearSlope;
-        double farIntercept;
-        double farSlope;
-        double leastIntercept;  // the loss is never below this line
-        double leastSlope;
-        double breakpoint;  // metres
-        double nearest;  // metres; shorter distances count as this
-        double shadowing;  // its standard deviation in dB
-        double nakagami;  // its shape; 0 for no fading
+        collectCollisionStatistics = default(true);
 }
 
 //

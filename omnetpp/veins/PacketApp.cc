@@ -1,62 +1,20 @@
 #include <veins/base/modules/BaseApplLayer.h>
 #include <veins/base/phyLayer/PhyToMacControlInfo.h>
 #include <veins/modules/mac/ieee80211p/Mac1609_4.h>
-#include <veins/modules/messages/BaseFrame1609_4_m.h>
 #include <veins/modules/messages/PhyControlMessage_m.h>
 #include <veins/modules/phy/DeciderResult80211.h>
 
 #include <algorithm>
 #include <cmath>
 #include <deque>
-#include <functional>
 #include <limits>
 
-#include "../modules/BridgeRadio.h"
 #include "../modules/FindPart.h"
+#include "PacketFrame.h"
 
 using namespace omnetpp;
 
 namespace ers_bridge {
-namespace {
-
-/// What the application is told of the frames that it has given to the MAC.
-struct FrameHooks {
-    std::function<void(const PacketTag&)> copied;
-    std::function<void(const PacketTag&)> deleted;
-};
-
-/// Stands for one of the bridge's packets. The MAC keeps the original in its queue, and copies it to
-/// put it on air. It deletes the original when it is done with it, or has no room, and gives no other sign.
-class PacketFrame : public veins::BaseFrame1609_4 {
-public:
-    PacketFrame(const PacketTag& tag, std::weak_ptr<FrameHooks> hooks)
-        : BaseFrame1609_4("bridge packet"), tag_(tag), hooks_(std::move(hooks))
-    {
-    }
-
-    PacketFrame(const PacketFrame& other) : BaseFrame1609_4(other), tag_(other.tag_) {}
-
-    ~PacketFrame() override
-    {
-        if (const auto hooks = hooks_.lock())
-            hooks->deleted(tag_);
-    }
-
-    PacketFrame* dup() const override
-    {
-        if (const auto hooks = hooks_.lock())
-            hooks->copied(tag_);
-        return new PacketFrame(*this);
-    }
-
-    const PacketTag& tag() const { return tag_; }
-
-private:
-    PacketTag tag_;
-    std::weak_ptr<FrameHooks> hooks_;
-};
-
-}  // namespace
 
 /// Carries the bridge's packets over a Nic80211p. See PacketApp.ned.
 class PacketApp : public veins::BaseApplLayer, public BridgeRadio {

@@ -37,49 +37,13 @@ def veins():
 
 @pytest.mark.parametrize("delay_ns", [0, MS])
 def test_a_relayed_warning_takes_the_same_time_at_any_timestep(veins, delay_ns):
-    """A frame has 38 symbols. Veins starts it on a slot's edge, and 1 µs after that."""
+    """A frame has 39 symbols. Veins starts it on a slot's edge, and 1 µs after that."""
     radio = veins | {"stack_delay_s": delay_ns / 1e9}
     times, other = (relay_times(2 * MS, timestep=dt, radio=radio) for dt in (0.1, 0.01))
     assert times == other
-    extra = np.diff([0, *times]) - 2 * MS - delay_ns - (40 + 38 * 8 + 1) * US
+    extra = np.diff([0, *times]) - 2 * MS - delay_ns - (40 + 39 * 8 + 1) * US
     assert len(extra) == 10
     assert ((extra >= 167) & (extra <= 13 * US + 168)).all()  # 50 m take 167 ns
-
-
-def test_the_channel_and_the_powers_are_those_of_the_built_in_radio(veins, tmp_path):
-    (tmp_path / "town.xml").write_text(
-        '<a><poly shape="691010,-5 691020,-5 691020,5 691010,5"/></a>'
-    )
-    places = {
-        "a": 691_000,
-        "behind": 691_030,
-        "high": (691_000, 30, 40),
-        "far": 690_800,
-        "out": 690_600,
-    }
-    plan = [send(MS, "a"), send(5 * MS, "a", receiver="far", power_dbm=22), send(9 * MS, "high")]
-    keys = {"buildings": tmp_path / "town.xml", "power_by_id": {"high": 10}, "noise_dbm": -110}
-
-    def heard(radio):
-        found = exchange(places, plan, radio=radio | keys)
-        return {(one.packet_id, one.receiver): one.rssi_dbm for one in found.heard}
-
-    ours = heard({})
-    assert len(ours) == 6
-    assert heard(veins) == pytest.approx(ours, abs=0.01)
-
-
-def test_shadowing_and_fading_keep_their_moments(veins):
-    plan = [send(n * 600 * US + 1, "a", 0) for n in range(1500)]
-
-    def powers(**keys):
-        return np.array(
-            [one.rssi_dbm for one in exchange({"a": 0, "b": 9}, plan, radio=veins | keys).heard]
-        )
-
-    mean = powers()[0]
-    assert (powers(shadowing_db=3) - mean).std() == pytest.approx(3, abs=0.2)
-    assert (10 ** ((powers(nakagami_m=1) - mean) / 10)).mean() == pytest.approx(1, abs=0.08)
 
 
 def test_every_packet_is_accounted_for_and_the_busy_ratio_is_told(veins):
@@ -87,7 +51,7 @@ def test_every_packet_is_accounted_for_and_the_busy_ratio_is_told(veins):
     radio = veins | {"queue_packets": 3, "stack_delay_s": 1e-5}
     found = exchange({"a": 0, "b": 9}, plan, radio=radio, duration_s=0.1)
     assert found.refused == {"queue_full": 2, "too_large": 1, "run_ended": 1}
-    assert found.results.summary["busy_ratio"] == pytest.approx(3 * 344e-6 / 0.1, rel=0.01)
+    assert found.results.summary["busy_ratio"] == pytest.approx(3 * 352e-6 / 0.1, rel=0.01)
 
 
 def test_a_moving_fleet_gives_the_same_files_twice_and_its_recording_verifies(veins, tmp_path):

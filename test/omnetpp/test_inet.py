@@ -8,6 +8,7 @@ import pytest
 
 from ers_bridge import study
 from ers_bridge.core import BridgeError
+from ers_bridge.simulators import Install
 from support.frameworks import PAIR, churn, radio_of, scalars
 from support.parts import require
 from support.scenarios import MS, US, exchange, relay_times, rows, send, standing, write_trace
@@ -38,20 +39,6 @@ def test_a_relayed_warning_takes_the_same_time_at_any_timestep(inet, delay_ns):
     assert ((waits >= 167) & (waits <= (32 + 6 * 13 + 15 * 13) * US + 168)).all()
 
 
-def test_the_channel_and_the_powers_are_those_of_the_built_in_radio(inet):
-    places = {"a": 691_000, "high": (691_000, 30, 40), "far": 690_800, "out": 690_600}
-    plan = [send(MS, "a"), send(5 * MS, "a", receiver="far", power_dbm=22), send(19 * MS, "high")]
-    keys = {"power_by_id": {"high": 10}, "noise_dbm": -110}
-
-    def heard(radio):
-        found = exchange(places, plan, radio=radio | keys)
-        return {(one.packet_id, one.receiver): one.rssi_dbm for one in found.heard}
-
-    ours = heard({})
-    assert len(ours) == 4
-    assert heard(inet) == pytest.approx(ours, abs=0.01)
-
-
 def test_a_priority_overtakes_and_the_busy_ratio_is_the_time_on_air(inet):
     plan = [send(MS, "a", 190)] * 5 + [send(MS, "a", 191, priority=7)]
     found = exchange({"a": 0, "b": 9}, plan, radio=inet, duration_s=0.1)
@@ -67,7 +54,31 @@ def test_an_image_is_fragmented_and_counts_only_when_whole(inet, tmp_path):
     assert image.arrived_ns - image.air_ns > 60_000 * 8 / 6e6 * 1e9
     assert sum(scalars(tmp_path, r"wlan\[0\]\.mac packetSentToLower:count")) == 41
     cut = exchange({"a": 0, "b": 9}, plan, radio=inet | {"queue_packets": 30})
-    assert (cut.heard, cut.results.summary["pdr"]) == ([], 0)
+    assert (cut.heard, cut.results.summary["pdr"], cut.losses) == ([], 0, {"sending": 1})
+
+
+@pytest.mark.parametrize(("rate_mbps", "symbols"), [(3, 85), (27, 10)])
+def test_a_broadcast_has_the_rate_that_was_set(inet, rate_mbps, symbols):
+    radio = inet | {"rate_mbps": rate_mbps}
+    summary = exchange(
+        {"a": 0, "b": 9}, [send(MS, "a")], radio=radio, duration_s=0.1
+    ).results.summary
+    assert summary["busy_ratio"] == pytest.approx((40 + 8 * symbols) * 1e-6 / 0.1, rel=0.01)
+
+
+def test_management_frames_have_that_rate_too(inet):
+    """At 200 m, 6 Mbit/s arrive and 24 do not."""
+    fixed = [ACCESS_POINTS[0], SERVER, *standing(car=(200, 10))]
+    plan = [send(1200 * MS, "car", receiver="server")]
+    radio = inet | {"mode": "ap", "rate_mbps": 6}
+    assert exchange({}, plan, radio=radio, fixed=fixed, duration_s=1.5).pairs == ["carserver"]
+
+
+def test_outside_a_bss_each_frame_of_a_burst_contends_anew(inet):
+    """In a TXOP the frames would be a SIFS apart, and AC_VO's AIFS is two slots longer."""
+    heard = exchange({"a": 0, "b": 9}, [send(MS, "a", priority=7)] * 6, radio=inet).heard
+    gaps_ns = np.diff([frame.arrived_ns for frame in heard]) - 384 * US
+    assert (len(gaps_ns), gaps_ns.min() >= (32 + 2 * 13) * US) == (5, True)
 
 
 def test_aodv_finds_a_route_over_several_hops(inet):
@@ -94,7 +105,7 @@ def test_a_car_roams_and_the_server_reaches_it_at_each_access_point(inet, tmp_pa
 @pytest.mark.parametrize("mode", ["ocb", "aodv", "ap"])
 def test_hosts_come_and_go_in_mid_frame_and_our_counts_are_inets(inet, tmp_path, mode):
     scenario = churn(tmp_path) | {"radio": inet | {"mode": mode}}
-    scenario["fixed"] = [*ACCESS_POINTS, SERVER] * (mode == "ap")
+    scenario["fixed"] = [*ACCESS_POINTS, SERVER] if mode == "ap" else []
     counts = study.run(scenario, tmp_path / "out").summary["packets"]
     assert counts["delivered"] > 100
     for ours, theirs in (("sent", "packetSent"), ("delivered", "packetReceived")):
@@ -102,15 +113,15 @@ def test_hosts_come_and_go_in_mid_frame_and_our_counts_are_inets(inet, tmp_path,
 
 
 @pytest.mark.parametrize("mode", ["ocb", "aodv", "ap"])
-def test_a_debug_build_gives_the_same_with_its_assertions(inet, debug_inet_prefix, tmp_path, mode):
-    scenario = churn(tmp_path, cars=16) | {"fixed": [SERVER] * (mode == "ap"), "duration_s": 3}
-    fixed = scenario["fixed"] + ACCESS_POINTS * (mode == "ap")
-    keys = {"radio": inet | {"mode": mode}, "fixed": fixed}
-    release = study.run(scenario | keys, tmp_path / "out").summary["packets"]
-    command = [debug_inet_prefix / "lib/ers_bridge/run_inet", "-u", "Cmdenv", "-c", "Scenario"]
-    command += ["-f", tmp_path / "out/omnetpp/omnetpp.ini", "--**.manager.bridgePort={port}"]
-    debug = study.run(scenario | {"radio": {"model": "external", "command": command}})
-    assert debug.summary["packets"] == release
+def test_a_debug_build_gives_the_same_with_its_assertions(
+    inet, debug_inet_prefix, tmp_path, monkeypatch, mode
+):
+    scenario = churn(tmp_path, cars=16) | {"radio": inet | {"mode": mode}, "duration_s": 3}
+    scenario["fixed"] = [SERVER, *ACCESS_POINTS] if mode == "ap" else []
+    release = study.run(scenario).summary["packets"]
+    launcher = debug_inet_prefix / "lib/ers_bridge/run_inet"
+    monkeypatch.setattr(Install, "launcher", lambda _: launcher)
+    assert study.run(scenario).summary["packets"] == release
 
 
 def test_doctor_and_a_run_say_what_is_missing(inet, processes, tmp_path):
@@ -139,7 +150,6 @@ def test_real_traffic_gives_the_same_twice_and_udp_counts_the_same(inet, tmp_pat
         ({"mode": "aodv", "rate_mbps": 27}, "the rates of 802.11g are"),
         ({"rate_mbps": 54}, "the rates of 802.11p are"),
         ({"server_delay_s": 1}, "the mode ocb cannot honour it"),
-        ({"buildings": "a.xml"}, "the radio inet cannot honour it"),
         ({"model": "external"}, "radio.command is missing"),
         ({"model": "external", "command": "./gone"}, "there is no program"),
     ],

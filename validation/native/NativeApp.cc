@@ -62,7 +62,7 @@ protected:
         auto* frame = new Frame();
         frame->hops = message == beacon_ ? 0 : hops_ + 1;
         frame->sender = position();
-        frame->setBitLength(8 * (30 + (frame->hops ? 300 : 190)));
+        frame->setBitLength(8 * (38 + (frame->hops ? 300 : 190)));
         frame->setUserPriority(frame->hops ? 6 : 0);
         frame->setChannelNumber(static_cast<int>(Channel::cch));
         frame->setRecipientAddress(LAddress::L2BROADCAST());
