@@ -245,13 +245,15 @@ py::class_<Radio> bindRadio(py::module_& module, const char* name)
              [](Radio& radio) {
                  Outcomes& outcomes = radio.outcomes;
                  return py::make_tuple(takeBytes(outcomes.aired), takeBytes(outcomes.arrivals),
-                                       takeBytes(outcomes.losses), takeBytes(outcomes.unsent));
+                                       takeBytes(outcomes.losses), takeBytes(outcomes.unsent),
+                                       takeBytes(outcomes.signals));
              })
         .def("end_window",
              [](Radio& radio, std::int64_t now) {
                  std::vector<std::int64_t> busy = radio.endWindow(now);
                  return takeBytes(busy);
              })
+        .def_readwrite("wants_signals", &Radio::wantsSignals)
         .def_readonly("signals_computed", &Radio::signalsComputed);
 }
 

@@ -47,11 +47,19 @@ struct UnsentRow {
     Refusal reason;
 };
 
+struct [[gnu::packed]] SignalRow {
+    std::int64_t packet;
+    std::int32_t station;
+    float rssiDbm, sinrDb;
+    std::int8_t lineOfSight;
+};
+
 struct Outcomes {
     std::vector<AiredRow> aired;
     std::vector<ArrivalRow> arrivals;
     std::vector<LossRow> losses;
     std::vector<UnsentRow> unsent;
+    std::vector<SignalRow> signals;
 };
 
 }  // namespace ers_bridge

@@ -53,7 +53,7 @@ def read_turn_time(message: dict[str, Any]) -> int:
 def read_outcomes(message: dict[str, Any]) -> Outcomes:
     tables = {}
     for name, empty in Outcomes()._asdict().items():
-        if (text := message.get(name)) is not None:
+        if name != "signals" and (text := message.get(name)) is not None:
             try:
                 tables[name] = np.frombuffer(base64.b64decode(text), empty.dtype)
             except (TypeError, ValueError):

@@ -48,6 +48,7 @@ from ._seam import (
     NO_STATIONS as NO_STATIONS,
     PLACEMENT as PLACEMENT,
     SEND as SEND,
+    SIGNAL as SIGNAL,
     UNSENT as UNSENT,
     UNSENT_REASONS as UNSENT_REASONS,
     Outcomes as Outcomes,

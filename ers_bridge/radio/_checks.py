@@ -11,7 +11,7 @@ def check_outcomes(
     outcomes: Outcomes, packets: RollingTable, stations: int, times_ns: tuple[int, int]
 ) -> None:
     """`times_ns` are the first and the last that may occur. This updates the packets' `state`."""
-    aired, arrivals, losses, unsent, busy, _ = outcomes
+    aired, arrivals, losses, unsent, busy, *_ = outcomes
     limits = {
         "packet": (packets.first_id, packets.first_id + len(packets) - 1),
         "station": (0, stations - 1),

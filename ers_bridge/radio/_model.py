@@ -97,6 +97,11 @@ class RadioModel(SettingsTable):
         return None
 
     @property
+    def warm_up_s(self) -> float:
+        """How long after a run's start its figures have settled."""
+        return 0.0
+
+    @property
     def base_station_type(self) -> str | None:
         """The type of the fixed units that are its base stations. With them comes a server."""
         return None

@@ -37,6 +37,7 @@ class Outbox:
         self.stations = Stations(air_times.seed, until_air_ns + timing.keep_ns)
         self.packets = PacketLog(channel="u8", heard=bool, outside=bool, state="i1")
         self.last_air_ns = -(2**62)
+        self.wants_signals = False  # an observer that reads the signals sets it
         self._has_radio = has_radio
         self._queue: list[tuple[Packet, bool]] = []
         self._queued_bytes = 0
@@ -112,7 +113,7 @@ class Outbox:
         placements = self._placements if self._moved else None
         joined, listening = stations.joined, stations.listening_changes
         self._untold, self._moved, stations.joined, stations.listening_changes = [], False, [], []
-        return Turn(until_ns, sends, placements, joined, listening, self._vehicles)
+        return Turn(until_ns, sends, placements, joined, listening, self._vehicles, self.wants_signals)
 
     def note(self, time_ns: int, outcomes: Outcomes) -> None:
         """Keep a turn's outcomes for the next traffic()."""

@@ -45,6 +45,15 @@ UNSENT = np.dtype([("packet", "<i8"), ("reason", "<i8")])
 BUSY = np.dtype([("time_ns", "<i8"), ("station", "<i4"), ("ratio", "<f4")])  # at a window's end
 # A simulator may have no radio for a station, as when it is outside the playground.
 RADIO = np.dtype([("station", "<i4"), ("has_radio", "<i4")])
+# One for each station that a packet is meant for and whose signal was computed, whether it arrived
+# or not. A unicast has that of the try that arrived, or else of the last. The SINR is the lowest
+# during the frame. `line_of_sight` is 0 behind a building or a vehicle, and -1 if it is not known.
+SIGNAL = np.dtype(
+    [
+        *[("packet", "<i8"), ("station", "<i4")],
+        *[("rssi_dbm", "<f4"), ("sinr_db", "<f4"), ("line_of_sight", "i1")],
+    ]
+)
 
 NO_SENDS = np.zeros(0, SEND)
 NO_STATIONS = np.zeros(0, PLACEMENT)
@@ -69,6 +78,7 @@ class Outcomes(NamedTuple):
     unsent: Table = np.zeros(0, UNSENT)
     busy: Table = np.zeros(0, BUSY)
     radios: Table = np.zeros(0, RADIO)
+    signals: Table = np.zeros(0, SIGNAL)  # each no later than its arrival or loss
 
 
 class Turn(NamedTuple):
@@ -78,6 +88,7 @@ class Turn(NamedTuple):
     joined: Sequence[tuple[int, str, str]] = ()  # the number, id and type of each new one
     listening: Sequence[tuple[int, int]] = ()  # a station, and the topics that it now listens to
     vehicles: Vehicles = NO_VEHICLES  # with `stations`: all of that step, with a radio or not
+    wants_signals: bool = False  # only then does a radio that can tell them fill `signals`
 
 
 class Radio(Protocol):

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "sidelink/sidelink.h"
+#include "signal_rows.h"
 
 namespace ers_bridge {
 
@@ -30,15 +31,17 @@ void Sidelink::transmit(std::int64_t slot, std::vector<Transmission>& transmissi
             }
     }
     pendingNs_ = slot * slotNs_ + slotNs_ * (parameters_.symbols - parameters_.guardSymbols) / parameters_.symbols;
-    for (std::size_t i = 0; i < transmissions.size(); ++i)
+    for (std::size_t i = 0; i < transmissions.size(); ++i) {
         receive(transmissions[i], signals_[i], pendingNs_);
+        if (wantsSignals)
+            noteSignals(transmissions[i], signals_[i]);
+    }
     remember(slot);
 }
 
 /// The cause of a loss is a collision if the packet would have arrived with no interference.
 void Sidelink::receive(const Transmission& transmission, const std::vector<Signal>& signals, std::int64_t end)
 {
-    const int subchannels = parameters_.subchannels;
     const SendRow& packet = transmission.packet;
     const std::uint64_t key = stations_[packet.sender].random.next();
     const float noise = blockNoiseMw_ * static_cast<float>(blocksFor(packet.size));
@@ -46,11 +49,7 @@ void Sidelink::receive(const Transmission& transmission, const std::vector<Signa
         const auto number = static_cast<std::int32_t>(station);
         if (milliwatts < sensingMw_ || (packet.receiver != everyone && packet.receiver != number))
             continue;
-        float interference = -milliwatts;
-        for (int offset = 0; offset < transmission.resource.count; ++offset)
-            interference += arriving_[station * subchannels + transmission.resource.first + offset].total;
-        // Rounding must not leave a strong signal some of itself as interference.
-        interference = interference > milliwatts * 1e-6f ? interference : 0;
+        const float interference = interferenceAt({station, milliwatts}, transmission.resource);
         const float draw = RandomStream(key ^ stations_[station].place.key).uniform();
         if (sending_[station]) {
             pending_.losses.push_back({packet.packet, number, LossCause::Sending});
@@ -63,6 +62,26 @@ void Sidelink::receive(const Transmission& transmission, const std::vector<Signa
             pending_.losses.push_back({packet.packet, number, LossCause::Collision});
         }
     }
+}
+
+inline float Sidelink::interferenceAt(const Signal& signal, const Resource& resource) const
+{
+    float interference = -signal.milliwatts;
+    for (int offset = 0; offset < resource.count; ++offset)
+        interference += arriving_[signal.station * parameters_.subchannels + resource.first + offset].total;
+    // Rounding must not leave a strong signal some of itself as interference.
+    return interference > signal.milliwatts * 1e-6f ? interference : 0;
+}
+
+void Sidelink::noteSignals(const Transmission& transmission, const std::vector<Signal>& signals)
+{
+    const SendRow& packet = transmission.packet;
+    const float noise = blockNoiseMw_ * static_cast<float>(blocksFor(packet.size));
+    for (const Signal& signal : signals)
+        if (isMeantFor(packet, signal)) {
+            SignalRow& row = pending_.signals.emplace_back(signalRow(*channel_, packet, signal));
+            row.sinrDb = row.rssiDbm - toDecibels(noise + interferenceAt(signal, transmission.resource));
+        }
 }
 
 /// Moves what has arrived into the stations' sensing and busy ratios.

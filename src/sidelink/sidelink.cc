@@ -72,6 +72,7 @@ std::int64_t Sidelink::run(std::int64_t until, std::int64_t delay)
                     until = std::min(until, time + delay + 1);
             moveRows(pending_.arrivals, outcomes.arrivals);
             moveRows(pending_.losses, outcomes.losses);
+            moveRows(pending_.signals, outcomes.signals);
             pendingTopics_.clear();
             pendingNs_ = noTime;
         }

@@ -26,6 +26,7 @@ public:
     std::vector<std::int64_t> endWindow(std::int64_t now);
 
     Outcomes outcomes;
+    bool wantsSignals = false;
     std::int64_t signalsComputed = 0;
 
 private:
@@ -72,6 +73,8 @@ private:
     // phy.cc: a slot on air, and who senses and receives what.
     void transmit(std::int64_t slot, std::vector<Transmission>& transmissions);
     void receive(const Transmission& transmission, const std::vector<Signal>& signals, std::int64_t end);
+    float interferenceAt(const Signal& signal, const Resource& resource) const;
+    void noteSignals(const Transmission& transmission, const std::vector<Signal>& signals);
     void remember(std::int64_t slot);
     float errorRate(float sinr) const;
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <deque>
+#include <optional>
 
 #include "maths.h"
 #include "rows.h"
@@ -21,6 +22,7 @@ public:
         int attempts = 0;
         bool delivered = false;
         LossCause cause = LossCause::TooWeak;  ///< of the last attempt
+        std::optional<SignalRow> signal = {};  ///< of the last attempt, if it is wanted
     };
 
     struct Queue : AccessCategory {

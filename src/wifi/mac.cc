@@ -40,6 +40,7 @@ void Wifi::access(Station& station)
         station.exchange = packet.priority;
         station.acknowledged = false;
         queue.entries.front().cause = LossCause::TooWeak;
+        queue.entries.front().signal.reset();
         station.deferUntil = now_ + dataNs(packet) + parameters_.sifsNs + ackNs_;
         schedule(station.deferUntil, Kind::ExchangeEnd, station);
     }
@@ -62,6 +63,8 @@ void Wifi::endExchange(Station& station)
 /// Accounts for a packet that leaves its queue. `reason` holds only if it has never been on air.
 void Wifi::giveUp(const Edca::Entry& entry, Refusal reason)
 {
+    if (entry.signal && !entry.delivered)
+        outcomes.signals.push_back(*entry.signal);
     if (entry.attempts == 0)
         outcomes.unsent.push_back({entry.packet.packet, reason});
     else if (!entry.delivered && entry.cause != LossCause::TooWeak)

@@ -2,16 +2,6 @@
 #include "wifi/wifi.h"
 
 namespace ers_bridge {
-namespace {
-
-constexpr float unitsPerMilliwatt = 1e15f;
-
-std::int64_t unitsOf(float milliwatts)
-{
-    return static_cast<std::int64_t>(std::min(milliwatts, 1.f) * unitsPerMilliwatt);
-}
-
-}  // namespace
 
 void Wifi::startFrame(Station& sender, const SendRow& packet, bool isAck)
 {
@@ -57,6 +47,9 @@ void Wifi::startFrame(Station& sender, const SendRow& packet, bool isAck)
         frame.listeners.push_back({receiver, milliwatts, startReceiving(station, number, milliwatts)});
         senseBusy(station);
     }
+    frame.isLogged = wantsSignals;
+    if (frame.isLogged)
+        beginSignals(number);
 }
 
 /// A station receives the first frame that it senses. Of those that begin together, it takes the strongest.
@@ -101,6 +94,8 @@ inline void Wifi::changePower(Antenna& antenna, std::int64_t change)
 void Wifi::endFrame(std::int32_t number)
 {
     Frame& frame = frames_[number];
+    if (frame.isLogged)
+        endSignals(number);
     for (const Signal& signal : frame.signals)
         changePower(antennas_[signal.station], -unitsOf(signal.milliwatts));
     for (Listener& listener : frame.listeners) {
@@ -159,6 +154,8 @@ inline void Wifi::deliver(const Frame& frame, const Listener& listener)
             schedule(now_ + parameters_.sifsNs, Kind::Acknowledge, station, ack);
             if (std::exchange(entry.delivered, true))
                 return;  // a repeat, because the acknowledgement was lost
+            if (entry.signal)
+                outcomes.signals.push_back(*entry.signal);
         }
     }
     if (received) {

@@ -10,8 +10,16 @@
 #include "wifi/edca.h"
 #include "wifi/error_rate.h"
 #include "wifi/parameters.h"
+#include "wifi/peak_powers.h"
 
 namespace ers_bridge {
+
+constexpr float unitsPerMilliwatt = 1e15f;
+
+inline std::int64_t unitsOf(float milliwatts)
+{
+    return static_cast<std::int64_t>(std::min(milliwatts, 1.f) * unitsPerMilliwatt);
+}
 
 /// Stations that share one channel by IEEE 802.11, simulated frame by frame. See docs/models/80211p.md.
 /// All times are nanoseconds.
@@ -39,6 +47,7 @@ public:
     std::vector<std::int64_t> endWindow(std::int64_t now);
 
     Outcomes outcomes;
+    bool wantsSignals = false;
     std::int64_t signalsComputed = 0;  ///< one for each frame and each station in its range
 
 private:
@@ -73,6 +82,8 @@ private:
         std::uint64_t key;
         std::vector<Signal> signals;
         std::vector<Listener> listeners;
+        bool isLogged;
+        std::vector<SignalRow> rows;  // if it is logged: of the signals that are meant for their stations
     };
 
     /// What a station's antenna gets, and how the frame that it receives has fared so far.
@@ -136,6 +147,10 @@ private:
     void senseBusy(Station& station);
     void senseIdle(Station& station);
 
+    // signals.cc: the table of signals.
+    void beginSignals(std::int32_t number);
+    void endSignals(std::int32_t number);
+
     WifiParameters parameters_;
     WifiSettings settings_;
     std::shared_ptr<Channel> channel_;
@@ -150,6 +165,7 @@ private:
     std::vector<Signal> sensed_;
     std::vector<Station> stations_;
     std::vector<Antenna> antennas_;
+    PeakPowers peaks_;
     std::deque<Frame> frames_;
     std::vector<std::int32_t> freeFrames_;
 };

@@ -11,7 +11,7 @@ from ...channel import Channel, why_not_compiled
 from ...core import BridgeError
 from .._channel_radio import ChannelRadio, SendDefaults
 from .._model import OpenRadio, Surroundings
-from .._seam import AIRED, ARRIVAL, BUSY_WINDOW_NS, LOSS, UNSENT, Outcomes, Turn, busy_rows
+from .._seam import AIRED, ARRIVAL, BUSY_WINDOW_NS, LOSS, SIGNAL, UNSENT, Outcomes, Turn, busy_rows
 
 # In 802.11p a packet waits at most 512 ms, and the queues are swept in each busy window.
 _KEEP_S = 0.8
@@ -63,6 +63,7 @@ class CompiledRadio(OpenRadio):
         return self._outcomes()
 
     def _accept(self, turn: Turn) -> None:
+        self.native.wants_signals = turn.wants_signals
         if turn.stations is not None:
             self._channel.place(turn.stations, turn.vehicles)
             self.native.place(turn.stations.tobytes())
@@ -72,4 +73,6 @@ class CompiledRadio(OpenRadio):
             self.native.send(sends.tobytes())
 
     def _outcomes(self) -> Outcomes:
-        return Outcomes(*map(np.frombuffer, self.native.take(), (AIRED, ARRIVAL, LOSS, UNSENT)))
+        kinds = AIRED, ARRIVAL, LOSS, UNSENT, SIGNAL
+        aired, arrivals, losses, unsent, signals = map(np.frombuffer, self.native.take(), kinds)
+        return Outcomes(aired, arrivals, losses, unsent, signals=signals)

@@ -77,6 +77,12 @@ class LteV2x(CompiledModel):
     def packet_noise_dbm(self) -> float:
         return self.noise_dbm - 7  # a packet takes a fifth of the band
 
+    @property
+    def warm_up_s(self) -> float:
+        """A second of sensing, and the mean life of the reservations that were made without it."""
+        life_s = 10 * max(self.reservation_ms, 100) / 1000 / (1 - self.keep_probability)
+        return round(1 + life_s, 1)
+
     def open(self, around: Surroundings) -> CompiledRadio:
         keys = {"reservation_ms": self.reservation_ms, "keep_probability": self.keep_probability}
         return CompiledRadio(self, around, "Sidelink", LTE_V2X[self.subchannels], keys)
