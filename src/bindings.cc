@@ -54,6 +54,17 @@ void read(py::handle object, const char* name, LossLine& line)
     read(object.attr(name), "slope_db", line.slopeDb);
 }
 
+void read(py::handle object, const char* name, std::map<double, Mode>& modes)
+{
+    for (const auto& [rate, given] : object.attr(name).cast<py::dict>()) {
+        Mode& mode = modes[rate.cast<double>()];
+        read(given, "bits_per_carrier", mode.bitsPerCarrier);
+        read(given.attr("code"), "input_bits", mode.code.inputBits);
+        read(given.attr("code"), "free_distance", mode.code.freeDistance);
+        read(given.attr("code"), "weights", mode.code.weights);
+    }
+}
+
 void read(py::handle object, const char* name, ErrorCurve& curve)
 {
     read(object.attr(name), "first_db", curve.firstDb);
@@ -183,6 +194,7 @@ WifiParameters wifiParametersOf(py::handle object)
     read(object, "sifs_ns", parameters.sifsNs);
     read(object, "cca_ns", parameters.ccaNs);
     read(object, "preamble_ns", parameters.preambleNs);
+    read(object, "symbol_ns", parameters.symbolNs);
     const py::sequence categories = object.attr("categories");
     for (std::size_t i = 0; i < parameters.categories.size(); ++i) {
         const py::object category = categories[i];
@@ -196,7 +208,10 @@ WifiParameters wifiParametersOf(py::handle object)
     read(object, "basic_rates_mbps", parameters.basicRatesMbps);
     read(object, "most_attempts", parameters.mostAttempts);
     read(object, "lifetime_ns", parameters.lifetimeNs);
-    read(object, "frame_errors", parameters.frameErrors);
+    read(object, "modes", parameters.modes);
+    if (!object.attr("frame_errors").is_none())
+        read(object, "frame_errors", parameters.frameErrors.emplace());
+    read(object, "senses_energy", parameters.sensesEnergy);
     return parameters;
 }
 
@@ -287,11 +302,12 @@ PYBIND11_MODULE(_native, module)
 
     bindRadio<Wifi>(module, "Wifi")
         .def(py::init([](std::shared_ptr<Channel> channel, py::handle parameters, double rate, float sensing,
-                         float noise, std::size_t queue) {
-                 const WifiSettings settings{rate, sensing, noise, queue};
+                         float noise, std::size_t queue, float captureDb, std::int64_t captureNs) {
+                 const WifiSettings settings{rate, sensing, noise, queue, captureDb, captureNs};
                  return std::make_unique<Wifi>(wifiParametersOf(parameters), settings, std::move(channel));
              }),
-             "channel"_a, "parameters"_a, "rate_mbps"_a, "sensing_dbm"_a, "noise_dbm"_a, "queue_packets"_a);
+             "channel"_a, "parameters"_a, "rate_mbps"_a, "sensing_dbm"_a, "noise_dbm"_a, "queue_packets"_a,
+             "capture_db"_a, "capture_ns"_a);
 
     bindRadio<Sidelink>(module, "Sidelink")
         .def(py::init([](std::shared_ptr<Channel> channel, py::handle parameters, float sensing, float noise,

@@ -31,6 +31,7 @@ RADIOS = {
     "80211p": ("published_80211p.csv", "validation.svg", 1.5, 4.0, 5),
     "ltev2x": ("published_mode4.csv", "validation_ltev2x.svg", 3.0, 5.0, 2),
 }
+PRESETS = {"80211p": "sepulcre2022", "ltev2x": "gonzalez2019"}
 BUSY_SHARE = 0.2
 
 _ROAD_M = 5000
@@ -86,7 +87,7 @@ def road(setting: Setting) -> dict[str, Any]:
 
 
 def simulated(
-    settings: Iterable[Setting], seeds: int, folder: Path, radio: str = "80211p"
+    settings: Iterable[Setting], seeds: int, folder: Path, radio: str
 ) -> dict[Setting, Curve]:
     """Run one sweep, in which each setting is a case."""
     cases = {str(setting): setting for setting in settings}
@@ -94,7 +95,7 @@ def simulated(
     after_s = 4 if radio == "ltev2x" else 1
     scenario = {
         "duration_s": after_s + 2,
-        "radio": {"model": radio},
+        "radio": {"preset": PRESETS[radio]},
         "measure": {
             "after_s": after_s,
             "senders_within": [1500, -1, 3500, 1],

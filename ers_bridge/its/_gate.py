@@ -34,7 +34,7 @@ class Gate:
     def __init__(self, vehicle: Vehicle, site: Site) -> None:
         self.interval_ns = 0
         self._vehicle = vehicle
-        self._airtime = Airtime(site.preamble_ns, site.header_bytes, site.rate_mbps)
+        self._airtime = Airtime(site.preamble_ns, site.header_bytes, site.rate_mbps, site.symbol_ns)
         self._control: Reactive | Adaptive | None = None
         if site.dcc != "off":
             self._control = Reactive() if site.dcc == "reactive" else Adaptive()

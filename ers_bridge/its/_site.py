@@ -72,6 +72,7 @@ class Site:
     preamble_ns: int = 40_000
     header_bytes: int = 30
     rate_mbps: float = 6.0
+    symbol_ns: int = 0
     buildings: Sequence[Any] = ()  # as Buildings.plain() gives them
     version: int = 1  # recordings of version 1 have only the fields above, and keep its results
     projection: str = ""

@@ -20,6 +20,7 @@ from ._model import (
     Surroundings as Surroundings,
     radio_classes as radio_classes,
     radio_of as radio_of,
+    radio_presets as radio_presets,
     radio_rows as radio_rows,
 )
 from ._nearby import distances as distances, nearby as nearby

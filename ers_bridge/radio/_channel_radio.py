@@ -20,8 +20,6 @@ _POWERS = {"type": "object", "additionalProperties": _POWER}
 
 @dataclass(frozen=True)
 class ChannelRadio(ChannelSettings, RadioModel):
-    """The defaults are the settings of the papers that the validation compares with."""
-
     # The groups of the channel's keys that it honours, if not all.
     channel_groups: ClassVar[tuple[str, ...] | None] = None
 
@@ -43,7 +41,7 @@ class ChannelRadio(ChannelSettings, RadioModel):
         groups, channel = cls.channel_groups, ChannelSettings.rows()
         return {
             key: row
-            for key, row in cls.rows().items()
+            for key, row in super().honoured_rows().items()
             if groups is None or key not in channel or row.where in groups
         }
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 import pkgutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -26,6 +27,8 @@ RADIOS = {
 }
 DEFAULT_RADIO = next(iter(RADIOS))
 
+_OFDM_BITS = 16 + 6  # the SERVICE field and the tail
+
 Place = tuple[float, float, float]
 
 
@@ -35,10 +38,15 @@ class Airtime(NamedTuple):
     preamble_ns: int
     header_bytes: int
     rate_mbps: float
+    symbol_ns: int = 0  # with 0, it is not rounded up to whole OFDM symbols
 
     def of(self, payload_bytes: int) -> float:
         """Return nanoseconds."""
-        return self.preamble_ns + 8000 * (payload_bytes + self.header_bytes) / self.rate_mbps
+        bits = 8 * (payload_bytes + self.header_bytes)
+        if not self.symbol_ns:
+            return self.preamble_ns + 1000 * bits / self.rate_mbps
+        symbol_bits = self.rate_mbps * self.symbol_ns / 1000
+        return self.preamble_ns + self.symbol_ns * math.ceil((_OFDM_BITS + bits) / symbol_bits)
 
 
 class Surroundings(NamedTuple):
@@ -65,10 +73,13 @@ class OpenRadio(Radio):
 class RadioModel(SettingsTable):
     """The base of each radio's class. The fields are its keys under `radio` in a scenario."""
 
+    name: ClassVar[str] = ""  # in legends
     defaults: ClassVar[Mapping[str, Any]] = {}  # where they are not those of the inherited keys
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}  # each one's keys, by its name
     folder: ClassVar[str] = ""  # the folder that it writes among the results
 
     model: str = setting(DEFAULT_RADIO, "The radio.")
+    preset: str = setting("", "A publication's settings. Keys that are given win.")
     stack_delay_s: float = setting(
         0.001, "The time from a packet's making until its radio has it.", limits=(0, 60)
     )
@@ -134,7 +145,12 @@ class RadioModel(SettingsTable):
 
     @classmethod
     def honoured_rows(cls) -> dict[str, Setting]:
-        return cls.rows()
+        rows = dict(cls.rows())
+        if cls.presets:
+            rows["preset"] = replace(rows["preset"], choices=tuple(cls.presets))
+        else:
+            del rows["preset"]
+        return rows
 
     def keys_in_use(self) -> dict[str, Any]:
         return {key: getattr(self, key) for key in self.honoured_rows() if not self.why_unused(key)}
@@ -161,14 +177,31 @@ def radio_rows() -> dict[str, dict[str, Setting]]:
     return found
 
 
+def radio_presets() -> dict[str, str]:
+    """Return the radio of each preset."""
+    return {name: model for model, kind in radio_classes().items() for name in kind.presets}
+
+
+def _model_of(keys: Mapping[str, Any]) -> str:
+    if not (preset := keys.get("preset")):
+        return str(keys.get("model", DEFAULT_RADIO))
+    model = radio_presets()[preset]
+    if keys.get("model", model) != model:
+        raise BridgeError(
+            "scenario", f"radio.preset: {preset} is for the radio {model}, not {keys['model']}"
+        )
+    return model
+
+
 def radio_of(keys: Mapping[str, Any], folder: Path | None = None) -> RadioModel:
     """Take the keys under `radio` of a checked scenario. Paths count from `folder`."""
-    model = keys.get("model", DEFAULT_RADIO)
+    model = _model_of(keys)
     kind: type[RadioModel] = _resolve(RADIOS[model])
     rows = kind.honoured_rows()
     own = {key: value for key, value in keys.items() if key in rows}
     if faults := problems(own, {"properties": {key: rows[key].schema for key in own}}, "radio"):
         raise BridgeError("scenario", "\n".join(faults))
+    own = {"model": model, **kind.presets.get(own.get("preset", ""), {}), **own}
     radio = kind(**(kind.located(own, folder) if folder else own))
     for key in keys:
         if key not in rows:

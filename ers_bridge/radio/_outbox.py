@@ -113,7 +113,9 @@ class Outbox:
         placements = self._placements if self._moved else None
         joined, listening = stations.joined, stations.listening_changes
         self._untold, self._moved, stations.joined, stations.listening_changes = [], False, [], []
-        return Turn(until_ns, sends, placements, joined, listening, self._vehicles, self.wants_signals)
+        return Turn(
+            until_ns, sends, placements, joined, listening, self._vehicles, self.wants_signals
+        )
 
     def note(self, time_ns: int, outcomes: Outcomes) -> None:
         """Keep a turn's outcomes for the next traffic()."""

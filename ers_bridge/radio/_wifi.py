@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..core import setting
 from ._channel_radio import ChannelRadio
 from ._model import Airtime
-
-RATES_OF_P = (3, 4.5, 6, 9, 12, 18, 24, 27)
 
 
 class ErrorCurve(NamedTuple):
@@ -19,6 +17,19 @@ class ErrorCurve(NamedTuple):
     first_db: float
     step_db: float
     rates: Sequence[float]
+
+
+class Code(NamedTuple):
+    """A convolutional code of the rate input_bits / (input_bits + 1)."""
+
+    input_bits: int
+    free_distance: int
+    weights: Sequence[int]  # the bit errors of all paths at each distance, from the free one on
+
+
+class Mode(NamedTuple):
+    bits_per_carrier: int
+    code: Code
 
 
 class AccessCategory(NamedTuple):
@@ -32,7 +43,8 @@ class WifiParameters(NamedTuple):
     slot_ns: int
     sifs_ns: int
     cca_ns: int  # a station needs this long to notice a frame
-    preamble_ns: int
+    preamble_ns: int  # with the SIGNAL field
+    symbol_ns: int  # with 0, a frame is not rounded up to whole symbols
     categories: Sequence[AccessCategory]  # from AC_BK to AC_VO
     header_bytes: int
     ack_bytes: int
@@ -40,37 +52,65 @@ class WifiParameters(NamedTuple):
     basic_rates_mbps: Sequence[float]  # for acknowledgements, rising
     most_attempts: int
     lifetime_ns: int  # of a packet in its queue
-    frame_errors: ErrorCurve  # against Eb/N0
+    modes: Mapping[float, Mode]  # by rate, for the NIST error model
+    frame_errors: ErrorCurve | None  # against Eb/N0, in place of that model
+    senses_energy: bool  # the sum of all signals, and not only each frame by itself
 
 
-# The times are from IEEE 802.11-2016, Table 17-21, and the categories from Table 9-138. The
-# header and the errors are those of Sepulcre et al. (IEEE TVT, 2022).
+# The distance spectra of 802.11's code and its punctured forms, as far as the NIST model sums them.
+_HALF = Code(
+    1,
+    10,
+    (36, 0, 211, 0, 1404, 0, 11633, 0, 77433, 0, 502690, 0, 3322763, 0, 21292910, 0, 134365911),
+)
+_TWO_THIRDS = Code(2, 6, (3, 70, 285, 1276, 6160, 27128, 117019, 498860, 2103891, 8784123))
+_THREE_QUARTERS = Code(
+    3, 5, (42, 201, 1492, 10469, 62935, 379644, 2253373, 13073811, 75152755, 428005675)
+)
+
+# From IEEE 802.11-2016: the modes of Table 17-4, the times of Tables 17-5 and 17-21, and the
+# categories of Table 9-138.
 IEEE_80211P = WifiParameters(
     bandwidth_mhz=10,
     slot_ns=13_000,
     sifs_ns=32_000,
     cca_ns=8_000,
     preamble_ns=40_000,
+    symbol_ns=8_000,
     categories=(
         AccessCategory(aifsn=9, cw_min=15, cw_max=1023),
         AccessCategory(aifsn=6, cw_min=15, cw_max=1023),
         AccessCategory(aifsn=3, cw_min=7, cw_max=15),
         AccessCategory(aifsn=2, cw_min=3, cw_max=7),
     ),
-    header_bytes=30,
+    header_bytes=26 + 8 + 4,  # of a QoS data frame, LLC/SNAP and the FCS
     ack_bytes=14,
     largest_payload_bytes=2304,
     basic_rates_mbps=(3, 6, 12),
     most_attempts=7,  # the default of dot11ShortRetryLimit
     lifetime_ns=512_000_000,  # the default of dot11EDCATableMSDULifetime
-    frame_errors=ErrorCurve(first_db=5, step_db=5, rates=(1, 0.4, 0.015, 4e-3, 3e-3, 2e-3, 1e-3)),
+    modes={
+        3: Mode(1, _HALF),
+        4.5: Mode(1, _THREE_QUARTERS),
+        6: Mode(2, _HALF),
+        9: Mode(2, _THREE_QUARTERS),
+        12: Mode(4, _HALF),
+        18: Mode(4, _THREE_QUARTERS),
+        24: Mode(6, _TWO_THIRDS),
+        27: Mode(6, _THREE_QUARTERS),
+    },
+    frame_errors=None,
+    senses_energy=True,
 )
-# That of 802.11p at its default rate. A radio that cannot tell its own has this one.
-NOMINAL_AIRTIME = Airtime(IEEE_80211P.preamble_ns, IEEE_80211P.header_bytes, 6.0)
+RATES_OF_P = tuple(IEEE_80211P.modes)
+# Near that of 802.11p at its default rate. A radio that cannot tell its own has this one.
+NOMINAL_AIRTIME = Airtime(preamble_ns=40_000, header_bytes=30, rate_mbps=6.0)
 
 
 @dataclass(frozen=True)
 class WifiRadio(ChannelRadio):
+    name = "802.11p"
+
     rate_mbps: float = setting(6.0, "The data rate.", choices=RATES_OF_P)
     priority: int = setting(
         0, "The user priority of a packet that has none; 0 is AC_BE.", limits=(0, 7)
@@ -80,13 +120,17 @@ class WifiRadio(ChannelRadio):
     )
 
     @property
-    def name(self) -> str:
-        return "802.11p"
+    def title(self) -> str:
+        return self.title_of(self.name)
+
+    def title_of(self, name: str) -> str:
+        return f"{name} at {self.power_dbm:g} dBm and {self.rate_mbps:g} Mbit/s"
 
     @property
-    def title(self) -> str:
-        return f"{self.name} at {self.power_dbm:g} dBm and {self.rate_mbps:g} Mbit/s"
+    def parameters(self) -> WifiParameters:
+        return IEEE_80211P
 
     @property
     def airtime(self) -> Airtime:
-        return NOMINAL_AIRTIME._replace(rate_mbps=self.rate_mbps)
+        phy = self.parameters
+        return Airtime(phy.preamble_ns, phy.header_bytes, self.rate_mbps, phy.symbol_ns)

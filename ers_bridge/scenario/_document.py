@@ -199,7 +199,10 @@ def set_key(document: Document, key: str, value: Any) -> None:
 
 
 def check(document: Document) -> None:
-    if isinstance(version := document.get("version"), (int, float)) and version != VERSION:
-        raise ScenarioError(f"the scenario has version {version}, and this release reads {VERSION}")
+    version = document.get("version")
+    if isinstance(version, (int, float)) and not 1 <= version <= VERSION:
+        raise ScenarioError(
+            f"the scenario has version {version}, and this release reads 1 to {VERSION}"
+        )
     if faults := problems(document, scenario_schema()):
         raise ScenarioError("\n".join(faults[:10]))

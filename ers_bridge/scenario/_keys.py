@@ -9,9 +9,9 @@ from typing import Any
 from ..core import BOX, SETTINGS, Setting, SettingsTable, setting, settings_in
 from ..its import ItsKeys
 from ..metrics import Measure
-from ..radio import RADIOS, radio_rows
+from ..radio import RADIOS, radio_presets, radio_rows
 
-VERSION = 1
+VERSION = 2
 
 # A source's keys are its flags, with underscores.
 SOURCE_FLAGS = {row.option[2:].replace("-", "_"): row for row in settings_in("source")}
@@ -106,4 +106,5 @@ def scenario_schema() -> dict[str, Any]:
             if all(other.get(word) == rule for other in others)
         }
     radio["model"]["enum"] = list(RADIOS)
+    radio["preset"]["enum"] = list(radio_presets())
     return _SCHEMA | {"properties": _SCHEMA["properties"] | {"radio": _mapping([], (), **radio)}}

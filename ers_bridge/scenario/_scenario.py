@@ -15,6 +15,7 @@ from ..metrics import Measure
 from ..radio import RadioModel, radio_of
 from ..sources.poses import EnuFrame
 from ._document import Document, ScenarioError, check, plain, read_document, set_key
+from ._earlier import give_earlier_defaults, was_stored_earlier
 from ._keys import RUN_FLAGS, SOURCE_FLAGS, VERSION, FixedUnit, RunKeys, SourceKeys
 
 Given = str | os.PathLike[str] | Mapping[str, Any]
@@ -79,7 +80,7 @@ def load_scenario(
     flags: Mapping[str, Any] | None = None,
     *,
     live: bool = False,
-    source_defaults: Mapping[str, Any] = {},
+    earlier_defaults: bool = False,
 ) -> Scenario:
     """Take a scenario's file, its keys as a mapping, or the paths of sources.
 
@@ -89,11 +90,8 @@ def load_scenario(
     document, folder, name = start_of(given)
     if live and document.pop("sources", None):
         log.warning("%sits sources are left out, since the vehicles come from ROS", name)
-    if isinstance(sources := document.get("sources"), list):
-        document["sources"] = [
-            {**source_defaults, **source} if isinstance(source, dict) else source
-            for source in sources
-        ]
+    if earlier_defaults:
+        give_earlier_defaults(document)
     _apply_flags(document, flags or {})
     try:
         return scenario_of(document, changes or {}, folder, live)
@@ -123,6 +121,13 @@ def checked_document(document: Document, changes: Mapping[str, Any]) -> Document
 
 def start_of(given: Given | Sequence[Given]) -> tuple[Document, Path, str]:
     """Return a scenario as it is given, its folder, and what goes before its errors."""
+    document, folder, name = _read(given)
+    if was_stored_earlier(document):
+        give_earlier_defaults(document)
+    return document, folder, name
+
+
+def _read(given: Given | Sequence[Given]) -> tuple[Document, Path, str]:
     if isinstance(given, Mapping):
         return plain(given), Path.cwd(), ""
     paths = [given] if isinstance(given, (str, os.PathLike)) else list(given)

@@ -30,7 +30,7 @@ def verify_source(
         replay = open_replay(path, given, defaults)
         return verify(replay, golden, update=update, allow_incomplete=allow_incomplete)
     flags = {name: value for name, value in given.items() if name != "event_log"}
-    scenario = load_scenario(path, flags=flags, source_defaults=defaults)
+    scenario = load_scenario(path, flags=flags, earlier_defaults=bool(defaults))
     with UserModules([*scenario.keys.python_path, os.getcwd()]) as modules:
         check_keywords(scenario, modules)
         loaded = LoadedScenario(scenario, modules)

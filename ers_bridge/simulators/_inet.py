@@ -18,6 +18,7 @@ _DEFAULTS_OF_G = {"power_dbm": 20.0, "rate_mbps": 24.0, "frequency_ghz": 2.412}
 
 @dataclass(frozen=True)
 class Inet(OmnetWifiRadio):
+    name = "INET"
     framework = "inet"
 
     mode: str = setting(
@@ -41,8 +42,8 @@ class Inet(OmnetWifiRadio):
         return self.mode in ("aodv", "ap")
 
     @property
-    def name(self) -> str:
-        return f"INET's {_MODES[self.mode]}"
+    def title(self) -> str:
+        return self.title_of(f"INET's {_MODES[self.mode]}")
 
     @property
     def base_station_type(self) -> str | None:

@@ -39,17 +39,27 @@ void Wifi::startFrame(Station& sender, const SendRow& packet, bool isAck)
     for (std::size_t i = 0; i < count; ++i)
         for (const int offset : {0, 64})
             __builtin_prefetch(reinterpret_cast<const char*>(&stations_[sensed_[i].station]) + offset);
-    for (const Signal& signal : frame.signals)
-        changePower(antennas_[signal.station], unitsOf(signal.milliwatts));
+    const std::size_t crossed = changePowers(frame, true);
     for (std::size_t i = 0; i < count; ++i) {
         const auto [receiver, milliwatts] = sensed_[i];
         Station& station = stations_[receiver];
         frame.listeners.push_back({receiver, milliwatts, startReceiving(station, number, milliwatts)});
-        senseBusy(station);
+        if (!parameters_.sensesEnergy)
+            senseBusy(station);
     }
+    for (std::size_t i = 0; i < crossed; ++i)
+        senseBusy(stations_[crossed_[i]]);
     frame.isLogged = wantsSignals;
     if (frame.isLogged)
         beginSignals(number);
+}
+
+/// Whether a frame that has just begun takes the receiver from the one that it has locked onto.
+inline bool Wifi::captures(const Station& station, float milliwatts) const
+{
+    const auto others = static_cast<float>(antennas_[station.number].power - unitsOf(milliwatts));
+    return now_ - station.receivingSince <= settings_.captureNs &&
+           milliwatts >= captureRatio_ * (noiseMw_ + others / unitsPerMilliwatt);
 }
 
 /// A station receives the first frame that it senses. Of those that begin together, it takes the strongest.
@@ -57,19 +67,21 @@ inline LossCause Wifi::startReceiving(Station& station, std::int32_t frame, floa
 {
     if (station.sending)
         return LossCause::Sending;
-    if (station.receiving < 0)
+    if (station.receiving < 0 || captures(station, milliwatts))
         station.receivingSince = now_;
     else if (now_ - station.receivingSince > parameters_.ccaNs)
         return LossCause::BusyReceiving;
-    else if (milliwatts > frames_[station.receiving].listeners[station.listener].milliwatts)
-        stopReceiving(station, LossCause::Collision);
-    else
+    else if (milliwatts <= frames_[station.receiving].listeners[station.listener].milliwatts)
         return LossCause::Collision;
+    stopReceiving(station, LossCause::Collision);
     station.receiving = frame;
     station.listener = static_cast<std::int32_t>(frames_[frame].listeners.size());
-    const auto rate = static_cast<float>(frames_[frame].isAck ? ackRateMbps_ : settings_.rateMbps);
+    const bool isAck = frames_[frame].isAck;
+    const auto rate = static_cast<float>(isAck ? ackRateMbps_ : settings_.rateMbps);
+    const float signal = parameters_.frameErrors ? milliwatts * parameters_.bandwidthMhz / rate : milliwatts;
     Antenna& antenna = antennas_[station.number];
-    antenna = {antenna.power, unitsOf(milliwatts), now_, milliwatts * parameters_.bandwidthMhz / rate, 0};
+    antenna = {
+        antenna.power, unitsOf(milliwatts), now_, now_ + headerNs_, isAck ? &ackErrors_ : &dataErrors_, signal, 0, 0};
     return LossCause::None;
 }
 
@@ -77,18 +89,37 @@ inline void Wifi::stopReceiving(Station& station, LossCause cause)
 {
     if (station.receiving >= 0)
         frames_[std::exchange(station.receiving, -1)].listeners[station.listener].cause = cause;
-    antennas_[station.number].bitEnergy = 0;
+    antennas_[station.number].errors = nullptr;
 }
 
 /// A signal begins or ends. That closes a part of the frame that is being received, in which the SINR was constant.
 inline void Wifi::changePower(Antenna& antenna, std::int64_t change)
 {
-    if (antenna.bitEnergy > 0) {
+    if (antenna.errors) {
         const float interference = static_cast<float>(antenna.power - antenna.wanted) * (1 / unitsPerMilliwatt);
-        const float risk = errorRate_.risk(antenna.bitEnergy / (noiseMw_ + interference));
-        antenna.risk += risk * static_cast<float>(now_ - std::exchange(antenna.since, now_));
+        const float sinr = antenna.signal / (noiseMw_ + interference);
+        const std::int64_t border = std::clamp(antenna.dataFrom, antenna.since, now_);
+        antenna.headerRisk += headerErrors_.risk(sinr) * static_cast<float>(border - antenna.since);
+        antenna.dataRisk += antenna.errors->risk(sinr) * static_cast<float>(now_ - border);
+        antenna.since = now_;
     }
     antenna.power += change;
+}
+
+/// Puts the stations whose sum of signals crosses the sensing threshold into `crossed_`, and returns their count.
+inline std::size_t Wifi::changePowers(const Frame& frame, bool begins)
+{
+    const std::int64_t threshold = unitsOf(sensingMw_);
+    crossed_.resize(std::max(crossed_.size(), frame.signals.size()));
+    std::size_t count = 0;
+    for (const Signal& signal : frame.signals) {
+        Antenna& antenna = antennas_[signal.station];
+        const bool wasBusy = antenna.power >= threshold;
+        changePower(antenna, begins ? unitsOf(signal.milliwatts) : -unitsOf(signal.milliwatts));
+        crossed_[count] = signal.station;
+        count += wasBusy != (antenna.power >= threshold);
+    }
+    return parameters_.sensesEnergy ? count : 0;
 }
 
 void Wifi::endFrame(std::int32_t number)
@@ -96,8 +127,7 @@ void Wifi::endFrame(std::int32_t number)
     Frame& frame = frames_[number];
     if (frame.isLogged)
         endSignals(number);
-    for (const Signal& signal : frame.signals)
-        changePower(antennas_[signal.station], -unitsOf(signal.milliwatts));
+    const std::size_t crossed = changePowers(frame, false);
     for (Listener& listener : frame.listeners) {
         Station& station = stations_[listener.station];
         if (listener.cause == LossCause::None) {
@@ -109,8 +139,11 @@ void Wifi::endFrame(std::int32_t number)
                 station.deferUntil = std::max(station.deferUntil, now_ + parameters_.sifsNs + ackNs_);
         }
         deliver(frame, listener);
-        senseIdle(station);
+        if (!parameters_.sensesEnergy)
+            senseIdle(station);
     }
+    for (std::size_t i = 0; i < crossed; ++i)
+        senseIdle(stations_[crossed_[i]]);
     Station& sender = stations_[frame.packet.sender];
     sender.sending = false;
     senseIdle(sender);
@@ -122,9 +155,17 @@ inline LossCause Wifi::decode(const Frame& frame, const Listener& listener) cons
 {
     const Antenna& antenna = antennas_[listener.station];
     const float bearable = -logarithm2(RandomStream(frame.key ^ stations_[listener.station].key).uniform());
-    if (antenna.risk / static_cast<float>(frame.durationNs) <= bearable)
+    // The SIGNAL field stands for the whole preamble. A curve of frame errors takes the frame as one bit of data.
+    const std::int32_t bytes = frame.isAck ? parameters_.ackBytes : frame.packet.size + parameters_.headerBytes;
+    const float headerBits = parameters_.frameErrors ? 0 : signalFieldBits;
+    const float dataBits = parameters_.frameErrors ? 1 : static_cast<float>(dataFieldBits(bytes));
+    const float risk = headerBits * antenna.headerRisk / static_cast<float>(parameters_.preambleNs) +
+                       dataBits * antenna.dataRisk / static_cast<float>(frame.durationNs - headerNs_);
+    if (risk <= bearable)
         return LossCause::None;
-    return errorRate_.risk(antenna.bitEnergy / noiseMw_) <= bearable ? LossCause::Collision : LossCause::TooWeak;
+    const float snr = antenna.signal / noiseMw_;
+    const float riskAlone = headerBits * headerErrors_.risk(snr) + dataBits * antenna.errors->risk(snr);
+    return riskAlone <= bearable ? LossCause::Collision : LossCause::TooWeak;
 }
 
 inline void Wifi::deliver(const Frame& frame, const Listener& listener)
@@ -167,7 +208,7 @@ inline void Wifi::deliver(const Frame& frame, const Listener& listener)
 
 inline void Wifi::senseBusy(Station& station)
 {
-    if (station.framesSensed++ > 0)
+    if (station.busyCount++ > 0)
         return;
     station.busySince = now_;
     station.edca.pause(now_ + parameters_.ccaNs);
@@ -177,7 +218,7 @@ inline void Wifi::senseBusy(Station& station)
 
 inline void Wifi::senseIdle(Station& station)
 {
-    if (--station.framesSensed > 0)
+    if (--station.busyCount > 0)
         return;
     station.busyTotal += now_ - station.busySince;
     station.edca.resume(std::max(now_, station.deferUntil));

@@ -16,18 +16,27 @@ double ackRateFor(const std::vector<double>& basicRatesMbps, double dataRateMbps
     return found;
 }
 
+ErrorRate errorsAt(const WifiParameters& parameters, double rateMbps)
+{
+    return parameters.frameErrors ? ErrorRate(*parameters.frameErrors) : ErrorRate(parameters.modes.at(rateMbps));
+}
+
 }  // namespace
 
 Wifi::Wifi(const WifiParameters& parameters, const WifiSettings& settings, std::shared_ptr<Channel> channel)
     : parameters_(parameters),
       settings_(settings),
       channel_(std::move(channel)),
-      errorRate_(parameters.frameErrors),
       ackRateMbps_(ackRateFor(parameters.basicRatesMbps, settings.rateMbps)),
+      headerErrors_(errorsAt(parameters, parameters.basicRatesMbps.front())),
+      dataErrors_(errorsAt(parameters, settings.rateMbps)),
+      ackErrors_(errorsAt(parameters, ackRateMbps_)),
+      headerNs_(parameters.frameErrors ? 0 : parameters.preambleNs),
       ackNs_(parameters.airtimeNs(parameters.ackBytes, ackRateMbps_)),
       slowestAckNs_(parameters.airtimeNs(parameters.ackBytes, parameters.basicRatesMbps.front())),
       sensingMw_(fromDecibels(settings.sensingDbm)),
-      noiseMw_(fromDecibels(settings.noiseDbm))
+      noiseMw_(fromDecibels(settings.noiseDbm)),
+      captureRatio_(fromDecibels(settings.captureDb))
 {
 }
 
@@ -110,7 +119,7 @@ std::vector<std::int64_t> Wifi::endWindow(std::int64_t now)
     std::vector<std::int64_t> busy;
     for (Station& station : stations_) {
         dropOld(station, now);  // a queue that never wins the medium must not hold its packets for ever
-        if (station.framesSensed > 0)
+        if (station.busyCount > 0)
             station.busyTotal += now - std::exchange(station.busySince, now);
         busy.push_back(std::exchange(station.busyTotal, 0));
     }

@@ -87,17 +87,18 @@ private:
     };
 
     /// What a station's antenna gets, and how the frame that it receives has fared so far.
-    struct alignas(32) Antenna {
+    struct alignas(64) Antenna {
         std::int64_t power = 0;  // of all signals. Whole numbers add and subtract with no error left over
         std::int64_t wanted = 0;  // the part that is the frame's
-        std::int64_t since = 0;
-        float bitEnergy = 0;  // the frame's power, times the bandwidth over the rate; 0 if it receives none
-        float risk = 0;  // summed over the nanoseconds before `since`
+        std::int64_t since = 0, dataFrom = 0;
+        const ErrorRate* errors = nullptr;  // of the frame's data; none if it receives no frame
+        float signal = 0;  // the frame's power, or for a curve against Eb/N0, times the bandwidth over the rate
+        float headerRisk = 0, dataRisk = 0;  // summed over the nanoseconds before `since`
     };
 
     /// What each frame in range touches comes first, so that it lies in two cache lines.
     struct alignas(64) Station {
-        int framesSensed = 0;  // its own included
+        int busyCount = 0;  // its own frame, and the energy or each frame that it senses
         bool present = false, sending = false, acknowledged = false;
         std::int32_t number = 0;
         std::int32_t receiving = -1, listener = 0;  // a frame, and its own place among that frame's listeners
@@ -138,9 +139,11 @@ private:
 
     // phy.cc: a frame on air, and who senses and receives it.
     void startFrame(Station& sender, const SendRow& packet, bool isAck);
+    bool captures(const Station& station, float milliwatts) const;
     LossCause startReceiving(Station& station, std::int32_t frame, float milliwatts);
     void stopReceiving(Station& station, LossCause cause);
     void changePower(Antenna& antenna, std::int64_t change);
+    std::size_t changePowers(const Frame& frame, bool begins);
     void endFrame(std::int32_t number);
     LossCause decode(const Frame& frame, const Listener& listener) const;
     void deliver(const Frame& frame, const Listener& listener);
@@ -154,15 +157,17 @@ private:
     WifiParameters parameters_;
     WifiSettings settings_;
     std::shared_ptr<Channel> channel_;
-    ErrorRate errorRate_;
     double ackRateMbps_;
+    ErrorRate headerErrors_, dataErrors_, ackErrors_;
+    std::int64_t headerNs_;  // the part of a frame that has the errors of the header
     std::int64_t ackNs_, slowestAckNs_;
-    float sensingMw_, noiseMw_;
+    float sensingMw_, noiseMw_, captureRatio_;
     std::int64_t now_ = 0, until_ = 0, delay_ = 0;
     bool finished_ = false;
     // A step's packets come all at once. They wait apart, so that the other queue stays short.
     std::priority_queue<Event> events_, handOvers_;
     std::vector<Signal> sensed_;
+    std::vector<std::uint32_t> crossed_;
     std::vector<Station> stations_;
     std::vector<Antenna> antennas_;
     PeakPowers peaks_;

@@ -74,15 +74,15 @@ def test_a_neighbour_that_was_silent_for_over_ten_seconds_is_new():
 
 
 def test_latency_and_busy_ratio():
-    """Frames of 30 and 720 bytes take 120 µs and 1,040 µs."""
+    """Frames of 30 and 720 bytes take 136 µs and 1,056 µs."""
     plan = [send(MS, "a", 30), send(20 * MS, "a", 30), send(150 * MS, "b", 720)]
     found = exchange({"a": 0, "b": 10, "far": 5000}, plan, duration_s=0.2).results
     assert np.array(rows(found.latency, *found.latency)) == pytest.approx(
-        np.array([(120e-6, 2, 2 / 3), (1040e-6, 1, 1)])
+        np.array([(136e-6, 2, 2 / 3), (1056e-6, 1, 1)])
     )
-    expected = [(0.1, 3, 0.0016, 0.0024), (0.2, 3, 0.0104 * 2 / 3, 0.0104)]
+    expected = [(0.1, 3, 0.00272 * 2 / 3, 0.00272), (0.2, 3, 0.01056 * 2 / 3, 0.01056)]
     assert np.array(rows(found.busy, *found.busy)) == pytest.approx(np.array(expected))
-    assert found.summary["busy_ratio"] == pytest.approx(0.0128 / 3)
+    assert found.summary["busy_ratio"] == pytest.approx(0.01328 / 3)
 
 
 def test_what_behaviours_record_stays_text_in_a_spreadsheet(tmp_path):

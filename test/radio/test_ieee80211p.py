@@ -18,7 +18,7 @@ NEAR = {"a": 0, "b": 20}
 
 
 def frame(size=190, rate=6):
-    return 40 * US + round(8000 * (size + 30) / rate)
+    return (40 + 8 * math.ceil((16 + 8 * (size + 38) + 6) / (8 * rate))) * US
 
 
 def every(period_ns, count, *sends):
@@ -64,7 +64,8 @@ def test_path_loss(radio, loss):
 
 def test_shadowing_is_normal_in_decibels_and_new_for_each_receiver():
     plan = every(400 * US, 2000, send(MS, "a", 0))
-    heard = exchange({"a": 0, "b": 20, "c": -20}, plan, radio={"shadowing_db": 3}).heard
+    radio = {"shadowing_db": 3, "shadowing_distance_m": 0}
+    heard = exchange({"a": 0, "b": 20, "c": -20}, plan, radio=radio).heard
     by_packet = {
         (reception.packet_id, reception.receiver): reception.rssi_dbm for reception in heard
     }
@@ -89,10 +90,10 @@ def test_nakagami_fading_keeps_the_mean_power_and_has_a_variance_of_one_over_m(s
 
 
 @pytest.mark.parametrize(("eb_n0", "errors"), [(4.9, 1), (7.5, 0.7), (10, 0.4), (15, 0.015)])
-def test_the_error_rate_is_the_published_table(eb_n0, errors):
+def test_the_papers_error_rate_is_its_table(eb_n0, errors):
     power = eb_n0 - 10 * math.log10(10 / 6) - 95 + winner(20)
     plan = every(400 * US, 2000, send(MS, "a", 0, power_dbm=power))
-    found = exchange(NEAR, plan, radio={"sensing_dbm": -100})
+    found = exchange(NEAR, plan, radio={"sensing_dbm": -100, "phy": "sepulcre2022"})
     assert 1 - len(found.heard) / 2000 == pytest.approx(errors, abs=0.03)
     assert found.losses == {"too_weak": 2000 - len(found.heard)}
 
@@ -162,7 +163,7 @@ def test_a_strong_frame_survives_a_weak_one():
 
 
 def test_interference_that_is_too_weak_to_sense_adds_up():
-    """One interferer leaves an Eb/N0 of 10 dB, and four leave 4.5 dB."""
+    """One interferer leaves an SINR of 7.8 dB, and four leave 2.3 dB. QPSK needs about 6 dB."""
     around = {"w": (-300, 0), "n": (0, 300), "s": (0, -300), "e": (300, 0)}
 
     def received(interferers):
@@ -173,7 +174,7 @@ def test_interference_that_is_too_weak_to_sense_adds_up():
             "ab"
         )
 
-    assert received("") > 195 > 140 > received("w") > 100
+    assert received("w") > 195
     assert received("wnse") == 0
 
 
@@ -182,7 +183,7 @@ def test_a_unicast_is_acknowledged_and_heard_only_by_its_receiver():
     assert found.pairs == ["ab"]
     assert found.results.summary["pairs"] == 1
     assert found.results.summary["busy_ratio"] * 100 * MS == pytest.approx(
-        frame() + frame(-16), abs=20
+        frame() + 64 * US, abs=20
     )
 
 
@@ -195,7 +196,7 @@ def test_a_unicast_that_is_not_acknowledged_is_tried_seven_times(receiver):
 
 
 def test_retries_deliver_a_unicast_once_over_a_poor_link():
-    power = 10 - 10 * math.log10(10 / 6) - 95 + winner(20)  # 40% of the frames are lost
+    power = 5.96 - 95 + winner(20)  # by the NIST model, 40% of the frames are lost
     plan = every(20 * MS, 400, send(MS, "a", receiver="b", power_dbm=power))
     heard = exchange(NEAR, plan, radio={"sensing_dbm": -100}, duration_s=9).heard
     assert len({reception.packet_id for reception in heard}) == len(heard) >= 397
@@ -297,7 +298,7 @@ def test_a_behaviour_reads_the_busy_ratio_of_the_last_window():
                 at((n + 1) * MS, lambda: self.send_packet(bytes(190)))
 
     exchange(NEAR, [], behaviours={"reader": {"use": Reader, "ids": "a"}}, timestep=1)
-    assert read == pytest.approx([0, 0.1, 0.1, 0], abs=1e-6)
+    assert read == pytest.approx([0, 0.1056, 0.1056, 0], abs=1e-6)
 
 
 def crowd(order=1, **keys):
@@ -319,4 +320,6 @@ def test_the_seed_and_the_ids_decide_and_not_the_order_or_the_thread(radio):
 
 
 def test_the_random_numbers_are_the_same_on_every_platform():
-    assert study.run(crowd(radio={"nakagami_m": 1})).fingerprint == "6eab469d222db8c1"
+    paper = study.run(crowd(radio={"nakagami_m": 1, "preset": "sepulcre2022"}))
+    assert paper.fingerprint == "6eab469d222db8c1"
+    assert study.run(crowd(radio={"nakagami_m": 1, "rate_mbps": 18})).fingerprint == "4379e2049f185ab7"

@@ -91,5 +91,7 @@ def test_sensing_avoids_most_collisions():
 
 def test_the_range_is_that_of_the_published_channel():
     """At 20 dBm, WINNER+ B1 falls to -90.5 dBm at 472 m."""
-    found = sidelink({"a": 0, "b": 470, "c": -474}, every(100, 9), power_dbm=20)
+    found = sidelink(
+        {"a": 0, "b": 470, "c": -474}, every(100, 9), power_dbm=20, preset="gonzalez2019"
+    )
     assert set(found.pairs) == {"ab"}

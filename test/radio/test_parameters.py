@@ -3,7 +3,7 @@
 import pytest
 
 from ers_bridge.radio import IEEE_80211P
-from ers_bridge.radio.builtin import _ieee80211p
+from ers_bridge.radio.builtin._ieee80211p import PHYS
 from ers_bridge.radio.builtin._ltev2x import LTE_V2X
 from support.scenarios import MS, US, exchange, send
 
@@ -16,10 +16,11 @@ def test_wifi_takes_its_times_and_its_header_from_the_set(monkeypatch):
         slot_ns=9 * US,
         sifs_ns=16 * US,
         preamble_ns=20 * US,
-        header_bytes=50,
+        symbol_ns=4 * US,
+        header_bytes=47,
         categories=[fixed_backoff] * 4,
     )
-    monkeypatch.setattr(_ieee80211p, "IEEE_80211P", wide)
+    monkeypatch.setitem(PHYS, "standard", wide)
     first, second = exchange(NEAR, [send(MS, "a", 100)] * 2).heard
     assert first.arrived_ns == MS + (20 + 200) * US
     assert second.arrived_ns - first.arrived_ns == (16 + 3 * 9 + 20 + 200) * US

@@ -69,7 +69,7 @@ def scenario(tmp_path):
         ("radio: {wall_db: 3}", "no effect without radio.buildings"),
         ("radio: {antenna_height_m: 0.2}", "must be more than radio.environment_height_m"),
         ("equipped: 50", "equipped must be from 0 to 1, not 50"),
-        ("version: 2", "has version 2, and this release reads 1"),
+        ("version: 3", "has version 3, and this release reads 1 to 2"),
         ("seed: 1\nseed: 2", 'duplicate key "seed"'),
         ("seed: [1", "is no valid YAML"),
         ("seed: !!python/object/apply:os.getpid []", "is no valid YAML"),

@@ -18,7 +18,7 @@ from ers_bridge.vehicles import (
 from support.chatter import chatterer, on_one_event_list
 from support.scenarios import MS, US, at, exchange, relay_times, rows, send, standing, write_trace
 
-FRAME = 40 * US + round(8000 * 220 / 6)
+FRAME = 352 * US
 
 
 @pytest.mark.parametrize("timestep", [0.1, 0.01, 1 / 30])
@@ -177,7 +177,7 @@ def test_periodic_beacons_fill_a_neighbour_table():
     found = exchange({"a": 0, "b": 9}, [], behaviours=behaviours, duration_s=5)
     assert known == {"a": {"b": 9}, "b": {"a": 0}}
     assert found.results.summary["packets"]["offered"] == pytest.approx(40, abs=2)
-    assert rows(found.results.latency, "latency_s") == [(pytest.approx(160e-6),)]
+    assert rows(found.results.latency, "latency_s") == [(pytest.approx(176e-6),)]
 
 
 def test_only_the_farthest_receiver_forwards_a_warning():

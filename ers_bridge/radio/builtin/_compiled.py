@@ -15,6 +15,8 @@ from .._seam import AIRED, ARRIVAL, BUSY_WINDOW_NS, LOSS, SIGNAL, UNSENT, Outcom
 
 # In 802.11p a packet waits at most 512 ms, and the queues are swept in each busy window.
 _KEEP_S = 0.8
+# The papers give all antennas one height, and draw the shadowing anew for each frame.
+PAPERS_CHANNEL = {"shadowing_distance_m": 0.0, "height_from_z": False}
 
 
 class CompiledModel(ChannelRadio):

@@ -30,6 +30,7 @@ _STATION = np.dtype([("key", "u8"), ("sent", "u8"), ("listening", "u8"), ("prese
 
 @dataclass(frozen=True)
 class Ideal(RadioModel):
+    name = "ideal radio"
     airtime = NOMINAL_AIRTIME
 
     range_m: float = setting(500.0, "A broadcast is for all within this distance.", limits=(0, 1e9))

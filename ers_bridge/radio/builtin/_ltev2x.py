@@ -8,7 +8,7 @@ from typing import ClassVar, NamedTuple
 from ...core import setting
 from .._model import Surroundings
 from .._wifi import ErrorCurve
-from ._compiled import CompiledModel, CompiledRadio
+from ._compiled import PAPERS_CHANNEL, CompiledModel, CompiledRadio
 
 
 class SidelinkParameters(NamedTuple):
@@ -57,7 +57,9 @@ LTE_V2X = {layout.subchannels: layout for layout in (_TWO, _FOUR)}
 
 @dataclass(frozen=True)
 class LteV2x(CompiledModel):
-    defaults: ClassVar = {"sensing_dbm": -90.5, "frequency_ghz": 5.91, "environment_height_m": 0.0}
+    name = "LTE-V2X"
+    defaults: ClassVar = {"sensing_dbm": -90.5, "frequency_ghz": 5.91}
+    presets: ClassVar = {"gonzalez2019": {**PAPERS_CHANNEL, "environment_height_m": 0.0}}
 
     subchannels: int = setting(4, "How many share the 10 MHz.", choices=tuple(LTE_V2X))
     reservation_ms: int = setting(
@@ -71,7 +73,7 @@ class LteV2x(CompiledModel):
 
     @property
     def title(self) -> str:
-        return f"LTE-V2X at {self.power_dbm:g} dBm, with {self.subchannels} subchannels"
+        return f"{self.name} at {self.power_dbm:g} dBm, with {self.subchannels} subchannels"
 
     @property
     def packet_noise_dbm(self) -> float:
