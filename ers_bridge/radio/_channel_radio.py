@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 
@@ -20,9 +19,6 @@ _POWERS = {"type": "object", "additionalProperties": _POWER}
 
 @dataclass(frozen=True)
 class ChannelRadio(ChannelSettings, RadioModel):
-    # The groups of the channel's keys that it honours, if not all.
-    channel_groups: ClassVar[tuple[str, ...] | None] = None
-
     power_dbm: float = setting(23.0, "The transmit power.", limits=POWER_LIMITS_DBM)
     power_by_type: Mapping[str, float] = setting(
         {}, "Other powers by type or pattern, such as {rsu: 33}.", shape=_POWERS
@@ -35,15 +31,6 @@ class ChannelRadio(ChannelSettings, RadioModel):
     )
     noise_dbm: float = setting(-95.0, "The noise in 10 MHz.", limits=(-120, 0))
     frequency_ghz: float = setting(5.89, "The carrier frequency.", limits=(0.1, 100))
-
-    @classmethod
-    def honoured_rows(cls) -> dict[str, Setting]:
-        groups, channel = cls.channel_groups, ChannelSettings.rows()
-        return {
-            key: row
-            for key, row in super().honoured_rows().items()
-            if groups is None or key not in channel or row.where in groups
-        }
 
     @property
     def channel(self) -> ChannelSettings:

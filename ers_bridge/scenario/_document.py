@@ -146,7 +146,7 @@ def _typed(value: Any, schema: Mapping[str, Any], path: str, budget: Iterator[in
         value = value.text if wanted == "string" else value.value
     if isinstance(value, os.PathLike):
         value = os.fspath(value)
-    if isinstance(value, type) and path.endswith(".use."):
+    if isinstance(value, type) and path.endswith((".use.", "its.dcc.")):
         return ClassName(value)
     if wanted == "number" and isinstance(value, str):
         value = as_number(value)

@@ -322,4 +322,6 @@ def test_the_seed_and_the_ids_decide_and_not_the_order_or_the_thread(radio):
 def test_the_random_numbers_are_the_same_on_every_platform():
     paper = study.run(crowd(radio={"nakagami_m": 1, "preset": "sepulcre2022"}))
     assert paper.fingerprint == "6eab469d222db8c1"
-    assert study.run(crowd(radio={"nakagami_m": 1, "rate_mbps": 18})).fingerprint == "4379e2049f185ab7"
+    assert (
+        study.run(crowd(radio={"nakagami_m": 1, "rate_mbps": 18})).fingerprint == "4379e2049f185ab7"
+    )
