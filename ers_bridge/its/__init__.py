@@ -1,7 +1,7 @@
 """ETSI's messages, their services and congestion control. See docs/models/its.md."""
 
 from ._cam import CamService
-from ._cpm import CpmService
+from ._cpm import CpmService, Track
 from ._denm import DenmService
 from ._earth import Earth as Earth, Projection as Projection
 from ._geonet import (
@@ -33,4 +33,5 @@ __all__ = [
     "PerceivedObject",
     "Sensor",
     "Service",
+    "Track",
 ]

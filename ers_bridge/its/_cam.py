@@ -34,16 +34,26 @@ class CamService(Service):
             self._timing = CamTiming()
         schedule_local_event(self.random.randrange(CHECK_NS), self._timer)
 
+    def is_cam_due(self, last: Pose, elapsed_s: float) -> bool:
+        """Tell whether to send now. `last` is the pose in the last CAM, `elapsed_s` ago.
+
+        Override it for a rule of your own. It is asked at least every 0.1 s from the first CAM on,
+        whenever congestion control allows one. This one is the standard's (6.1.3).
+        """
+        return self._timing.is_due(now(), self.pose)
+
     def _check(self) -> None:
         pose, timing = self.pose, self._timing
         self._follow(pose)
         # Congestion control sets the shortest interval.
         shortest_ns = min(max(self._station.gate.interval_ns, CHECK_NS), LONGEST_NS)
         early_ns = timing.sent_ns + shortest_ns - now()
-        if early_ns <= 0 and timing.take(now(), pose):
+        elapsed_s = (now() - timing.sent_ns) / 1e9
+        if early_ns <= 0 and (timing.pose is None or self.is_cam_due(timing.pose, elapsed_s)):
+            timing.note_sent(now(), pose)
             self._send(pose)
         due_ns = early_ns if early_ns > 0 else timing.due_ns - now()
-        schedule_local_event(min(due_ns, CHECK_NS), self._timer)
+        schedule_local_event(due_ns if 0 < due_ns < CHECK_NS else CHECK_NS, self._timer)
 
     def _follow(self, pose: Pose) -> None:
         time_ns, station = self._vehicle.world.poses_ns, self._station

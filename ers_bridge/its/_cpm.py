@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import cmath
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ..core import Pose
@@ -28,14 +29,21 @@ _MOST_SEGMENTS, _MOST_OBJECTS, _OLDEST_MS = 8, 255, 1500
 _BYTES_OF_AN_OBJECT, _BYTES_BESIDE_THE_OBJECTS = 28, 100  # at most, with the frame's headers
 
 
-@dataclass(slots=True)
-class _Track:
-    number: int
-    first_ns: int
-    pose: Pose
+@dataclass(slots=True, eq=False)
+class Track:
+    """A vehicle that a CpmService's sensor sees. One that was out of sight starts a new track."""
+
+    vehicle_id: str
+    object_id: int
+    """Its number in this station's CPMs."""
     station_type: int
+    size: tuple[float, float, float]
+    first_seen_ns: int
+    pose: Pose
     sent_pose: Pose | None = None
+    """Its pose in this station's last CPM that had it, or None if none had."""
     sent_ns: int = 0
+    """When that CPM was made."""
 
 
 class CpmService(Service):
@@ -56,7 +64,7 @@ class CpmService(Service):
         if self._segment_objects < 1:
             raise ValueError(f"most_bytes is {most_bytes}, which leaves no room for an object")
         self._range_m, self._view_rad = range_m, math.radians(field_of_view_deg)
-        self._tracks: dict[Vehicle, _Track] = {}
+        self._tracks: dict[Vehicle, Track] = {}
         self._count = 0
         self._sensor_ns = -LONGEST_NS
 
@@ -64,6 +72,26 @@ class CpmService(Service):
         self._timer = Callback(self._check)
         self._scene = self._vehicle.world.part(Scene)
         schedule_local_event(self.random.randrange(CHECK_NS), self._timer)
+
+    def select_objects(self, tracks: list[Track]) -> Iterable[Track]:
+        """Return the tracks that the next CPM includes, the most important first.
+
+        Override it for a rule of your own. This one is the standard's (6.1.2.3): pedestrians and
+        cyclists are due by time, and others as for a CAM.
+        """
+        time_ns, vulnerable, due = now(), [], []
+        for track in tracks:
+            if track.station_type in (PEDESTRIAN, CYCLIST):
+                vulnerable.append(track)
+            elif (
+                not track.sent_pose
+                or time_ns - track.sent_ns >= LONGEST_NS
+                or has_changed(track.pose, track.sent_pose)
+            ):
+                due.append(track)
+        oldest_ns = min((track.sent_ns for track in vulnerable if track.sent_pose), default=time_ns)
+        are_due = time_ns - oldest_ns >= _VULNERABLE_NS
+        return [track for track in vulnerable if are_due or not track.sent_pose] + due
 
     def _check(self) -> None:
         interval_ns = min(max(self._station.gate.interval_ns, CHECK_NS), LONGEST_NS)
@@ -80,26 +108,19 @@ class CpmService(Service):
             pose = Pose._make(row.tolist())
             if not (track := before.get(vehicle)):
                 self._count = (self._count + 1) % 2**16
-                track = _Track(self._count, now(), pose, self._station.stations.type_of(vehicle))
+                kind = self._station.stations.type_of(vehicle)
+                track = Track(vehicle.id, self._count, kind, vehicle.size, now(), pose)
             track.pose, self._tracks[vehicle] = pose, track
 
-    def _due(self) -> list[Vehicle]:
-        """Choose the objects (6.1.2.3): pedestrians and cyclists by time, others as for a CAM."""
-        time_ns, vulnerable, due = now(), [], []
-        for vehicle, track in self._tracks.items():
-            if track.station_type in (PEDESTRIAN, CYCLIST):
-                vulnerable.append(vehicle)
-            elif (
-                not track.sent_pose
-                or time_ns - track.sent_ns >= LONGEST_NS
-                or has_changed(track.pose, track.sent_pose)
-            ):
-                due.append(vehicle)
-        times = [self._tracks[user].sent_ns for user in vulnerable if self._tracks[user].sent_pose]
-        are_due = time_ns - min(times, default=time_ns) >= _VULNERABLE_NS
-        return [user for user in vulnerable if are_due or not self._tracks[user].sent_pose] + due
+    def _due(self) -> list[Track]:
+        selected = self.select_objects(list(self._tracks.values()))
+        if isinstance(selected, Iterable):
+            due = list(dict.fromkeys(selected))
+            if set(self._tracks.values()).issuperset(due):
+                return due
+        raise TypeError(f"select_objects() must return some of its tracks, not {selected!r:.80}")
 
-    def _send(self, due: list[Vehicle], *, has_sensor: bool) -> None:
+    def _send(self, due: list[Track], *, has_sensor: bool) -> None:
         station, pose, sensor = self._station, self.pose, None
         latitude, longitude, altitude, heading = station.fix
         # A CPM's axes are the earth's east and north, which a map's x and y are only near to.
@@ -120,25 +141,24 @@ class CpmService(Service):
                 heading=None if station.type == ROADSIDE_UNIT else heading,
                 sensor=sensor if number == 1 else None,
                 perceived=min(len(self._tracks), _MOST_OBJECTS) if part else 0,
-                objects=tuple(self._include(vehicle, pose, turn) for vehicle in part),
+                objects=tuple(self._include(track, pose, turn) for track in part),
                 segment=(number, len(parts)) if len(parts) > 1 else None,
             )
-            station.send(cpm, (Cpm, number), subjects=tuple(vehicle.id for vehicle in part))
+            station.send(cpm, (Cpm, number), subjects=tuple(track.vehicle_id for track in part))
 
-    def _include(self, vehicle: Vehicle, own: Pose, turn: float) -> PerceivedObject:
-        track = self._tracks[vehicle]
+    def _include(self, track: Track, own: Pose, turn: float) -> PerceivedObject:
         track.sent_pose, track.sent_ns = (pose := track.pose), now()
         offset = complex(pose.x - own.x, pose.y - own.y) * cmath.rect(1, -turn)
         return PerceivedObject(
-            track.number,
+            track.object_id,
             round(100 * offset.real),
             round(100 * offset.imag),
             speed_of(pose.speed_mps),
             _angle(pose.yaw - turn + (math.pi if pose.speed_mps < 0 else 0)),
             _angle(pose.yaw - turn),
-            tenths(vehicle.size[0], NO_DIMENSION),
-            tenths(vehicle.size[1], NO_DIMENSION),
-            min((now() - track.first_ns) // 10**6, _OLDEST_MS),
+            tenths(track.size[0], NO_DIMENSION),
+            tenths(track.size[1], NO_DIMENSION),
+            min((now() - track.first_seen_ns) // 10**6, _OLDEST_MS),
             track.station_type,
         )
 

@@ -42,7 +42,8 @@ class AwarenessBeacon(Behaviour):
 
     def _check(self) -> None:
         time_ns, pose, timing = now(), self.pose, self._timing
-        if timing.take(time_ns, pose):
+        if timing.is_due(time_ns, pose):
+            timing.note_sent(time_ns, pose)
             payload = beacon_payload(pose, self.payload_bytes)
             self.send_packet(payload, channel=AWARENESS_CHANNEL, priority=self.priority)
         self.watch_movement(

@@ -36,16 +36,14 @@ class CamTiming:
         """When the next message is due, unless the vehicle moves enough before then."""
         return self.sent_ns + self._interval_ns
 
-    def take(self, time_ns: int, pose: Pose) -> bool:
-        """Tell whether a message is due now. If so, it counts as sent."""
-        elapsed_ns, last = time_ns - self.sent_ns, self.pose
-        if last and has_changed(pose, last):
-            self._interval_ns, self._repeats = min(elapsed_ns, self._longest_ns), 0
-        elif elapsed_ns >= self._interval_ns:
+    def is_due(self, time_ns: int, pose: Pose) -> bool:
+        return time_ns >= self.due_ns or bool(self.pose and has_changed(pose, self.pose))
+
+    def note_sent(self, time_ns: int, pose: Pose) -> None:
+        if self.pose and has_changed(pose, self.pose):
+            self._interval_ns, self._repeats = min(time_ns - self.sent_ns, self._longest_ns), 0
+        else:
             self._repeats += 1
             if self._repeats >= _SHORTENED_REPEATS:
                 self._interval_ns = self._longest_ns
-        else:
-            return False
         self.pose, self.sent_ns = pose, time_ns
-        return True
