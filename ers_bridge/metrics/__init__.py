@@ -5,4 +5,4 @@ from ._links import DIRECTIONS as DIRECTIONS
 from ._measure import Measure as Measure
 from ._measurements import METRICS as METRICS, Measurements as Measurements
 from ._metric import Context as Context, Metric as Metric
-from ._records import Records as Records
+from ._records import Records as Records, read_records as read_records

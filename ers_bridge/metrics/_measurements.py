@@ -62,6 +62,8 @@ class Measurements(Observer):
     def close(self) -> None:
         if self._starts_step or self._records:
             self._show(None)
+        for metric in self.metrics:
+            metric.finish()
 
     def table_names(self) -> list[str]:
         return [name for metric in self.metrics for name in metric.table_names]

@@ -43,6 +43,9 @@ class Metric:
     def add(self, table: JoinedTable) -> None:
         raise NotImplementedError
 
+    def finish(self) -> None:
+        """The last table has come."""
+
     def tables(self) -> dict[str, Columns]:
         """Those that are not in `table_names` are only for the report's charts."""
         return {}

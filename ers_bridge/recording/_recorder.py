@@ -57,7 +57,8 @@ class Recorder(Observer):
 
     def on_records(self, records: list[Record]) -> None:
         rows = [
-            (ns, who, name.encode(errors="replace").decode(), x) for ns, who, name, x in records
+            (ns, who, name.encode(errors="replace").decode(), *rest)
+            for ns, who, name, *rest in records
         ]
         self._write_json(layout.RECORDS, rows)
 

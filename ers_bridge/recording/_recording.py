@@ -182,8 +182,9 @@ def _step(
 
 
 def _record(row: list[Any]) -> Record:
-    time_ns, vehicle, name, value = row
-    return time_ns, vehicle, name, math.nan if value is None else float(value)
+    time_ns, vehicle, name, value, *tags = row
+    record = time_ns, vehicle, name, math.nan if value is None else float(value)
+    return (*record, tags[0]) if tags else record
 
 
 def _fields(data: bytes, topic: str) -> dict[str, Any]:

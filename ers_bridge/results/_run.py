@@ -101,7 +101,7 @@ class _MeasuredRun:
         with folder.staging([*names, *_further_files(loaded.scenario)], self._read_before):
             folder.write("scenario.yaml", SCENARIO_HEAD + dump_yaml(document))
             part = stage / "metrics.csv.part"
-            with part.open("w", encoding="utf-8", errors="replace", newline="") as file:
+            with part.open("w+", encoding="utf-8", errors="replace", newline="") as file:
                 summary = self._simulate(file, stage)
             records_hash = sha256(part.rename(stage / "metrics.csv"))
             tables = self._measurements.tables()

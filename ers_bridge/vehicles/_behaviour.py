@@ -12,6 +12,7 @@ from typing import TypeVar
 from ..core import BridgeError, Pose
 from ..ers import EventKey, SyncEvent, current_submodel, now
 from ..radio import POWER_LIMITS_DBM, Reception
+from ._tags import plain_tags
 from ._timers import Timer
 from ._vehicle import Vehicle
 
@@ -135,12 +136,16 @@ class Behaviour:
         vehicle.channels = {**vehicle.channels, self._number: frozenset(channels)}
         vehicle.world.changed_listeners[vehicle.id] = vehicle
 
-    def record(self, name: str, value: float) -> None:
-        """Add a row to the results' metrics.csv, with the time and the vehicle."""
+    def record(self, name: str, value: float, **tags: str | float | None) -> None:
+        """Add a row to the results' metrics.csv, with the time and the vehicle.
+
+        Each tag is a column of its own, and holds a text or a number.
+        """
         if not (isinstance(name, str) and hasattr(value, "__float__")):
             raise TypeError(f"record() takes a name and a number, not {name!r} and {value!r}")
         vehicle = self._vehicle
-        vehicle.world.records.append((now(), vehicle.id, name, float(value)))
+        row = now(), vehicle.id, name, float(value)
+        vehicle.world.records.append((*row, plain_tags(tags)) if tags else row)
 
     def send_packet(
         self,

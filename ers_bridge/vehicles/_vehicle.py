@@ -14,7 +14,9 @@ from ..ers import EventKey, Model, Simulator, SyncEvent, now, schedule_sync_even
 from ..radio import Inbox, Outbox, Packet, Payload
 from ._watch import Watch
 
-Record = tuple[int, str, str, float]  # a time, a vehicle, a name and a value
+Tags = dict[str, str | float | None]
+# A time, a vehicle, a name and a value, and the tags only if there are any.
+Record = tuple[int, str, str, float] | tuple[int, str, str, float, Tags]
 _Part = TypeVar("_Part")
 
 
