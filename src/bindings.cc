@@ -4,6 +4,7 @@
 #include <pybind11/stl.h>
 
 #include "channel/channel.h"
+#include "metrics/link_ages.h"
 #include "scan.h"
 #include "sidelink/sidelink.h"
 #include "wifi/wifi.h"
@@ -278,6 +279,23 @@ PYBIND11_MODULE(_native, module)
 {
     using namespace py::literals;
     module.def("columns", columns, "Return the offset after the vehicles, their columns, and two widths; or None.");
+
+    py::class_<Layout>(module, "Layout")
+        .def(py::init([](std::int64_t start, std::string_view placements, std::string_view measured,
+                         std::string_view hearers) {
+            return Layout(start, rowsOf<Placement>(placements), rowsOf<char>(measured), rowsOf<std::int32_t>(hearers));
+        }));
+
+    py::class_<LinkAges>(module, "LinkAges")
+        .def(py::init([](double bin, double most, int bins, std::int64_t after, std::int64_t stale, int bits) {
+                 return LinkAges({bin, most, bins, after, stale, bits});
+             }),
+             "bin_m"_a, "max_m"_a, "bins"_a, "after_ns"_a, "stale_ns"_a, "bits"_a)
+        .def("copy", [](const LinkAges& ages) { return ages; })
+        .def("add", [](LinkAges& ages, const Layout& layout,
+                       std::string_view events) { ages.add(layout, rowsOf<LinkEvent>(events)); })
+        .def("finish", &LinkAges::finish)
+        .def("figures", &LinkAges::figures);
 
     py::class_<Buildings>(module, "Buildings")
         .def(py::init(&buildingsOf))

@@ -110,9 +110,10 @@ def test_a_recording_is_served_whole(processes):
 def test_the_report_of_a_runs_recording_has_the_runs_figures():
     summary = json.loads((SECOND / "results/summary.json").read_text())
     figures = MeasuredRecording(SECOND / "results/recording").figures
-    shared = figures.keys() & summary.keys() - {"metrics"}
-    assert {"pdr", "pairs_beyond_max_m", "age_mean_s", "busy_ratio"} <= shared
+    shared = figures.keys() & summary.keys() - {"metrics", "age_mean_s", "age_p95_s"}
+    assert {"pdr", "pairs_beyond_max_m", "gap_mean_s", "busy_ratio"} <= shared
     assert {key: figures[key] for key in shared} == {key: summary[key] for key in shared}
+    assert figures["age_mean_s"] > summary["age_mean_s"]  # that release left out silent links
     assert MeasuredRecording(SECOND / "etsi").figures["denm_share"] == 1
 
 
@@ -121,6 +122,6 @@ def test_a_stored_scenario_gives_its_tables(tmp_path):
     text = (SECOND / "results/scenario.yaml").read_text()
     scenario.write_text(text.replace("/srv/study", str(SECOND)))
     study.run(scenario, tmp_path / "out")
-    for name in ("delivery", "age", "latency", "busy", "metrics"):
+    for name in ("delivery", "latency", "busy", "metrics"):
         then, now = (folder / f"{name}.csv" for folder in (SECOND / "results", tmp_path / "out"))
         assert now.read_bytes() == then.read_bytes(), name

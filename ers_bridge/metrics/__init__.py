@@ -1,6 +1,6 @@
 """What is measured of a run, or of a recording. docs/reference/results.md defines it."""
 
-from ._joined import JoinedTable as JoinedTable, Pairs as Pairs
+from ._joined import NOT_MEASURED as NOT_MEASURED, JoinedTable as JoinedTable, Pairs as Pairs
 from ._links import DIRECTIONS as DIRECTIONS
 from ._measure import Measure as Measure
 from ._measurements import METRICS as METRICS, Measurements as Measurements

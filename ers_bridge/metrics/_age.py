@@ -1,127 +1,163 @@
-"""The age of information and the gap between receptions, for each sender and receiver."""
+"""The age of information and the gap between receptions. src/metrics follows each link."""
 
 from __future__ import annotations
 
+import copy
 import math
-from collections import defaultdict
 from typing import Any
 
 import numpy as np
 
-from ..core import Columns, Table, rounded
-from ..radio import NEIGHBOUR_MEMORY_NS
-from ._distribution import Distribution
+from ..channel import why_not_compiled
+from ..core import Columns, Table, log, rounded
+from ..ers import seconds
 from ._joined import JoinedTable
-from ._metric import Context, Metric
+from ._measure import Measure
+from ._metric import Context, Figures, Metric, stacked
 
-# Each block of senders is worked on apart, so that its columns fit in the processor's cache.
-_BLOCK_BITS = 7
+# A packet arrives at the stations of `count` arrivals from `first` on. With none, it goes on air.
+_EVENT = np.dtype(
+    [
+        *[(name, "<i8") for name in ("time_ns", "made_ns", "first", "count")],
+        *[(name, "<i4") for name in ("sender", "receiver")],
+    ]
+)
+_COLUMNS = (
+    *("gaps", "age_mean_s", "age_p95_s", "gap_mean_s", "gap_p95_s"),
+    *("link_time_s", "stale_share"),
+)
+# Percentiles come from histograms. Further channels have coarser ones, to save memory.
+_FINE_CHANNELS, _FINE_BITS, _COARSE_BITS = 16, 7, 3
 
-_LEAST_AT_ONCE = 50_000
-_COLUMNS = ("gaps", "age_mean_s", "age_p95_s", "gap_mean_s", "gap_p95_s")
 
+class _Links:
+    """The links of one channel, or of any.
 
-class _Block:
-    """Columns of key, time, time made and bin: each pair's last reception, and the new ones."""
+    Each named distance has links of its own, since a link begins when it comes within range.
+    """
 
-    def __init__(self) -> None:
-        self.parts: list[tuple[Table, ...]] = []
-        self.known = self.rows = 0
+    def __init__(self, measure: Measure, bits: int) -> None:
+        from ers_bridge._native import LinkAges
+
+        self._measure = measure
+        limits = measure.after_ns, seconds(measure.stale_after_s)
+        self._binned = LinkAges(measure.bin_m, measure.max_m, measure.bins, *limits, bits)
+        self._named = {
+            name: LinkAges(metres, metres, 1, *limits, 0)
+            for name, metres in measure.named_m.items()
+            if metres <= measure.max_m
+        }
+
+    def copy(self) -> _Links:
+        other = copy.copy(self)
+        other._binned = self._binned.copy()
+        other._named = {name: ages.copy() for name, ages in self._named.items()}
+        return other
+
+    def add(self, layout: object, events: Table) -> None:
+        rows = events.tobytes()
+        for ages in (self._binned, *self._named.values()):
+            ages.add(layout, rows)
+
+    def finish(self, end_ns: int) -> None:
+        for ages in (self._binned, *self._named.values()):
+            ages.finish(end_ns)
+
+    def by_bin(self) -> list[list[float | None]]:
+        rows = (self._binned.figures(number, number + 1) for number in range(self._measure.bins))
+        return [[int(gaps), *map(rounded, rest)] for gaps, *rest in rows]
+
+    def within(self, name: str | None = None) -> dict[str, float]:
+        """Return the columns, pooled within a named distance or else within `max_m`."""
+        ages = self._binned if name is None else self._named.get(name)
+        figures = ages.figures(0, self._measure.bins) if ages else ()
+        return dict(zip(_COLUMNS, figures, strict=False))
 
 
 class Age(Metric):
-    """Between two receptions, the age of the newest message rises evenly. It is averaged over time.
-
-    Such a stretch counts for the bin of the reception that ends it.
-    """
-
-    table_names = ("age",)
+    table_names = ("age", "age_by_channel")
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._bins = bins = self.measure.bins
-        self._blocks: defaultdict[int, _Block] = defaultdict(_Block)
-        self._gaps, self._starts, self._ends = (Distribution(bins) for _ in range(3))
-        self._areas = np.zeros(bins)  # under the age's curve, in square nanoseconds
+        self._missing = why_not_compiled()
+        self._pooled = None if self._missing else _Links(self.measure, _FINE_BITS)
+        self._channels: dict[str, _Links] = {}  # a lone channel shares the pooled links
+        self._end_ns = 0
 
     def add(self, table: JoinedTable) -> None:
-        if not (receptions := table.receptions):
+        if not (table.has_radio and self._pooled):
             return
-        starts, lengths = receptions.runs
-        senders, made_ns = receptions.of_runs("sender"), receptions.of_runs("made_ns")
-        times_ns, blocks = receptions["time_ns"][starts], senders >> _BLOCK_BITS
-        order = blocks.argsort(kind="stable")
-        for runs in np.split(order, np.flatnonzero(np.diff(blocks[order])) + 1):
-            counts = lengths[runs]
-            rows = np.repeat(starts[runs] - counts.cumsum() + counts, counts)
-            rows += np.arange(len(rows))
-            who, when, made = (np.repeat(row[runs], counts) for row in (senders, times_ns, made_ns))
-            self._add_block(who, receptions["station"][rows], when, made, receptions.bins[rows])
+        from ers_bridge._native import Layout
+
+        traffic, stations = table.traffic, table.traffic.stations
+        self._end_ns = traffic.end_ns
+        measured = self.measure.includes(stations["place"].T)
+        hearers = np.ascontiguousarray(traffic.outcomes.arrivals["station"])
+        layout = Layout(traffic.start_ns, stations.tobytes(), measured.tobytes(), hearers.tobytes())
+        events, channels = _events(table)
+        self._add_channels(table.channels, self._pooled)
+        self._pooled.add(layout, events)
+        if len(self._channels) > 1:
+            order = channels.argsort(kind="stable")
+            ends = channels[order].searchsorted(np.arange(len(self._channels)), "right")
+            parts = np.split(events[order], ends)
+            for links, own in zip(self._channels.values(), parts, strict=False):
+                links.add(layout, own)
+
+    def finish(self) -> None:
+        for links in filter(None, (self._pooled, *self._channels.values())):
+            links.finish(self._end_ns)
+        if self._missing:
+            log.warning("the age of information is not measured: %s", self._missing)
 
     def tables(self) -> dict[str, Columns]:
-        figures = np.reshape([self._figures(slice(n, n + 1)) for n in range(self._bins)], (-1, 5))
-        used = np.flatnonzero(figures[:, 0])
-        table = self.measure.edges(used) | dict(zip(_COLUMNS, figures[used].T, strict=True))
-        return {"age": table | {"gaps": table["gaps"].astype(int)}}
+        pooled = self._table(self._pooled)
+        own = {name: self._table(links) for name, links in self._channels.items()}
+        return {"age": pooled, "age_by_channel": stacked(own, pooled)}
 
     def headline(self) -> dict[str, Any]:
-        return dict(zip(_COLUMNS[1:], map(rounded, self._figures(slice(None))[1:]), strict=True))
+        return self._figures(self._pooled) | {"stale_after_s": self.measure.stale_after_s}
 
-    def _add_block(
-        self, senders: Table, receivers: Table, times_ns: Table, made_ns: Table, bins: Table
-    ) -> None:
-        """Take receptions from one block of senders, in order of time."""
-        block = self._blocks[int(senders[0]) >> _BLOCK_BITS]
-        keys = (senders.astype(np.int64) & (2**_BLOCK_BITS - 1)) << 24 | receivers
-        block.parts.append((keys, times_ns, made_ns, bins))
-        block.rows += len(keys)
-        if block.rows > 2 * block.known + _LEAST_AT_ONCE or len(block.parts) > 1000:
-            self._work_off(block)
+    def by_channel(self) -> dict[str, Figures]:
+        return {name: self._figures(links) for name, links in self._channels.items()}
 
-    def _figures(self, bins: slice) -> tuple[float, ...]:
-        """Return the number of gaps, and the mean and 95th percentile of the age and of the gap."""
-        for block in self._blocks.values():
-            if block.rows > block.known:
-                self._work_off(block)
-        gaps, counts = self._gaps.cells(bins)
-        if not (total_s := float(gaps @ counts)):
-            return counts.sum(), *[math.nan] * 4
-        # The time spent below an age is a sum of ramps: each stretch adds one from its first age
-        # on, and takes it off again from its last.
-        (starts, rises), (ends, falls) = self._starts.cells(bins), self._ends.cells(bins)
-        ages = np.concatenate([starts, ends])
-        order = ages.argsort(kind="stable")
-        slopes = np.concatenate([rises, -falls])[order].cumsum().clip(0)
-        below = np.concatenate([[0], (slopes[:-1] * np.diff(ages[order])).cumsum()])
-        return (
-            counts.sum(),
-            float(self._areas[bins].sum()) / 1e18 / total_s,
-            float(np.interp(0.95 * below[-1], below, ages[order])),
-            self._gaps.mean(bins),
-            self._gaps.quantile(0.95, bins),
-        )
+    def _add_channels(self, names: list[str], pooled: _Links) -> None:
+        for number, name in enumerate(names[len(self._channels) :], len(self._channels)):
+            if number == 1:
+                self._channels[names[0]] = pooled.copy()
+            bits = _FINE_BITS if number < _FINE_CHANNELS else _COARSE_BITS
+            self._channels[name] = _Links(self.measure, bits) if number else pooled
 
-    def _work_off(self, block: _Block) -> None:
-        keys, times, made, bins = map(np.concatenate, zip(*block.parts, strict=True))
-        # Sorting keys that end in their row is much quicker than a stable argsort.
-        packed = np.sort(keys << 32 | np.arange(len(keys)))
-        keys, order = packed >> 32, packed & 0xFFFFFFFF
-        times, made, bins = times.take(order), made.take(order), bins.take(order)
-        gaps = np.diff(times)
-        follows = (keys[1:] == keys[:-1]) & (gaps <= NEIGHBOUR_MEMORY_NS)
-        # A message that arrives after a newer one does not make the age higher.
-        while len(late := np.flatnonzero(follows & (made[1:] < made[:-1]))):
-            made[late + 1] = made[late]
+    def _table(self, links: _Links | None) -> Columns:
+        rows = np.array(links.by_bin() if links else [], float).reshape(-1, len(_COLUMNS))
+        columns = dict(zip(_COLUMNS, rows.T, strict=True))
+        columns["gaps"] = columns["gaps"].astype(int)
+        used = np.flatnonzero(columns["link_time_s"] + columns["gaps"])
+        return self.measure.edges(used) | {name: column[used] for name, column in columns.items()}
 
-        rows = np.flatnonzero(follows & (bins[1:] < self._bins))
-        groups, lengths = bins[1:].take(rows), gaps.take(rows).astype(float)
-        starts = (times - made).take(rows).astype(float)
-        self._gaps.add(lengths, groups)
-        self._starts.add(starts, groups)
-        self._ends.add(starts + lengths, groups)
-        self._areas += np.bincount(groups, lengths * (starts + lengths / 2), self._bins)
+    def _figures(self, links: _Links | None) -> Figures:
+        figures = {}
+        for name in self.measure.named_m:
+            near = links.within(name) if links else {}
+            figures[f"age_within_{name}_s"] = near.get("age_mean_s", math.nan)
+            figures[f"stale_within_{name}"] = near.get("stale_share", math.nan)
+        pooled = links.within() if links else {}
+        for name in (*_COLUMNS[1:5], "stale_share"):
+            figures[name] = pooled.get(name, math.nan)
+        return {name: rounded(value) for name, value in figures.items()}
 
-        last = np.flatnonzero(np.append(keys[1:] != keys[:-1], True))
-        last = last[times[last] >= times.max() - NEIGHBOUR_MEMORY_NS]
-        block.parts = [(keys[last], times[last], made[last], bins[last])]
-        block.known = block.rows = len(last)
+
+def _events(table: JoinedTable) -> tuple[Table, Table]:
+    """Return the events in order of sender and time, and the channel of each."""
+    outcomes, (starts, lengths) = table.traffic.outcomes, table.receptions.runs
+    parts = outcomes.aired, outcomes.arrivals[starts]
+    events = np.zeros(len(outcomes.aired) + len(starts), _EVENT)
+    events["time_ns"] = np.concatenate([part["time_ns"] for part in parts])
+    events["first"][len(outcomes.aired) :] = starts
+    events["count"][len(outcomes.aired) :] = lengths
+    for name in ("made_ns", "sender", "receiver"):
+        events[name] = np.concatenate([table.column(name, part) for part in parts])
+    channels = np.concatenate([table.column("channel", part) for part in parts])
+    order = np.lexsort((events["time_ns"], events["sender"]))
+    order = order[events["time_ns"][order] <= table.traffic.end_ns]  # some end after the run
+    return events[order], channels[order]

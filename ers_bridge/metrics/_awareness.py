@@ -26,7 +26,7 @@ class Awareness(Metric):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._window_ns = seconds(self.measure.known_for_s)
-        self._end_ns = max(seconds(self.measure.after_s), self._window_ns)
+        self._end_ns = max(self.measure.after_ns, self._window_ns)
         self._pairs, self._known = np.zeros((2, self.measure.bins), np.int64)
         self._is_used = False
         self._start_window()

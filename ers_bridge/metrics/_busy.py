@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from ..core import Columns, rounded
-from ..ers import seconds
 from ..radio import BUSY_WINDOW_NS
 from ._joined import JoinedTable
 from ._metric import Context, Metric
@@ -26,7 +25,7 @@ class BusyRatio(Metric):
             return
         busy = busy[self.measure.includes(table.places_of(busy["station"]))]
         for time_ns in np.unique(busy["time_ns"]).tolist():
-            if time_ns - BUSY_WINDOW_NS >= seconds(self.measure.after_s):
+            if time_ns - BUSY_WINDOW_NS >= self.measure.after_ns:
                 ratios = busy["ratio"][busy["time_ns"] == time_ns].astype(float).round(7)
                 self._windows.extend((time_ns / 1e9, len(ratios), ratios.mean(), ratios.max()))
 

@@ -6,48 +6,83 @@ from typing import Any
 
 import numpy as np
 
-from ..core import Columns, rounded
+from ..core import Columns, Table, rounded
 from ..radio import LOSS_CAUSES
-from ._joined import JoinedTable
-from ._metric import Context, Metric
+from ._joined import JoinedTable, Pairs
+from ._metric import Context, Figures, Metric, stacked
+from ._range import range_m
+
+_PAIRS, _RECEIVED, _LOST = range(3)  # the rows of the counts; each cause has one from _LOST on
 
 
 class Delivery(Metric):
-    table_names = ("delivery",)
+    table_names = ("delivery", "delivery_by_channel")
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._packets = 0
-        self._pairs, self._received = np.zeros((2, self.measure.bins + 2), np.int64)
-        self._lost = np.zeros((len(LOSS_CAUSES), len(self._pairs)), np.int64)
+        self._channels: list[str] = []
+        # By channel. The one after the named channels stands for all further ones.
+        self._packets = np.zeros(1, np.int64)
+        self._counts = np.zeros((1, _LOST + len(LOSS_CAUSES), self.measure.bins + 2), np.int64)
 
     def add(self, table: JoinedTable) -> None:
-        size = len(self._pairs)
-        self._packets += len(table.measured_packets)
-        self._pairs += table.pairs_by_bin
-        self._received += np.bincount(table.receptions.bins, minlength=size)
-        cells = table.losses["cause"] * size + table.losses.bins
-        self._lost += np.bincount(cells, minlength=self._lost.size).reshape(self._lost.shape)
+        self._channels = table.channels
+        while len(self._packets) <= len(self._channels):
+            self._packets, self._counts = (
+                np.concatenate([own, np.zeros_like(own)]) for own in (self._packets, self._counts)
+            )
+        channels = table.column("channel", table.measured_packets)
+        self._packets += np.bincount(channels, minlength=len(self._packets))
+        for channel, pairs in table.pairs_by_channel.items():
+            self._counts[channel, _PAIRS] += pairs
+        self._count(table.receptions, _RECEIVED)
+        self._count(table.losses, _LOST + table.losses["cause"])
 
     def tables(self) -> dict[str, Columns]:
-        used = np.flatnonzero(self._pairs[: self.measure.bins])
-        pairs, received = self._pairs[used], self._received[used]
+        pooled = self._table(self._counts.sum(axis=0))
+        own = dict(zip(self._channels, map(self._table, self._counts), strict=False))
+        return {"delivery": pooled, "delivery_by_channel": stacked(own, pooled)}
+
+    def headline(self) -> dict[str, Any]:
+        counts, bins = self._counts.sum(axis=0), self.measure.bins
+        return self._figures(counts, self._packets.sum()) | {
+            "pairs_beyond_max_m": int(counts[_PAIRS, bins]),
+            "received_beyond_max_m": int(counts[_RECEIVED, bins]),
+        }
+
+    def by_channel(self) -> dict[str, Figures]:
+        figures = map(self._figures, self._counts, self._packets)
+        return dict(zip(self._channels, figures, strict=False))
+
+    def _count(self, pairs: Pairs, rows: Table | int) -> None:
+        cells = pairs.bins + np.multiply(rows, self._counts.shape[2], dtype=np.intp)
+        if len(self._channels) > 1:
+            cells += pairs["channel"] * self._counts[0].size
+        found = np.bincount(cells)
+        self._counts.reshape(-1)[: len(found)] += found
+
+    def _table(self, counts: Table) -> Columns:
+        used = np.flatnonzero(counts[_PAIRS, : self.measure.bins])
+        pairs, received, *lost = counts[:, used]
         table = self.measure.edges(used)
         table |= {"pairs": pairs, "received": received, "pdr": received / pairs}
         if self.context.timing.tells_losses:
-            lost = self._lost[:, used]
-            lost[0] = pairs - received - lost[1:].sum(axis=0)
+            lost[0] = pairs - received - sum(lost[1:])
             table |= {f"lost_{name}": row for name, row in zip(LOSS_CAUSES, lost, strict=True)}
-        return {"delivery": table}
+        return table
 
-    def headline(self) -> dict[str, Any]:
-        bins = self.measure.bins
-        pairs, received = int(self._pairs[:bins].sum()), int(self._received[:bins].sum())
-        return {
+    def _figures(self, counts: Table, packets: int) -> Figures:
+        table = self._table(counts)
+        figures = {f"range_{level}_m": range_m(table, level / 100) for level in (90, 50)}
+        for name, metres in self.measure.named_m.items():
+            number = self.measure.bins_of(np.array([metres]))[0]
+            pairs, received = counts[:_LOST, number]
+            is_known = pairs and number < self.measure.bins
+            figures[f"pdr_at_{name}"] = rounded(received / pairs) if is_known else None
+        pairs, received = int(table["pairs"].sum()), int(table["received"].sum())
+        return figures | {
             "pdr": rounded(received / pairs) if pairs else None,
-            "measured_packets": self._packets,
+            "measured_packets": int(packets),
             "pairs": pairs,
             "received": received,
-            "pairs_beyond_max_m": int(self._pairs[bins]),
-            "received_beyond_max_m": int(self._received[bins]),
         }

@@ -62,7 +62,7 @@ class DenmReach(Metric):
 
     def tables(self) -> dict[str, Columns]:
         rows = []
-        for event in self._events.values():
+        for event in sorted(self._events.values(), key=lambda event: event.raised_ns):
             delays_s = np.array(event.delays_ns) / 1e9
             vehicles = len(event.waiting) + len(delays_s)
             left_s = (self._end_ns - event.raised_ns) / 1e9

@@ -8,14 +8,14 @@ from functools import cached_property
 
 import numpy as np
 
-from ..core import Floats, Rows, Snapshot, Table
+from ..core import Floats, Rows, Snapshot, Table, log
 from ..engine import StepInput
-from ..ers import seconds
 from ..radio import EVERYONE, PacketLog, Traffic, Transmission, distances, nearby
 from ..vehicles import Record
 from ._measure import Measure
 
-_NOT_MEASURED = -1
+NOT_MEASURED = -1
+_MOST_CHANNELS = 1000
 _ROWS_AT_ONCE = 30_000  # few enough to stay in the processor's cache
 
 
@@ -25,7 +25,12 @@ class Join:
     def __init__(self, measure: Measure, keep_ns: int) -> None:
         self.measure, self._keep_ns = measure, keep_ns
         # `placing` is the number of the places that count for a measured packet.
-        self.packets = PacketLog(made_ns="i8", sender="i4", receiver="i4", size="i4", placing="i8")
+        self.packets = PacketLog(
+            made_ns="i8", sender="i4", receiver="i4", size="i4", channel="i4", placing="i8"
+        )
+        self.channels: list[str] = []  # by number; all further ones share the next number
+        self._numbers: dict[str, int] = {}
+        self._has_warned = False
         self.placing = 0
         self._places: dict[int, tuple[int, Floats]] = {}  # until when each held, and x, y and z
 
@@ -38,7 +43,8 @@ class Join:
         packets.forget_before(oldest_ns)
         while self._places and self._places[first := next(iter(self._places))][0] < oldest_ns:
             del self._places[first]
-        packets.add(traffic.sends, placing=_NOT_MEASURED)
+        channels = [self._number_of(packet.channel) for packet in sent]
+        packets.add(traffic.sends, channel=channels, placing=NOT_MEASURED)
         packets.transmissions += sent
 
         stations = traffic.stations
@@ -48,16 +54,26 @@ class Join:
         self._places[self.placing] = traffic.end_ns, places
         if len(aired := traffic.outcomes.aired):
             rows = packets.rows_of(aired)
-            measured = aired["time_ns"] >= seconds(self.measure.after_s)
+            measured = aired["time_ns"] >= self.measure.after_ns
             measured &= self.measure.includes(_at(places, packets["sender"][rows]))
             packets["placing"][rows[measured]] = self.placing
+
+    def _number_of(self, channel: str) -> int:
+        if channel not in self._numbers and len(self.channels) < _MOST_CHANNELS:
+            self._numbers[channel] = len(self.channels)
+            self.channels.append(channel)
+        elif channel not in self._numbers and not self._has_warned:
+            self._has_warned = True
+            log.warning("only the first %d channels have figures of their own", _MOST_CHANNELS)
+        return self._numbers.get(channel, _MOST_CHANNELS)
 
 
 class Pairs:
     """Rows of a packet and a station. Each column is joined when it is first read.
 
     It has the columns of the radio's table, and the packet's `made_ns`, `air_ns`, `sender`,
-    `receiver` and `size`. The rows of one broadcast mostly come together, as a run.
+    `receiver`, `size` and the number of its `channel`. The rows of one broadcast mostly come
+    together, as a run.
     """
 
     def __init__(self, rows: Table, join: Join) -> None:
@@ -89,7 +105,7 @@ class Pairs:
 
     @property
     def measured_runs(self) -> Table:
-        measured: Table = self.of_runs("placing") != _NOT_MEASURED
+        measured: Table = self.of_runs("placing") != NOT_MEASURED
         return measured
 
     def distances_m(self, rows: slice = slice(None)) -> Floats:
@@ -101,7 +117,7 @@ class Pairs:
         metres = distances(_at(places, senders), _at(places, stations))
         older = np.flatnonzero(placings != join.placing)
         metres[older] = np.nan
-        older = older[placings[older] != _NOT_MEASURED]
+        older = older[placings[older] != NOT_MEASURED]
         for placing in np.unique(placings[older]).tolist():
             some, places = older[placings[older] == placing], join.places(placing)
             metres[some] = distances(_at(places, senders[some]), _at(places, stations[some]))
@@ -133,6 +149,11 @@ class JoinedTable:
     records: Sequence[Record]
     join: Join
 
+    @property
+    def channels(self) -> list[str]:
+        """The names of the channels so far, by number."""
+        return self.join.channels
+
     def packet(self, number: int) -> Transmission:
         return self.join.packets.packet(number)
 
@@ -156,19 +177,25 @@ class JoinedTable:
     def measured_packets(self) -> Table:
         """The rows of those that went on air, and are measured."""
         aired = self.traffic.outcomes.aired
-        return aired.compress(self.column("placing", aired) != _NOT_MEASURED)
+        return aired.compress(self.column("placing", aired) != NOT_MEASURED)
 
     @cached_property
-    def pairs_by_bin(self) -> Table:
-        """How many pairs the measured packets have, received or not. Most are far apart."""
+    def pairs_by_channel(self) -> dict[int, Table]:
+        """How many pairs the measured packets have in each bin, received or not."""
+        packets = self.measured_packets
+        channels = self.column("channel", packets)
+        return {
+            number: self._pairs_by_bin(packets[channels == number])
+            for number in np.unique(channels).tolist()
+        }
+
+    def _pairs_by_bin(self, packets: Table) -> Table:
         measure = self.join.measure
-        counts = np.zeros(measure.bins + 2, np.int64)
-        if len(packets := self.measured_packets):
-            senders, receivers = self.column("sender", packets), self.column("receiver", packets)
-            unicast = (receivers >= 0) & (receivers != senders)
-            metres = distances(self.places_of(senders[unicast]), self.places_of(receivers[unicast]))
-            counts += np.bincount(measure.bins_of(metres), minlength=len(counts))
-            counts += sum(self._broadcast_pairs(senders[receivers == EVERYONE]))
+        senders, receivers = self.column("sender", packets), self.column("receiver", packets)
+        unicast = (receivers >= 0) & (receivers != senders)
+        metres = distances(self.places_of(senders[unicast]), self.places_of(receivers[unicast]))
+        counts = np.bincount(measure.bins_of(metres), minlength=measure.bins + 2)
+        counts += sum(self._broadcast_pairs(senders[receivers == EVERYONE]))
         return counts
 
     def _broadcast_pairs(self, senders: Table) -> Iterator[Table]:

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from ..core import Columns, Floats, rounded
-from ..ers import seconds
 from ._distribution import Distribution
 from ._joined import JoinedTable
 from ._metric import Context, Metric
@@ -26,7 +25,7 @@ class Links(Metric):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._after_ns, self._end_ns = seconds(self.measure.after_s), 0
+        self._after_ns, self._end_ns = self.measure.after_ns, 0
         self._servers = [name.encode() for name in context.servers or ()]
         self._latency = Distribution(len(DIRECTIONS))
         # For each window and direction: the receptions, their bytes, and their latencies' sum.

@@ -10,6 +10,10 @@ from functools import cached_property
 import numpy as np
 
 from ..core import BOX, Floats, Rows, SettingsTable, Table, is_inside, setting
+from ..ers import seconds
+
+_DISTANCE = {"type": "number", "minimum": 1e-3, "maximum": 1e9}
+_DISTANCES = {"type": "array", "items": _DISTANCE, "minItems": 1, "maxItems": 8}
 
 
 @dataclass(frozen=True)
@@ -19,17 +23,43 @@ class Measure(SettingsTable):
     Two more bins follow those: `bins` for what is beyond `max_m`, and `bins + 1` for no pair.
     """
 
-    after_s: float = setting(
-        0.0, "Packets that go on air earlier are not measured.", limits=(0, 1e7)
+    after_s: float | None = setting(
+        None,
+        "Measure from this time on, whatever the warm-up and the run's length.",
+        limits=(0, 1e7),
+    )
+    warm_up_s: float | None = setting(
+        None,
+        "The time that the run takes to settle, which is left out; if none, what the radio and"
+        " the congestion control need.",
+        limits=(0, 1e7),
     )
     senders_within: Sequence[float] = setting(
         [], "[XMIN, YMIN, XMAX, YMAX]. Only senders inside it are measured.", shape=BOX
     )
     bin_m: float = setting(25.0, "The width of a distance bin.", limits=(1e-3, 1e9))
     max_m: float = setting(1000.0, "The bins reach to here.", limits=(1e-3, 1e9))
+    at_m: Sequence[float] = setting(
+        [100.0, 300.0, 500.0],
+        "The distances at which the summary gives delivery, age and awareness.",
+        shape=_DISTANCES,
+    )
+    stale_after_s: float = setting(
+        1.1, "A link is stale while its age is above this.", limits=(1e-6, 1e7)
+    )
     known_for_s: float = setting(
         1.1, "For awareness: how long a CAM or a CPM counts.", limits=(0.01, 10)
     )
+    pairs: bool = setting(False, "Write packets.parquet and pairs.parquet.")
+
+    @property
+    def after_ns(self) -> int:
+        return seconds(self.after_s or 0)
+
+    @cached_property
+    def named_m(self) -> dict[str, float]:
+        """The distances of `at_m`, by their names in the summary's keys."""
+        return {f"{metres:g}m": float(metres) for metres in sorted(self.at_m)}
 
     @cached_property
     def bins(self) -> int:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from ..core import EMPTY, Columns, Snapshot
 from ..engine import Observer, Step, StepInput
+from ..ers import seconds
 from ..radio import NO_SENDS, NO_STATIONS, Outcomes, Reception, Traffic, Transmission
 from ..vehicles import Record
 from ._age import Age
@@ -17,7 +19,7 @@ from ._denm_reach import DenmReach
 from ._joined import Join, JoinedTable
 from ._latency import Latency
 from ._links import Links
-from ._metric import Context, Metric
+from ._metric import Context, Figures, Metric
 from ._vehicles import Vehicles
 
 METRICS: list[type[Metric]] = [
@@ -25,18 +27,45 @@ METRICS: list[type[Metric]] = [
     *(Awareness, DenmReach, Links),
 ]
 _MOST_WAITING_RECORDS = 100_000
+_LEAST_MEASURED_S = 1.0  # after the warm-up, unless that is shorter still
+
+
+class _Window:
+    """The metrics that count from one time on."""
+
+    def __init__(self, context: Context, after_s: float) -> None:
+        self.after_s = after_s
+        self.context = context = replace(context, measure=replace(context.measure, after_s=after_s))
+        self.join = Join(context.measure, context.timing.keep_ns)
+        self.metrics = [kind(context) for kind in METRICS if kind.applies_to(context)]
 
 
 class Measurements(Observer):
-    """It has the METRICS that apply to the run, and those that are given."""
+    """It has the METRICS that apply to the run, and in `more` those that no warm-up concerns.
+
+    A run's length may not be known in advance. So until it is long enough for its warm-up, a second
+    window measures it from the start.
+    """
 
     def __init__(self, context: Context, *more: Metric) -> None:
-        self.metrics = [*(kind(context) for kind in METRICS if kind.applies_to(context)), *more]
-        self._join = Join(context.measure, context.timing.keep_ns)
+        self.more, self._measure = list(more), context.measure
+        self._warm_up_s, after_s = context.measure.warm_up_s or 0.0, context.measure.after_s
+        self._window = _Window(context, self._warm_up_s if after_s is None else after_s)
+        self._from_start = _Window(context, 0.0) if after_s is None and self._warm_up_s else None
+        self._enough_ns = seconds(self._warm_up_s + min(self._warm_up_s, _LEAST_MEASURED_S))
         self._step: tuple[int, StepInput, Snapshot] = 0, StepInput(None), EMPTY
         self._starts_step = False  # the last step has had no table yet
         self._sent: list[Transmission] = []
         self._records: list[Record] = []
+
+    @property
+    def metrics(self) -> list[Metric]:
+        return [*self._window.metrics, *self.more]
+
+    def include(self, make: Callable[[Context], Metric]) -> None:
+        """Add a metric. If two are made, the one that counts is the last to finish."""
+        for window in self._windows():
+            window.metrics.append(make(window.context))
 
     def on_step(self, step: Step) -> None:
         self.add_step(step.time_ns, step.given, step.snapshot)
@@ -56,12 +85,18 @@ class Measurements(Observer):
 
     def on_traffic(self, traffic: Traffic) -> None:
         sent, self._sent = self._sent, []
-        self._join.add(traffic, sent)
+        if self._from_start and traffic.end_ns >= self._enough_ns:
+            self._drop(self._from_start)
+        for window in self._windows():
+            window.join.add(traffic, sent)
         self._show(traffic)
 
     def close(self) -> None:
         if self._starts_step or self._records:
             self._show(None)
+        if self._from_start:
+            unused, self._window = self._window, self._from_start
+            self._drop(unused)
         for metric in self.metrics:
             metric.finish()
 
@@ -76,7 +111,38 @@ class Measurements(Observer):
         return {name: tables[name] for name in self.table_names() if name in tables}
 
     def headline(self) -> dict[str, Any]:
-        return {key: value for metric in self.metrics for key, value in metric.headline().items()}
+        figures = {
+            key: value for metric in self.metrics for key, value in metric.headline().items()
+        }
+        channels: dict[str, Figures] = {name: {} for name in sorted(self._window.join.channels)}
+        for metric in self.metrics:
+            parts = metric.by_channel()
+            for name, own in channels.items():
+                own |= parts.get(name) or dict.fromkeys(next(iter(parts.values()), ()))
+        return figures | {
+            "channels": channels,
+            "max_m": self._measure.max_m,
+            "at_m": list(self._measure.named_m.values()),
+            "warm_up_s": self._window.after_s,
+            "settled": self._window.after_s >= self._warm_up_s,
+        }
+
+    def warnings(self) -> list[str]:
+        if self._measure.after_s is not None or self._window.after_s >= self._warm_up_s:
+            return []
+        return [
+            f"the figures have not settled: the run is too short to leave out its warm-up of"
+            f" {self._warm_up_s:g} s, so all of it is measured. Let it last at least"
+            f" {self._enough_ns / 1e9:g} s"
+        ]
+
+    def _windows(self) -> list[_Window]:
+        return [self._window, self._from_start] if self._from_start else [self._window]
+
+    def _drop(self, unused: _Window) -> None:
+        self._from_start = None
+        for metric in unused.metrics:
+            metric.finish()
 
     def _show(self, traffic: Traffic | None) -> None:
         time_ns = self._step[0]
@@ -86,8 +152,12 @@ class Measurements(Observer):
             traffic=traffic or Traffic(time_ns, time_ns, NO_STATIONS, NO_SENDS, Outcomes()),
             has_radio=traffic is not None,
             records=self._records,
-            join=self._join,
+            join=self._window.join,
         )
         self._starts_step, self._records = False, []
         for metric in self.metrics:
             metric.add(table)
+        if window := self._from_start:
+            table = replace(table, join=window.join)
+            for metric in window.metrics:
+                metric.add(table)

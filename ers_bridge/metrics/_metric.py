@@ -6,11 +6,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from ..core import Columns
 from ..radio import Timing
 from ._joined import JoinedTable
 from ._measure import Measure
 
+Figures = dict[str, float | None]
 CellChange = tuple[int, str, str]  # when a vehicle came to a base station, or with "" to none
 
 
@@ -53,3 +56,17 @@ class Metric:
     def headline(self) -> dict[str, Any]:
         """Return its part of the summary. A figure with nothing to compute it from is None."""
         return {}
+
+    def by_channel(self) -> dict[str, Figures]:
+        """Return its part of the summary's `channels`."""
+        return {}
+
+
+def stacked(tables: Mapping[str, Columns], like: Columns) -> Columns:
+    """Return the channels' tables as one, which starts with the column `channel`."""
+    names, first = sorted(tables), next(iter(like))
+    lengths = np.array([len(tables[name][first]) for name in names], np.intp)
+    return {"channel": np.repeat(np.array(names, object), lengths)} | {
+        key: np.concatenate([column[:0], *(tables[name][key] for name in names)])
+        for key, column in like.items()
+    }

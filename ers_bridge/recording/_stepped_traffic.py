@@ -76,7 +76,9 @@ class SteppedTraffic:
         due = (reception for reception in heard if reception.air_ns < step.time_ns)
         arrivals = list(filter(None, map(self._arrival, due)))
         outcomes = Outcomes(np.array(aired, AIRED), np.array(arrivals, ARRIVAL))
-        return Traffic(last.time_ns, step.time_ns, stations, sends, outcomes)
+        # The links must not seem silent while their packets are left out.
+        start_ns, end_ns = (min(own.time_ns, self._cutoff_ns) for own in (last, step))
+        return Traffic(start_ns, end_ns, stations, sends, outcomes)
 
     def finish(self) -> None:
         last = self._last.transmissions if self._last else []

@@ -10,6 +10,9 @@ from ..core import map_texts
 from ..radio import REFUSALS, radio_of, radio_rows
 
 Lines = list[tuple[str, str]]
+Figures = Mapping[str, Any]
+
+_MOST_CHANNELS = 4
 
 
 def summary_lines(summary: Mapping[str, Any]) -> Lines:
@@ -21,19 +24,27 @@ def summary_lines(summary: Mapping[str, Any]) -> Lines:
     if packets["offered"]:
         sent = f"{packets['sent']:,} of {packets['offered']:,} sent"
         lines.append(("packets", f"{sent}, {packets['delivered']:,} receptions"))
-    if summary["pdr"] is not None:
-        within = f"of {summary['pairs']:,} pairs within {summary['max_m']:g} m"
-        lines.append(("delivery", f"{summary['pdr']:.1%} {within}"))
-    for name in ("latency", "age"):
-        if (mean := summary[f"{name}_mean_s"]) is not None:
-            most = summary[f"{name}_p95_s"]
-            lines.append((name, f"mean {mean * 1e3:.4g} ms, 95% at most {most * 1e3:.4g} ms"))
+    if packets["offered"]:
+        lines += _warm_up_lines(summary)
+    lines += _delivery_lines(summary)
+    if len(summary.get("channels", ())) > 1:
+        lines += _channel_lines(summary)
+    else:
+        lines += _age_lines(summary, summary)
+    if (known := summary.get("awareness")) is not None:
+        shares = _named(summary, summary, "awareness_within_{}", "{:.1%} within")
+        if summary["max_m"] not in summary.get("at_m", ()) or not shares:
+            shares.append(f"{known:.1%} within {summary['max_m']:g} m")
+        lines.append(("awareness", ", ".join(shares)))
+    if (mean := summary["latency_mean_s"]) is not None:
+        most = _duration(summary["latency_p95_s"])
+        lines.append(("latency", f"mean {_duration(mean)}, 95% at most {most}, at any distance"))
     if summary["busy_ratio"] is not None:
         lines.append(("busy ratio", f"{summary['busy_ratio']:.1%}"))
-    if (known := summary.get("awareness")) is not None:
-        lines.append(("awareness", f"{known:.1%} of the vehicles within {summary['max_m']:g} m"))
-    if (delay_s := summary.get("denm_delay_mean_s")) is not None:
-        reach = f"{summary['denm_share']:.1%} reached, after {delay_s * 1e3:.4g} ms on average"
+    if (share := summary.get("denm_share")) is not None:
+        reach = f"{share:.1%} of the equipped vehicles in their areas reached"
+        if (delay_s := summary["denm_delay_mean_s"]) is not None:
+            reach += f", after {_duration(delay_s)} on average"
         lines.append(("DENMs", reach))
     for way in ("uplink", "downlink"):
         if (mean := summary.get(f"{way}_latency_mean_s")) is not None:
@@ -41,6 +52,84 @@ def summary_lines(summary: Mapping[str, Any]) -> Lines:
     if "handovers" in summary:
         lines.append(("handovers", f"{summary['handovers']:,}"))
     return [*lines, ("fingerprint", summary["fingerprint"])]
+
+
+def _warm_up_lines(summary: Figures) -> Lines:
+    left_out_s = summary.get("warm_up_s")
+    if not summary.get("settled", True):
+        return [("warm-up", f"the figures are from {left_out_s:g} s on, and have not settled")]
+    return [("warm-up", f"the first {left_out_s:g} s are left out")] if left_out_s else []
+
+
+def _delivery_lines(summary: Figures) -> Lines:
+    if summary["pdr"] is None:
+        return []
+    lines = [("range", _ranges(summary, summary))] if "range_90_m" in summary else []
+    pooled = f"{summary['pdr']:.1%} of {summary['pairs']:,} pairs within {summary['max_m']:g} m"
+    if named := _named(summary, summary, "pdr_at_{}", "{:.1%} at"):
+        return [*lines, ("delivery", ", ".join(named)), ("pooled", pooled)]
+    return [*lines, ("delivery", pooled)]
+
+
+def _ranges(summary: Figures, figures: Figures) -> str:
+    if (near := figures["range_90_m"]) is None:
+        return f"delivery does not fall below 90% within {summary['max_m']:g} m"
+    if (far := figures["range_50_m"]) is None:
+        rest = f"not below 50% within {summary['max_m']:g} m"
+    else:
+        rest = f"below 50% at {_metres(far)}"
+    return f"delivery falls below 90% at {_metres(near)}, and {rest}"
+
+
+def _age_lines(summary: Figures, figures: Figures) -> Lines:
+    """`figures` are the summary's own, or a channel's."""
+    if figures.get("age_mean_s") is None:
+        return []
+    ages = {
+        f"{metres:g}": (figures[f"age_within_{metres:g}m_s"], figures[f"stale_within_{metres:g}m"])
+        for metres in summary.get("at_m", ())
+        if figures[f"age_within_{metres:g}m_s"] is not None
+    } or {f"{summary['max_m']:g}": (figures["age_mean_s"], figures.get("stale_share"))}
+    means = (f"{_duration(age_s)} within {metres} m" for metres, (age_s, _) in ages.items())
+    lines = [("mean age", ", ".join(means))]
+    if any(share for _, share in ages.values()):
+        shares = (f"{share:.1%} within {metres} m" for metres, (_, share) in ages.items())
+        limit = f"share of the time with no update for over {summary['stale_after_s']:g} s"
+        lines.append(("stale", f"{', '.join(shares)} ({limit})"))
+    return lines
+
+
+def _channel_lines(summary: Figures) -> Lines:
+    """The pooled age is left out: a second kind of message would read as a fresher first one."""
+    channels = {name: own for name, own in summary["channels"].items() if own["pairs"]}
+    shown = sorted(channels, key=lambda name: -channels[name]["pairs"])[:_MOST_CHANNELS]
+    lines = []
+    for name in sorted(shown):
+        figures = channels[name]
+        shares = _named(summary, figures, "pdr_at_{}", "{:.1%} at")
+        shares = shares or [f"{figures['pdr']:.1%} within {summary['max_m']:g} m"]
+        lines += [("channel", f"{name!r:.80}"), ("  delivery", ", ".join(shares))]
+        lines += [(f"  {label}", text) for label, text in _age_lines(summary, figures)]
+    if rest := len(channels) - len(shown):
+        lines.append(("other channels", f"{rest:,}, in the tables by channel"))
+    return lines
+
+
+def _named(summary: Figures, figures: Figures, key: str, form: str) -> list[str]:
+    """Put a figure into words for each named distance that has it."""
+    return [
+        f"{form.format(value)} {metres:g} m"
+        for metres in summary.get("at_m", ())
+        if (value := figures.get(key.format(f"{metres:g}m"))) is not None
+    ]
+
+
+def _metres(metres: float) -> str:
+    return f"{metres:.0f} m" if metres >= 100 else f"{metres:.3g} m"
+
+
+def _duration(seconds: float) -> str:
+    return f"{seconds:.4g} s" if seconds >= 1 else f"{seconds * 1e3:.4g} ms"
 
 
 def packet_lines(packets: Mapping[str, Any]) -> Lines:

@@ -69,6 +69,7 @@ class MeasuredRecording:
             self.stepped.finish()
         elif recording.summary and not recording.early_end:
             self.fingerprint = recording.summary["fingerprint"]
+        self._unsettled = measurements.warnings()
         self.tables, self.figures = measurements.tables(), measurements.headline()
 
     def _add_step(self, step: RecordedStep, measurements: Measurements) -> None:
@@ -85,7 +86,7 @@ class MeasuredRecording:
     @property
     def warnings(self) -> list[str]:
         """What a reader must know before using the figures."""
-        recording, found = self.recording, []
+        recording, found = self.recording, self._unsettled.copy()
         if recording.early_end:
             found.append(f"This covers only a part of the run, because {recording.early_end}.")
         if recording.summary:
@@ -105,7 +106,6 @@ class MeasuredRecording:
             "fingerprint": self.fingerprint,
             "packets": recording.summary["packets"] if recording.summary else {"offered": 0},
             "duration_s": times[-1] - times[0],
-            "max_m": self.measure.max_m,
             "warnings": self.warnings,
         }
         packets = self.stepped.packets if self.stepped else Counter()

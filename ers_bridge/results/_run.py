@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TextIO
 
-from ..core import BridgeError, Settings, collected_warnings, csv_text, dump_yaml
+from ..core import BridgeError, Settings, collected_warnings, csv_text, dump_yaml, log
 from ..engine import Observer, Run
 from ..its import Stations
 from ..metrics import Measurements, Records
@@ -28,13 +28,14 @@ from ..scenario import (
     check_keywords,
     load_scenario,
     sha256,
+    with_warm_up,
 )
 from ._captures import Captures
 from ._folder import SCENARIO_HEAD, ResultsFolder
 from ._named_files import named_files
 from ._results import Results
 
-_SUMMARY_VERSION = 1
+SUMMARY_VERSION = 2
 
 
 def run(
@@ -60,6 +61,7 @@ def run_scenario(
     live: Sources | None = None,
     inputs: Inputs | None = None,
 ) -> Results:
+    (scenario,) = with_warm_up([scenario])
     folder = None if output is None else ResultsFolder(Path(output).expanduser(), force=force)
     stage, inputs = folder.stage if folder else None, inputs or Inputs()
     folders = inputs.module_folders(scenario.keys.python_path)
@@ -106,7 +108,7 @@ class _MeasuredRun:
             records_hash = sha256(part.rename(stage / "metrics.csv"))
             tables = self._measurements.tables()
             for name, table in (saved := self._measurements.files(tables)).items():
-                folder.write(f"{name}.csv", csv_text(table).encode())
+                folder.write(f"{name}.csv", csv_text(table).encode(errors="replace"))
             charts = charts_of(tables, self._records.over_time())
             shown = self._map.data(loaded.buildings.outlines, loaded.fleet.fixed)
             page = render_page(
@@ -134,12 +136,12 @@ class _MeasuredRun:
         loaded, measurements, keys = self._loaded, self._measurements, self._keys
         replay, lint = loaded.replay(self._settings(stage)), ScenarioLint(loaded)
         self._records = Records(self._context, replay.duration_ns, records_file)
-        measurements.metrics.append(self._records)
+        measurements.more.append(self._records)
 
         def measure(run: Run) -> Observer:
             if stage and (keys.pcap or keys.pcap_heard_by):
                 stations = run.world.part(Stations)
-                measurements.metrics.append(Captures(self._context, stage, keys, stations))
+                measurements.more.append(Captures(self._context, stage, keys, stations))
             return measurements
 
         with (
@@ -155,6 +157,8 @@ class _MeasuredRun:
             if isinstance(metric, Captures):
                 metric.warn_if_empty()
         summary = self._summary(finished)
+        for warning in measurements.warnings():
+            log.warning("%s", warning)
         lint.warn(summary, self._map.bounds)
         return summary | {"warnings": list(self._warnings)}
 
@@ -162,13 +166,12 @@ class _MeasuredRun:
         loaded = self._loaded
         return {
             "format": "ers_bridge.summary",
-            "version": _SUMMARY_VERSION,
+            "version": SUMMARY_VERSION,
             **finished.summary(),
             **self._measurements.headline(),
             "radio": loaded.scenario.radio.model,
             "seed": loaded.scenario.settings.seed,
             "duration_s": min(finished.radio_ns - 1, finished.end_ns) / 1e9,
-            "max_m": loaded.scenario.measure.max_m,
             "versions": loaded.versions(),
             "inputs": self._input_files(),
             "input_checks": [finding._asdict() for finding in loaded.sources.findings()],

@@ -30,3 +30,4 @@ from ._scenario import (
 )
 from ._sources import Sources as Sources
 from ._verify import verify_source as verify_source
+from ._warm_up import with_warm_up as with_warm_up

@@ -94,7 +94,11 @@ class ScenarioLint(Observer):
         elif not summary["packets"]["offered"]:
             log.warning("no packet was sent: no vehicle is equipped, or no behaviour sends one")
         elif summary["packets"]["sent"] and not summary["measured_packets"]:
-            log.warning("no packet was measured; check measure.after_s and measure.senders_within")
+            log.warning(
+                "no packet was measured, from %g s on; check measure.after_s and"
+                " measure.senders_within",
+                summary["warm_up_s"],
+            )
         elif summary["measured_packets"] and not summary["pairs"]:
             log.warning(
                 "no sender had another equipped vehicle within measure.max_m, so there is no"

@@ -19,7 +19,7 @@ from ._identity import RECEIPT, Receipt, States
 from ._plan import Values, describe
 from ._statistics import TABLE_NAMES
 
-INDEX, FORMAT, VERSION = "sweep.json", "ers_bridge.sweep", 1
+INDEX, FORMAT, VERSION = "sweep.json", "ers_bridge.sweep", 2
 
 _OUTPUTS = (INDEX, "report.html", *(f"{name}.csv" for name in TABLE_NAMES))
 

@@ -23,6 +23,7 @@ from ..scenario import (
     scenario_of,
     set_key,
     start_of,
+    with_warm_up,
 )
 
 Value = str | float | bool
@@ -83,7 +84,8 @@ def plan_sweep(
     for key, value in changes.items():
         set_key(document, key, value)
 
-    combinations, others = [], {key: axis for key, axis in axes.items() if key != SEED}
+    scenarios, settings = [], []
+    others = {key: axis for key, axis in axes.items() if key != SEED}
     for labels in itertools.product(*others.values()):
         values = dict(zip(others, labels, strict=True))
         own: Document = {}
@@ -94,10 +96,11 @@ def plan_sweep(
         # A whole section is set before the keys inside it.
         own = dict(sorted(own.items(), key=lambda pair: pair[0].count(".")))
         try:
-            scenario = scenario_of(copy.deepcopy(document), copy.deepcopy(own), folder)
+            scenarios.append(scenario_of(copy.deepcopy(document), copy.deepcopy(own), folder))
         except BridgeError as error:
             raise ScenarioError(f"{name}with {describe(values)}: {error}") from None
-        combinations.append(Combination(values, scenario))
+        settings.append(values)
+    combinations = list(map(Combination, settings, with_warm_up(scenarios)))
     keys = {key: list(axis) for key, axis in axes.items()}
     return Plan(keys, combinations, _baseline(keys, baseline or {}))
 

@@ -3,27 +3,36 @@
 from __future__ import annotations
 
 import csv
+import itertools
 import json
 import math
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..core import Columns, Floats, Table
+from ..core import BridgeError, Columns, Floats, Table, log
 from ..radio import LOSS_CAUSES
+from ..results import SUMMARY_VERSION
 from ._plan import SEED, Values
 
 # What one run gives for a table: for each row's place, such as a bin, its figures by name.
 Rows = dict[tuple[Any, ...], dict[str, float]]
 
 # These come first, also if all runs fail. The summaries' other numbers follow them.
-_HEADLINE = ["pdr", "busy_ratio", "latency_mean_s", "latency_p95_s", "age_mean_s", "age_p95_s"]
+_RANGES = ["range_90_m", "range_50_m"]
+_HEADLINE = [*_RANGES, "pdr", "busy_ratio", "latency_mean_s", "latency_p95_s"]
+_HEADLINE += ["age_mean_s", "age_p95_s"]
 _HEADLINE += ["gap_mean_s", "gap_p95_s", "measured_packets", "pairs", "received"]
 _HEADLINE += ["vehicles", "equipped_vehicles"]
 _NOT_AVERAGED = {"version", "steps", "seed", "duration_s", "max_m", "most_vehicles_at_once"}
-_NOT_AVERAGED |= {"pairs_beyond_max_m", "received_beyond_max_m"}
+_NOT_AVERAGED |= {"pairs_beyond_max_m", "received_beyond_max_m", "warm_up_s", "stale_after_s"}
+# These are pooled over the pairs within `max_m`, or within the distance in their name.
+_POOLED = {"pdr", "pairs", "received", "awareness", "stale_share"}
+_POOLED |= {"age_mean_s", "age_p95_s", "gap_mean_s", "gap_p95_s"}
+_WITHIN = re.compile(r"_within_([\d.e+]+)m")
 # Only some runs have these tables.
 _OPTIONAL = {"awareness": "awareness", "denm": "denm_share"}  # with the figure that tells of each
 _BIN = ("from_m", "to_m")
@@ -33,12 +42,17 @@ _TABLES: dict[str, tuple[Sequence[str], Sequence[str]]] = {
     "summary": (("figure",), ("mean",)),
     "delivery": (_BIN, ("pdr",)),
     "losses": (_BIN, _LOSSES),
-    "age": (_BIN, ("age_mean_s", "age_p95_s", "gap_mean_s", "gap_p95_s")),
+    "age": (_BIN, ("age_mean_s", "age_p95_s", "gap_mean_s", "gap_p95_s", "stale_share")),
     "latency": (("latency_s",), ("cumulative_share",)),
     "busy": (("time_s",), ("busy_ratio", "busy_ratio_max")),
     "awareness": (_BIN, ("awareness", "awareness_within")),
     "denm": (("delay_s",), ("share",)),
     "metrics": (("name",), ("mean", "count", "min", "max")),
+}
+_BY_CHANNEL = {f"{name}_by_channel": name for name in ("summary", "delivery", "age", "latency")}
+_TABLES |= {
+    name: (("channel", *_TABLES[pooled][0]), _TABLES[pooled][1])
+    for name, pooled in _BY_CHANNEL.items()
 }
 TABLE_NAMES = ("runs", "differences", *_TABLES)
 _PLACES = ("name", *_BIN, "latency_s", "time_s", "delay_s")
@@ -49,8 +63,14 @@ def tables_of(folder: Path, index: Mapping[str, Any]) -> dict[str, Columns]:
     """Return all tables of the sweep that `index` lists."""
     runs, keys = index["runs"], [key for key in index["keys"] if key != SEED]
     summaries = [_summary(folder, run) for run in runs]
+    is_current = _has_current_definitions(folder, summaries)
     found = [_read(folder / run["folder"], own) for run, own in zip(runs, summaries, strict=True)]
     _put_on_one_grid(found)
+    max_m = {
+        tuple(run["values"][key] for key in keys): summary["max_m"]
+        for run, summary in zip(runs, summaries, strict=True)
+        if summary
+    }
     groups: dict[tuple[Any, ...], list[dict[str, Rows]]] = {}
     for run, run_tables in zip(runs, found, strict=True):
         groups.setdefault(tuple(run["values"][key] for key in keys), []).append(run_tables)
@@ -59,19 +79,56 @@ def tables_of(folder: Path, index: Mapping[str, Any]) -> dict[str, Columns]:
     for name, (places, figures) in _TABLES.items():
         if name in _OPTIONAL and not any(run.get(name) for run in found):
             continue
+        if name in _BY_CHANNEL and not is_current:
+            continue
         rows = []
         for labels, own in groups.items():
             values = dict(zip(keys, labels, strict=True))
             more = {"failed": own.count({})} if name == "summary" else {}
-            rows += [values | row | more for row in _means(name, own)]
+            for row in _means(name, own):
+                rows.append(values | row | more | {"within_m": _within_m(row, max_m.get(labels))})
             if (base := tuple((values | index["baseline"]).values())) != labels:
-                differences += [values | row for row in _differences(name, own, groups[base])]
+                common_m = max_m.get(labels) if max_m.get(labels) == max_m.get(base) else None
+                differences += [
+                    values | {"channel": ""} | row | {"within_m": _within_m(row, common_m)}
+                    for row in _differences(name, own, groups[base])
+                ]
         columns = [column for figure in figures for column in (figure, *_bounds(figure, figures))]
         if name == "summary":
             columns.append("failed")
+        if "figure" in places:
+            columns.append("within_m")
         tables[name] = _columns(rows, [*keys, *places, "runs", *columns])
     columns = ["table", "figure", *_PLACES, "runs", "difference", "ci_low", "ci_high"]
-    return tables | {"differences": _columns(differences, [*keys, *columns])}
+    return tables | {"differences": _columns(differences, [*keys, *columns, "channel", "within_m"])}
+
+
+def _has_current_definitions(folder: Path, summaries: Sequence[Any]) -> bool:
+    versions = {summary["version"] for summary in summaries if summary}
+    if max(versions, default=0) > SUMMARY_VERSION:
+        raise BridgeError("output", f"{folder} was written by a later release of ers_bridge")
+    if len(versions) > 1:
+        raise BridgeError(
+            "output",
+            f"the runs in {folder} are of releases that define the figures differently; run the"
+            " sweep again",
+        )
+    if versions == {1}:
+        log.warning(
+            "%s is of an earlier release, whose age and gap leave out silent links, and which had"
+            " no warm-up. Run it again before you compare it with new results",
+            folder,
+        )
+    return versions != {1}
+
+
+def _within_m(row: Mapping[str, Any], max_m: float | None) -> float | None:
+    """Return the range that a row's figure is pooled over."""
+    if "from_m" in row:
+        return None
+    if named := _WITHIN.search(figure := row.get("figure", "")):
+        return float(named[1])
+    return max_m if figure in _POOLED else None
 
 
 def interval(samples: Floats) -> tuple[Table, Floats, Floats, Floats]:
@@ -97,13 +154,23 @@ def _samples(name: str, runs: Sequence[Mapping[str, Rows]], places: Sequence[Any
     none = {"count": 0} if name == "metrics" else {}  # a name that a run never recorded
     rows = (run.get(name, {}).get(place, none) if run else {} for run in runs for place in places)
     values = [[row.get(figure, math.nan) for figure in figures] for row in rows]
-    return np.array(values, float).reshape(len(runs), len(places), len(figures))
+    samples = np.array(values, float).reshape(len(runs), len(places), len(figures))
+    if _TABLES[name][0][-1] == "figure":
+        # The mean of only those runs in which delivery fell that far would be too short.
+        has_ended = np.array(list(map(bool, runs)))
+        for number, place in enumerate(places):
+            if place[-1] in _RANGES and np.isnan(samples[has_ended, number]).any():
+                samples[:, number] = math.nan
+    return samples
 
 
 def _places(name: str, runs: Iterable[Mapping[str, Rows]]) -> list[tuple[Any, ...]]:
     if name == "summary":
         return list(dict.fromkeys([*zip(_HEADLINE), *(p for r in runs for p in r.get(name, ()))]))
-    return sorted({place for run in runs for place in run.get(name, ())})
+    places = dict.fromkeys(place for run in runs for place in run.get(name, ()))
+    if name == "summary_by_channel":
+        return sorted(places, key=lambda place: place[0])
+    return sorted(places)
 
 
 def _means(name: str, runs: Sequence[Mapping[str, Rows]]) -> Iterator[dict[str, Any]]:
@@ -143,13 +210,19 @@ def _read(folder: Path, summary: Mapping[str, Any]) -> dict[str, Rows]:
     found: dict[str, Rows] = {
         "summary": {(n,): {"mean": summary[n]} for n in numbers if n not in _NOT_AVERAGED},
         "metrics": {(name,): figures for name, figures in summary["metrics"].items()},
+        "summary_by_channel": {
+            (channel, name): {"mean": value}
+            for channel, figures in summary.get("channels", {}).items()
+            for name, value in figures.items()
+        },
     }
-    for name in ("delivery", "age", "latency", "busy", *_OPTIONAL):
-        if name in _OPTIONAL and _OPTIONAL[name] not in summary:
-            continue
+    names = ["delivery", "age", "latency", "busy"]
+    names += [name for name, figure in _OPTIONAL.items() if figure in summary]
+    if "channels" in summary:
+        names += [name for name in _BY_CHANNEL if name not in found]
+    for name in names:
         with (folder / f"{name}.csv").open(encoding="utf-8", newline="") as file:
-            lines = list(csv.DictReader(file))
-        rows = [{k: float(v or "nan") for k, v in line.items() if k != "origin"} for line in lines]
+            rows = list(map(_values, csv.DictReader(file)))
         rows = _pooled(rows) if name == "denm" else rows
         found[name] = {tuple(row[key] for key in _TABLES[name][0]): row for row in rows}
     found["losses"] = {
@@ -158,6 +231,13 @@ def _read(folder: Path, summary: Mapping[str, Any]) -> dict[str, Rows]:
         if _LOSSES[0] in row
     }
     return found
+
+
+def _values(line: Mapping[str, str]) -> dict[str, Any]:
+    return {
+        name: text.removeprefix("'") if name in ("origin", "channel") else float(text or "nan")
+        for name, text in line.items()
+    }
 
 
 def _pooled(rows: list[dict[str, float]]) -> list[dict[str, float]]:
@@ -178,10 +258,20 @@ def _put_on_one_grid(runs: Sequence[dict[str, Rows]]) -> None:
     grid = 10 ** (np.arange(math.ceil(low) - 1, math.floor(high) + 2) / _POINTS_IN_A_DECADE)
     for run in runs:
         if rows := run.get("latency"):
-            shares = np.array([0, *(row["cumulative_share"] for row in rows.values())])
-            shares = shares[np.searchsorted(np.ravel(list(rows)), grid, "right")]
-            pairs = zip(grid.tolist(), shares.tolist(), strict=True)
-            run["latency"] = {(at,): {"cumulative_share": share} for at, share in pairs}
+            run["latency"] = _resampled(list(rows.values()), grid)
+        if rows := run.get("latency_by_channel"):
+            run["latency_by_channel"] = {
+                (channel, *place): row
+                for channel, own in itertools.groupby(rows.values(), lambda row: row["channel"])
+                for place, row in _resampled(list(own), grid).items()
+            }
+
+
+def _resampled(rows: Sequence[Mapping[str, float]], grid: Floats) -> Rows:
+    shares = np.array([0, *(row["cumulative_share"] for row in rows)])
+    shares = shares[np.searchsorted([row["latency_s"] for row in rows], grid, "right")]
+    pairs = zip(grid.tolist(), shares.tolist(), strict=True)
+    return {(at,): {"cumulative_share": share} for at, share in pairs}
 
 
 def _runs(
@@ -193,7 +283,8 @@ def _runs(
     for run, summary in zip(index["runs"], summaries, strict=True):
         means = {f"metrics.{name}": own["mean"] for name, own in summary.get("metrics", {}).items()}
         rows.append({"fingerprint": ""} | summary | means | run | run["values"])
-    names = [*index["keys"], "status", "fingerprint", *figures, *recorded, "cause", "folder"]
+    names = [*index["keys"], "status", "fingerprint", *figures, *recorded]
+    names += ["max_m", "warm_up_s", "settled", "cause", "folder"]
     return _columns(rows, names)
 
 

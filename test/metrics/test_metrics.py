@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections import Counter, defaultdict
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -43,36 +43,6 @@ def test_only_chosen_senders_and_times_are_measured():
     assert rows(found.busy, "time_s", "stations")[0] == (0.6, 1)
 
 
-def test_age_and_gap():
-    """The age rises from 5 to 105 ms twice, and from 5 to 305 ms once: 57.5 / 0.5 s on average."""
-    plan = [send(time * MS, "a") for time in (10, 110, 410, 510)]
-    found = exchange({"a": 0, "b": 10}, plan, radio=IDEAL | {"stack_delay_s": 0.003}).results
-    (row,) = rows(found.age, *found.age)
-    assert row == pytest.approx((0, 25, 3, 0.115, 0.280, 0.5 / 3, 0.3))
-
-
-def test_a_message_that_is_overtaken_does_not_raise_the_age():
-    plan = [
-        send(MS, "a", 2000),
-        send(2 * MS, "a", priority=1),
-        send(3 * MS, "a", priority=7),
-        send(50 * MS, "a"),
-    ]
-    found = exchange({"a": 0, "b": 10}, plan)
-    assert [one.made_ns // MS for one in found.heard] == [1, 3, 2, 50]
-    first, second, _, last = (one.arrived_ns / 1e9 for one in found.heard)
-    area = (second - first) * ((first + second) / 2 - 0.001) + (last - second) * (
-        (second + last) / 2 - 0.003
-    )
-    assert found.results.summary["age_mean_s"] == pytest.approx(area / (last - first))
-
-
-def test_a_neighbour_that_was_silent_for_over_ten_seconds_is_new():
-    plan = [send(time * MS, "a") for time in (50, 10_050, 20_051, 20_151)]
-    found = exchange({"a": 0, "b": 10}, plan, radio=IDEAL, duration_s=21).results
-    assert rows(found.age, "gaps", "gap_mean_s") == [(2, pytest.approx(5.05))]
-
-
 def test_latency_and_busy_ratio():
     """Frames of 30 and 720 bytes take 136 µs and 1,056 µs."""
     plan = [send(MS, "a", 30), send(20 * MS, "a", 30), send(150 * MS, "b", 720)]
@@ -104,8 +74,7 @@ def test_what_behaviours_record_stays_text_in_a_spreadsheet(tmp_path):
 
 
 @pytest.mark.slow
-def test_the_columns_agree_with_plain_loops_over_a_moving_crowd(tmp_path, monkeypatch):
-    monkeypatch.setattr("ers_bridge.metrics._age._LEAST_AT_ONCE", 500)
+def test_the_columns_agree_with_plain_loops_over_a_moving_crowd(tmp_path):
     draws = random.Random(3)
     cars = {
         f"v{n}": [
@@ -132,7 +101,7 @@ def test_the_columns_agree_with_plain_loops_over_a_moving_crowd(tmp_path, monkey
     found = exchange({}, plan, sources=[trace], radio=radio, measure={"bin_m": 40, "max_m": 200})
 
     scenes = [script(time) for time in times]
-    pairs, received, gaps, last = Counter(), Counter(), defaultdict(list), {}
+    pairs, received = Counter(), Counter()
     for time_ns, sender, _, _ in plan:
         scene = scenes[time_ns // (100 * MS)]
         pairs.update(
@@ -144,25 +113,9 @@ def test_the_columns_agree_with_plain_loops_over_a_moving_crowd(tmp_path, monkey
         scene = scenes[one.air_ns // (100 * MS)]
         number = math.ceil(math.dist(scene[one.sender], scene[one.receiver]) / 40)
         received[number] += 1
-        if before := last.get((one.sender, one.receiver)):
-            gaps[number].append((one.arrived_ns - before) / 1e9)
-        last[one.sender, one.receiver] = one.arrived_ns
 
     results = found.results
     assert rows(results.delivery, "pairs", "received") == [
         (pairs[n], received[n]) for n in range(1, 6)
     ]
     assert results.summary["pairs_beyond_max_m"] == pairs.total() - results.summary["pairs"]
-    assert results.age["gaps"].tolist() == [len(gaps[n]) for n in (1, 2, 3)]
-    for n, row in enumerate(
-        rows(results.age, "age_mean_s", "age_p95_s", "gap_mean_s", "gap_p95_s"), 1
-    ):
-        own = np.array(gaps[n])
-        ages = np.concatenate([np.arange(0, gap, 5e-4) for gap in own])
-        expected = (
-            own @ own / 2 / own.sum(),
-            np.quantile(ages, 0.95),
-            own.mean(),
-            np.quantile(own, 0.95),
-        )
-        assert row == pytest.approx(expected, rel=0.01)
