@@ -1,9 +1,9 @@
 """Turns the summary and tables of a run or a sweep into a page, figures and a few lines."""
 
-from ._comparison import COLUMN_MM as COLUMN_MM
-from ._comparisons import comparisons_of as comparisons_of
-from ._figures import charts_of as charts_of
+from ._drawing import COLUMN_MM as COLUMN_MM, FORMATS as FORMATS
 from ._map import Map as Map
-from ._page import render_page as render_page, write_page as write_page
-from ._sweep_page import render_sweep_page as render_sweep_page, sweep_lines as sweep_lines
+from ._page import render_page as render_page, render_part as render_part, write_page as write_page
+from ._paper import WIDTHS_MM as WIDTHS_MM, Plot as Plot
+from ._run_charts import charts_of as charts_of, recorded_over_time as recorded_over_time
+from ._sweep_page import SweepReport as SweepReport
 from ._words import summary_lines as summary_lines

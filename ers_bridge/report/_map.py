@@ -11,10 +11,11 @@ import numpy as np
 
 from ..core import SPEED, YAW, Floats, Rows, Snapshot, Table
 from ..metrics import Context, JoinedTable, Metric
+from ._hearing import OUTCOMES, Hearing
 
 _MOST_VEHICLES, _MOST_LINKS = 10_000, 200  # in one frame
 _MOST_FRAMES = 1_500
-_MOST_BYTES = 3_500_000
+_MOST_BYTES = 3_100_000
 _MOST_CORNERS = 100_000
 _BYTES_OF_POSE = 21
 
@@ -51,6 +52,7 @@ class Map(Metric):
         self.bounds = np.array([[np.inf] * 2, [-np.inf] * 2])  # the least and greatest x and y
         self._frames: list[_Frame] = []
         self._last: _Frame | None = None
+        self._hearing = Hearing()
         self._stride = 1
         self._seen = self._weight = 0
 
@@ -67,6 +69,7 @@ class Map(Metric):
                 ends = np.column_stack([table.column("sender", shown), shown["station"]])
                 frame.links = rows.take(ends, mode="clip")
             frame.receptions += len(arrivals)
+            self._hearing.add(table)
 
     def _add_frame(self, time_ns: int, whole: Snapshot) -> None:
         rows = spread(len(whole), _MOST_VEHICLES)
@@ -122,8 +125,25 @@ class Map(Metric):
             "equipped": _packed(np.concatenate(equipped), "u1"),
             "links": _packed(np.concatenate(links), "<u2"),
             "buildings": [(outline - centre).round(1).ravel().tolist() for outline in outlines],
+            "outcomes": OUTCOMES,
+            "tellsLosses": self.context.timing.tells_losses,
+            "periods": self._periods(ids),
             "cuts": [text for text, applies in cuts.items() if applies],
         }
+
+    def _periods(self, ids: Table) -> list[dict[str, Any]]:
+        """Vehicles are numbered by `ids`. A sender that is in no frame has the number -1."""
+        numbers = {name: number for number, name in enumerate(ids.tolist())}
+        return [
+            {
+                "from": round(period.start_ns / 1e9, 3),
+                "to": round(period.end_ns / 1e9, 3),
+                "senders": _packed(np.array([numbers.get(n, -1) for n in period.senders]), "<i4"),
+                "receivers": _packed(period.receivers, "<u4"),
+                "outcomes": base64.b64encode(period.outcomes).decode(),
+            }
+            for period in self._hearing.periods()
+        ]
 
 
 def spread(count: int, most: int) -> Rows:

@@ -3,27 +3,41 @@
 from __future__ import annotations
 
 import base64
+import functools
 import hashlib
 import math
 import os
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..core import BridgeError, csv_text, replacing, writing
-from ._comparisons import named, text_of
+from ._drawing import picture_of
 from ._words import packet_lines, radio_title, setting_lines, summary_lines
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
 
 _HERE = Path(__file__).parent
 _OPENING = b"<!DOCTYPE html>\n<!-- Written by ers-bridge report, which may replace it. -->"
 _CHECKSUM = re.compile(rb"\n<!-- SHA-256 of the rest: (\w+) -->")
 # The templates may call these by their names.
-_FUNCTIONS = (csv_text, math.isnan, named, text_of)
+_FUNCTIONS = (csv_text, math.isnan, picture_of)
 _WORDS = (packet_lines, radio_title, setting_lines, summary_lines)
 
 
 def render_page(template: str, **values: Any) -> bytes:
+    html = render_part(template, **values)
+    return _OPENING + f"\n{html}\n".encode(errors="replace")  # a file's name may not be UTF-8
+
+
+def render_part(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(values).strip()
+
+
+@functools.cache
+def _environment() -> Environment:
     import jinja2
     from markupsafe import Markup
 
@@ -41,8 +55,7 @@ def render_page(template: str, **values: Any) -> bytes:
     )
     environment.globals.update({call.__name__: call for call in (*_FUNCTIONS, *_WORDS)})
     environment.globals["asset"] = lambda name: Markup((_HERE / name).read_text("utf-8"))
-    html = environment.get_template(template).render(values).strip()
-    return _OPENING + f"\n{html}\n".encode(errors="replace")  # a file's name may not be UTF-8
+    return environment
 
 
 def write_page(path: Path, render: Callable[[], bytes]) -> None:

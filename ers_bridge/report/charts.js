@@ -1,5 +1,11 @@
 // Reads a chart's values out of its table, for the pointer, a finger and the arrow keys.
 "use strict";
+function rounded(text, digits) {
+  const value = Number(text);
+  if (Number.isNaN(value) || Number.isInteger(value)) return text;
+  return String(Math.abs(value) < 10 ** digits ? Number(value.toPrecision(digits)) : Math.round(value));
+}
+
 for (const plot of document.querySelectorAll(".plot")) {
   const figure = plot.closest("figure");
   const cursor = plot.querySelector(".cursor");
@@ -11,12 +17,17 @@ for (const plot of document.querySelectorAll(".plot")) {
     current = Math.max(0, Math.min(rows.length - 1, number));
     cursor.hidden = false;
     cursor.style.left = `${100 * places[current]}%`;
-    const values = Array.from(rows[current].cells, (cell, column) => {
-      const value = Number(cell.textContent);
-      const shown = Number.isInteger(value) ? value : Number(value.toPrecision(4));
-      return `${head.cells[column].textContent}\u00a0${shown}`;
-    });
-    figure.querySelector("output").textContent = values.join(", ");
+    const [x, ...cells] = rows[current].cells;
+    const values = [];
+    for (const cell of cells.filter((cell) => cell.textContent)) {
+      const { role, line } = head.cells[cell.cellIndex].dataset;
+      const shown = rounded(cell.textContent, 4);
+      if (role === "y") values.push(line ? `${line}: ${shown}` : shown);
+      else values.push(values.pop() + (role === "low" ? ` (${shown}` : ` to ${shown})`));
+    }
+    const apart = head.cells[1].dataset.line ? "\n" : " ";
+    const at = `${head.cells[0].textContent} ${rounded(x.textContent, 6)}`;
+    figure.querySelector("output").textContent = `${at} · ${plot.dataset.y}${apart}${values.join(apart)}`;
   };
   const point = (event) => {
     const box = plot.getBoundingClientRect();

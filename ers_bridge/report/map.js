@@ -20,12 +20,15 @@
   const view = { x: 0, y: 0, scale: 1, fitted: true }; // its middle, and pixels for each metre
   let frame = 0;
   let picked = -1; // the number of an id
+  let pointedAt = -1; // the one under the mouse, which is read out while none is picked
   let playing = null;
+  const hearing = new Hearing(data, unpack, () => draw());
 
   const screenX = (x) => canvas.clientWidth / 2 + (x - view.x) * view.scale;
   const screenY = (y) => canvas.clientHeight / 2 - (y - view.y) * view.scale;
   const onScreen = (row) => [screenX(poses[4 * row]), screenY(poses[4 * row + 1])];
   const rows = () => Array.from({ length: data.counts[frame] }, (_, n) => starts[frame] + n);
+  const rowOf = (number) => rows().find((row) => numbers[row] === number);
   const count = (n, word) => `${n.toLocaleString("en")} ${word}${n === 1 ? "" : "s"}`;
 
   function penOf(target) {
@@ -64,18 +67,24 @@
     const pen = penOf(canvas);
     pen.drawImage(ground, 0, 0, canvas.clientWidth, canvas.clientHeight);
     pen.strokeStyle = data.linkCounts[frame] > 50 ? "#d55e0038" : "#d55e0099";
-    for (let link = linkStarts[frame]; element("links").checked && link < linkStarts[frame + 1]; link++) {
+    const outcomes = hearing.of(picked, data.times[frame]);
+    const showsAll = element("links").checked && !outcomes;
+    for (let link = linkStarts[frame]; showsAll && link < linkStarts[frame + 1]; link++) {
       pen.beginPath();
       for (const end of [0, 1]) pen.lineTo(...onScreen(starts[frame] + links[2 * link + end]));
       pen.stroke();
     }
     const radius = Math.min(6, Math.max(2.5, 1.5 * view.scale));
-    let reading = "";
+    const centre = rowOf(picked);
+    if (outcomes && centre !== undefined) drawOutcomes(pen, outcomes, onScreen(centre));
+    const read = picked < 0 ? pointedAt : picked;
+    let reading = picked < 0 ? "" : `${data.ids[picked]} is not there at this time.`;
     for (const row of rows()) {
       const [x, y] = onScreen(row);
       const [east, north, yaw, speed] = poses.subarray(4 * row, 4 * row + 4);
       const id = data.ids[numbers[row]];
-      pen.fillStyle = pen.strokeStyle = equipped[row] ? "#0072b2" : "#505a66";
+      const plain = equipped[row] ? "#0072b2" : "#505a66";
+      pen.fillStyle = pen.strokeStyle = outcomes?.get(numbers[row])?.colour ?? plain;
       pen.beginPath();
       if (fixed.has(id)) {
         pen.fillRect(x - 5, y - 5, 10, 10);
@@ -86,21 +95,38 @@
         pen.lineTo(x + 2.5 * radius * Math.cos(yaw), y - 2.5 * radius * Math.sin(yaw));
         pen.stroke();
       }
-      if (numbers[row] !== picked) continue;
+      if (numbers[row] !== read) continue;
       pen.strokeStyle = "#1d2530";
       pen.strokeRect(x - 10, y - 10, 20, 20);
-      const type = data.types[picked] && ` (${data.types[picked]})`;
+      const type = data.types[read] && ` (${data.types[read]})`;
       reading =
         `${id}${type}: x ${(east + data.centre[0]).toFixed(2)} m, y ${(north + data.centre[1]).toFixed(2)} m, ` +
         `yaw ${yaw.toFixed(2)} rad, ${speed.toFixed(1)} m/s${equipped[row] ? "" : ", no radio"}`;
     }
     element("vehicle").setAttribute("aria-live", playing ? "off" : "polite");
     element("vehicle").textContent = reading;
+    const withoutRadio = rows().filter((row) => !equipped[row]);
+    hearing.describe(element("hearing"), picked, data.times[frame], withoutRadio.map((row) => numbers[row]));
     const moment = [`${data.times[frame]} s`, count(data.present[frame], "vehicle")];
     if (data.receptions[frame]) moment.push(count(data.receptions[frame], "reception"));
     element("moment").textContent = moment.join(" · ");
     slider.value = frame;
     slider.setAttribute("aria-valuetext", moment[0]);
+  }
+
+  // Draws a line to each vehicle that is heard, and a dashed one to each that is lost to others' traffic.
+  function drawOutcomes(pen, outcomes, from) {
+    for (const row of element("links").checked ? rows() : []) {
+      const outcome = outcomes.get(numbers[row]);
+      if (!outcome?.dashes) continue;
+      pen.strokeStyle = `${outcome.colour}90`;
+      pen.setLineDash(outcome.dashes);
+      pen.beginPath();
+      pen.moveTo(...from);
+      pen.lineTo(...onScreen(row));
+      pen.stroke();
+    }
+    pen.setLineDash([]);
   }
 
   function fit() {
@@ -128,7 +154,13 @@
     drawGround();
   }
 
-  function pickNear([x, y]) {
+  function zoom(factor) {
+    const row = rowOf(picked);
+    if (row !== undefined) [view.x, view.y] = poses.subarray(4 * row, 4 * row + 2);
+    move(0, 0, factor);
+  }
+
+  function nearestTo([x, y]) {
     let [nearest, least] = [-1, 24];
     for (const row of rows()) {
       const [there, thereY] = onScreen(row);
@@ -140,8 +172,33 @@
 
   function pickNext(direction) {
     const order = rows().sort((a, b) => direction * (numbers[a] - numbers[b]));
-    const row = order.find((one) => direction * (numbers[one] - picked) > 0) ?? order[0];
-    if (row === undefined) return;
+    const row = order.find((other) => direction * (numbers[other] - picked) > 0) ?? order[0];
+    if (row !== undefined) pickAndShow(row);
+  }
+
+  // Picks the vehicle with this id, or else the first whose id holds it. Goes to a time when it is there.
+  function search(text, isFinal) {
+    const holders = data.ids.filter((id) => id.toLowerCase().includes(text.toLowerCase()));
+    element("ids").replaceChildren(...holders.slice(0, 50).map((id) => new Option("", id)));
+    const number = data.ids.indexOf(data.ids.includes(text) || !isFinal ? text : holders[0]);
+    if (number < 0 || !text) {
+      if (text && !holders.length) element("vehicle").textContent = `No vehicle on the map has "${text}" in its id.`;
+      return;
+    }
+    if (rowOf(number) === undefined) {
+      if (playing) play();
+      const row = numbers.indexOf(number);
+      frame = starts.findLastIndex((start) => start <= row);
+    }
+    pickAndShow(rowOf(number));
+  }
+
+  function pick(number) {
+    [picked, pointedAt] = [number, -1];
+    draw();
+  }
+
+  function pickAndShow(row) {
     picked = numbers[row];
     const [x, y] = onScreen(row);
     const visible = x > 0 && y > 0 && x < canvas.clientWidth && y < canvas.clientHeight;
@@ -158,7 +215,7 @@
     const advance = () => {
       if (!own || playing !== own) return;
       const time = own.from + (performance.now() - own.since) * pace;
-      const due = data.times.findLastIndex((one) => one <= time);
+      const due = data.times.findLastIndex((start) => start <= time);
       if (due !== frame) {
         frame = due;
         draw();
@@ -170,21 +227,29 @@
   }
 
   const pointers = new Map(); // where each finger or pressed mouse is
+  let pressedAt = null; // until the press turns into a drag or a pinch
   const placeOf = (event) => [event.offsetX, event.offsetY];
   canvas.addEventListener("pointerdown", (event) => {
     canvas.setPointerCapture(event.pointerId);
     pointers.set(event.pointerId, placeOf(event));
-    picked = pickNear(placeOf(event));
-    draw();
+    pressedAt = pointers.size === 1 ? placeOf(event) : null;
+  });
+  canvas.addEventListener("pointerup", () => {
+    if (!pressedAt) return;
+    pick(nearestTo(pressedAt));
+    pressedAt = null;
+    if (picked >= 0) element("vehicle").scrollIntoView({ block: "nearest" });
   });
   canvas.addEventListener("pointermove", (event) => {
     const [before, now] = [pointers.get(event.pointerId), placeOf(event)];
     if (!before) {
-      const near = pickNear(now);
-      if (near < 0 || near === picked) return;
-      picked = near;
+      const near = nearestTo(now);
+      if (picked >= 0 || near === pointedAt) return;
+      pointedAt = near;
       return draw();
     }
+    if (pressedAt && Math.hypot(now[0] - pressedAt[0], now[1] - pressedAt[1]) < 6) return;
+    pressedAt = null;
     const other = [...pointers].find(([id]) => id !== event.pointerId)?.[1];
     const apart = (place) => Math.max(1, Math.hypot(place[0] - other[0], place[1] - other[1]));
     const [right, down] = [0, 1].map((axis) => (now[axis] - before[axis]) / pointers.size);
@@ -209,9 +274,10 @@
     arrowright: () => move(-60, 0),
     arrowup: () => move(0, 60),
     arrowdown: () => move(0, -60),
-    "+": () => move(0, 0, 2),
-    "=": () => move(0, 0, 2),
-    "-": () => move(0, 0, 0.5),
+    "+": () => zoom(2),
+    "=": () => zoom(2),
+    "-": () => zoom(0.5),
+    escape: () => pick(-1),
     0: fit,
     n: () => pickNext(1),
     p: () => pickNext(-1),
@@ -227,6 +293,8 @@
     element(id).addEventListener("click", () => keys[key]());
   }
   element("links").addEventListener("change", draw);
+  element("search").addEventListener("input", (event) => search(event.target.value, false));
+  element("search").addEventListener("keydown", (event) => event.key === "Enter" && search(event.target.value.trim(), true));
   slider.max = lastFrame;
   slider.addEventListener("input", () => {
     frame = Number(slider.value);

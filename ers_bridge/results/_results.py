@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from ..core import BridgeError, Columns
-from ..report import summary_lines
+from ..report import charts_of, recorded_over_time, render_part, summary_lines
 
 
 @dataclass(frozen=True, repr=False)
@@ -57,3 +57,9 @@ class Results:
     def __repr__(self) -> str:
         """The summary of a few lines that the command prints."""
         return "\n".join(f"{label:<16}{text}" for label, text in summary_lines(self.summary))
+
+    def _repr_html_(self) -> str:
+        """A notebook shows the summary and the charts."""
+        recorded = recorded_over_time(self.metrics) if self.summary["metrics"] else {}
+        charts, rows = charts_of(self.tables, recorded), summary_lines(self.summary)
+        return render_part("notebook.html", head=(), rows=rows, note="", charts=charts)

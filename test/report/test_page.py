@@ -1,6 +1,5 @@
 """The report, in a real Chromium."""
 
-import base64
 import csv
 import io
 import itertools
@@ -8,7 +7,6 @@ import json
 import math
 import re
 import shutil
-from contextlib import closing
 from xml.etree import ElementTree
 
 import numpy as np
@@ -19,9 +17,8 @@ from ers_bridge.engine import StepInput
 from ers_bridge.results._recorded import MeasuredRecording
 from ers_bridge.sources import ToyTraffic
 from ers_bridge.vehicles import Behaviour
-from support.browser import Browser
 from support.parts import ROOT
-from support.processes import Processes, wait_for
+from support.processes import wait_for
 from support.recordings import MS, packet, record
 from support.scenarios import write_trace
 from support.scripted import snapshot
@@ -30,19 +27,13 @@ pytestmark = pytest.mark.slow
 
 STORED = ROOT / "test" / "stored" / "recording_v1"
 MARKUP = "</script><b>'\"\\&lt;車\u2028@x$^$"
-TAB, LEFT, RIGHT, END = "\ue004", "\ue012", "\ue014", "\ue010"
+TAB, LEFT, RIGHT, ENTER, ESCAPE = "\ue004", "\ue012", "\ue014", "\ue007", "\ue00c"
 EAST, NORTH = 691_000, 5_335_000
 
 
 class Speedometer(Behaviour):
     def on_move(self, pose):
         self.record(MARKUP, pose.speed_mps)
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    with Processes(tmp_path_factory.mktemp("browser")) as started, closing(Browser(started)) as it:
-        yield it
 
 
 @pytest.fixture(scope="module")
@@ -64,21 +55,6 @@ def results(tmp_path_factory):
 
 
 @pytest.fixture
-def opened(browser):
-    """Opens a page. It must not complain, or ask for anything."""
-    pages = set()
-
-    def open_page(path):
-        pages.add(path.as_uri())
-        browser.open(path)
-
-    browser.requests()
-    yield open_page
-    assert browser.problems() == []
-    assert {url for url in browser.requests() if not url.startswith("data:")} == pages
-
-
-@pytest.fixture
 def page(opened, results):
     opened(results.folder / "report.html")
 
@@ -92,31 +68,9 @@ def show(opened, processes, tmp_path):
     return show_recording
 
 
-def text(browser, selector="main"):
-    return browser.run("return document.querySelector(arguments[0]).textContent", selector)
-
-
-def cells(browser, name):
-    rows = "Array.from(document.querySelector(`#${arguments[0]} table`).rows"
-    return browser.run(
-        f"return {rows}, (row) => Array.from(row.cells, (c) => c.textContent))", name
-    )
-
-
 def column(browser, name, heading):
-    head, *rows = cells(browser, name)
-    return [float(row[head.index(heading)]) for row in rows]
-
-
-def saved(browser, name):
-    address = browser.run(f"return document.querySelector('a[download=\"{name}\"]').href")
-    return base64.b64decode(address.partition(",")[2]).decode()
-
-
-def box(browser, selector):
-    return browser.run(
-        "return document.querySelector(arguments[0]).getBoundingClientRect()", selector
-    )
+    head, *rows = browser.cells(name)
+    return [float(row[head.index(heading)] or "nan") for row in rows]
 
 
 def view(browser):
@@ -125,7 +79,7 @@ def view(browser):
 
 
 def on_screen(browser, east, north):
-    (x, y, scale), area = view(browser), box(browser, "#map")
+    (x, y, scale), area = view(browser), browser.box("#map")
     middle = area["x"] + area["width"] / 2, area["y"] + area["height"] / 2
     return middle[0] + (east - x) * scale, middle[1] - (north - y) * scale
 
@@ -133,83 +87,90 @@ def on_screen(browser, east, north):
 def slide(browser, number):
     script = "const it = document.getElementById('time'); it.value = arguments[0];"
     browser.run(script + "it.dispatchEvent(new Event('input'))", number)
-    return text(browser, "#moment")
-
-
-def focus(browser, selector):
-    browser.run("document.querySelector(arguments[0]).focus()", selector)
+    return browser.text("#moment")
 
 
 def test_it_names_the_radio_and_the_packets_in_plain_words(browser, page, results):
-    assert text(browser, "h1") == "802.11p at 24 dBm and 6 Mbit/s"
-    packets, counts = results.summary["packets"], dict(cells(browser, "counts"))
+    assert browser.text("h1") == "802.11p at 24 dBm and 6 Mbit/s"
+    packets, counts = results.summary["packets"], dict(browser.cells("counts"))
     assert counts["Receptions"] == f"{packets['delivered']:,}"
     assert (
         counts["Delivered to at least one receiver"] == f"{packets['sent'] - packets['unheard']:,}"
     )
-    summary = dict(cells(browser, "summary"))
+    summary = dict(browser.cells("summary"))
     assert summary["Fingerprint"] == results.fingerprint
     assert summary["Delivery"].startswith(f"{results.summary['pdr']:.1%}")
-    assert dict(cells(browser, "settings"))["sources.0.path"] == "queue.csv"
+    assert dict(browser.cells("settings"))["sources.0.path"] == "queue.csv"
     assert str(results.folder.parent) not in (results.folder / "report.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize(
-    ("chart", "table", "lines"),
+    ("chart", "table", "headings", "expected"),
     [
-        ("delivery", "delivery", ["pdr"]),
-        ("losses", "delivery", []),
-        ("age", "age", ["age_mean_s", "age_p95_s"]),
-        ("gap", "age", ["gap_mean_s", "gap_p95_s"]),
-        ("latency", "latency", []),
-        ("busy", "busy", []),
+        ("delivery", "delivery", ["packet delivery ratio"], lambda t: [t["pdr"]]),
+        (
+            *("losses", "delivery", ["share of the pairs: too weak"]),
+            lambda t: [t["lost_too_weak"] / t["pairs"]],
+        ),
+        (
+            *("age", "age", ["age (ms): mean", "age (ms): 95th percentile"]),
+            lambda t: [t["age_mean_s"] * 1e3, t["age_p95_s"] * 1e3],
+        ),
+        ("latency", "latency", ["radio latency (ms)"], lambda t: [t["latency_s"] * 1e3]),
+        ("busy", "busy", ["busy ratio: mean"], lambda t: [t["busy_ratio"]]),
     ],
 )
-def test_a_chart_has_the_tables_figures_and_saves_as_csv_and_svg(
-    browser, page, results, chart, table, lines
+def test_a_chart_lists_and_saves_what_it_plots(
+    browser, page, results, chart, table, headings, expected
 ):
-    stored = (results.folder / f"{table}.csv").read_text("utf-8")
-    assert saved(browser, f"{chart}.csv") == stored
-    assert cells(browser, chart) == list(csv.reader(io.StringIO(stored)))
+    assert browser.cells(chart) == list(csv.reader(io.StringIO(browser.saved(f"{chart}.csv"))))
+    for heading, values in zip(headings, expected(getattr(results, table)), strict=True):
+        assert column(browser, chart, heading) == pytest.approx(values, nan_ok=True)
     assert browser.run(f"return document.querySelector('#{chart} img').naturalWidth") > 0
 
-    # The heights of a drawn line are the table's values, on a linear or a logarithmic axis.
-    picture = ElementTree.fromstring(saved(browser, f"{chart}.svg"))
-    for name, colour in zip(lines, ("#0072b2", "#d55e00"), strict=False):
-        paths = (
-            line
-            for line in picture.findall(".//{*}path[@clip-path]")
-            if colour in line.get("style")
-        )
-        heights = np.array(re.findall(r"[\d.]+", next(paths).get("d")), float)[1::2]
-        values = getattr(results, table)[name]
-        fits = [np.corrcoef(heights, ys)[0, 1] for ys in (values, np.log(values + 1e-300))]
-        assert min(fits) < -0.999999
+    # The heights of a drawn line are those numbers, on a linear or a logarithmic axis.
+    picture = ElementTree.fromstring(browser.saved(f"{chart}.svg"))
+    for heading, colour in zip(headings, ("#0072b2", "#d55e00"), strict=False):
+        paths = picture.findall(".//{*}path[@clip-path]")
+        path = next(line for line in paths if colour in line.get("style"))
+        heights = np.array(re.findall(r"[\d.]+", path.get("d")), float)[1::2]
+        if chart in ("delivery", "losses", "age"):
+            values = np.array(column(browser, chart, heading))
+            fits = [np.corrcoef(heights, ys)[0, 1] for ys in (values, np.log(values + 1e-300))]
+            assert min(fits) < -0.999999
+
+
+def test_a_table_keeps_its_head_when_it_is_scrolled(browser, page):
+    browser.run("document.querySelector('#vehicles details').open = true")
+    browser.run("document.querySelector('#vehicles .numbers').scrollTop = 900")
+    top = browser.box("#vehicles .numbers")["top"]
+    assert browser.box("#vehicles td")["top"] < top - 500
+    assert browser.box("#vehicles th")["top"] == pytest.approx(top, abs=2)
 
 
 def test_a_users_metric_has_a_chart_and_its_name_stays_text(browser, page):
-    assert text(browser, "#metric1 h2") == MARKUP
-    assert column(browser, "metric1", "mean") == pytest.approx([20] * 200)
-    assert "@x$^$" in "".join(ElementTree.fromstring(saved(browser, "metric1.svg")).itertext())
+    assert browser.text("#metric1 h2") == MARKUP
+    assert column(browser, "metric1", MARKUP) == pytest.approx([20] * 200)
+    assert "@x$^$" in "".join(ElementTree.fromstring(browser.saved("metric1.svg")).itertext())
     assert browser.run("return document.querySelectorAll('b').length") == 0
 
 
 def test_it_plays_and_pauses(browser, page):
     browser.press(TAB, " ")
-    assert text(browser, "#play") == "Pause"
-    wait_for(lambda: not text(browser, "#moment").startswith("0 s"))
+    assert browser.text("#play") == "Pause"
+    wait_for(lambda: not browser.text("#moment").startswith("0 s"))
     browser.press(" ")
-    assert text(browser, "#play") == "Play"
+    assert browser.text("#play") == "Play"
     assert slide(browser, 198).startswith("19.8 s · 12 vehicles · ")
     browser.press(" ")
-    wait_for(lambda: text(browser, "#play") == "Play")
-    assert text(browser, "#moment").startswith("20 s")
+    wait_for(lambda: browser.text("#play") == "Play")
+    assert browser.text("#moment").startswith("20 s")
 
 
 def test_a_metre_is_a_metre_on_both_axes_after_a_zoom_and_a_resize(browser, page):
     slide(browser, 100)
     browser.run("document.getElementById('zoom-out').click()")
-    scale, width = view(browser)[2], box(browser, "#map")["width"]
+    scale, width = view(browser)[2], browser.box("#map")["width"]
     browser.resize(620, 600)
     drawn = """const it = document.getElementById('map');
     return [it.width, it.height, it.clientWidth, it.clientHeight]"""
@@ -218,7 +179,7 @@ def test_a_metre_is_a_metre_on_both_axes_after_a_zoom_and_a_resize(browser, page
     browser.run("document.getElementById('map').scrollIntoView()")
     browser.point_at(*on_screen(browser, EAST + 200, NORTH + 250))
     assert (
-        text(browser, "#vehicle")
+        browser.text("#vehicle")
         == "lone (car): x 691200.00 m, y 5335250.00 m, yaw 0.00 rad, 20.0 m/s"
     )
 
@@ -226,12 +187,68 @@ def test_a_metre_is_a_metre_on_both_axes_after_a_zoom_and_a_resize(browser, page
 def test_in_a_queue_it_tells_of_one_vehicle(browser, page):
     x, y = on_screen(browser, EAST + 10, NORTH)
     browser.point_at(x + 3, y)
-    assert re.findall(r"q\d+", text(browser, "#vehicle")) == ["q10"]
+    assert re.findall(r"q\d+", browser.text("#vehicle")) == ["q10"]
+
+
+def test_a_pick_stays_and_the_zoom_centres_on_it(browser, page):
+    browser.click_at(*on_screen(browser, EAST, NORTH + 250))
+    browser.point_at(*on_screen(browser, EAST + 10, NORTH))
+    assert browser.text("#vehicle").startswith("lone")
+    scale = view(browser)[2]
+    browser.run("document.getElementById('zoom-in').click()")
+    assert view(browser) == pytest.approx([EAST, NORTH + 250, 2 * scale], abs=1e-3)
+    assert browser.text("#vehicle").startswith("lone")
+
+
+def test_a_search_picks_a_vehicle_by_its_id(browser, page):
+    browser.focus("#search")
+    browser.press(*"LON", ENTER)
+    assert browser.text("#vehicle").startswith("lone (car)")
+    browser.press("x")
+    assert browser.text("#vehicle") == 'No vehicle on the map has "LONx" in its id.'
+
+
+def test_the_picked_vehicle_shows_whom_it_hears_and_why_not_the_others(browser, opened, tmp_path):
+    scene = {"me": (0, 0), "near": (20, 0), "far": (9000, 0), "mute": (30, 0), "bare": (40, 0)}
+    scenario = {
+        "sources": [write_trace(tmp_path / "road.csv", lambda time: scene, [0, 1, 2])],
+        "behaviours": {"beacon": {"ids": ["near", "far"]}},
+        "equipped": 0,
+        "always_equipped": ["me", "near", "far", "mute"],
+    }
+    opened(study.run(scenario, tmp_path / "out").folder / "report.html")
+    browser.focus("#search")
+    browser.press(*"me")
+    script = (
+        "return Array.from(document.querySelectorAll('#hearing details'), (it) => it.textContent)"
+    )
+    assert wait_for(lambda: browser.run(script)) == [
+        "●Heard: 1near",
+        "●Too far or too weak: 1far",
+        "●Sent nothing to it: 1mute",
+        "○No radio: 1bare",
+    ]
+    assert browser.text("#hearing p").startswith("Whom me heard from 0 to 1 s")
+
+
+def test_on_a_phone_the_text_of_a_tapped_vehicle_is_on_the_screen(browser, page):
+    metrics = {"width": 360, "height": 640, "deviceScaleFactor": 1, "mobile": True}
+    browser.devtools("Emulation.setDeviceMetricsOverride", **metrics)
+    try:
+        wait_for(lambda: browser.run("return document.getElementById('map').width") < 360)
+        browser.run("document.getElementById('map').scrollIntoView()")
+        browser.touch([on_screen(browser, EAST, NORTH + 250)])
+        assert browser.text("#vehicle").startswith("lone")
+        area = browser.box("#vehicle")
+        assert -1 < area["top"] < area["bottom"] <= 640
+        assert browser.run("return document.documentElement.scrollWidth") <= 360
+    finally:
+        browser.devtools("Emulation.clearDeviceMetricsOverride")
 
 
 def test_the_keyboard_reaches_and_works_everything(browser, page):
     reached = []
-    for _ in range(8):
+    for _ in range(9):
         browser.press(TAB)
         reached.append(browser.accessible_name(":focus").strip())
     assert reached == [
@@ -241,16 +258,17 @@ def test_the_keyboard_reaches_and_works_everything(browser, page):
         "Zoom out",
         "Show all",
         "Links",
+        "Find a vehicle by its id",
         "Map of the vehicles",
         "Delivery. The arrow keys read its values.",
     ]
     browser.press(RIGHT)
-    assert text(browser, "#delivery output").startswith("from_m\xa00, to_m\xa025, pairs")
-    focus(browser, "#map")
+    assert browser.text("#delivery output") == "distance (m) 12.5 · packet delivery ratio 1"
+    browser.focus("#map")
     x, y, scale = view(browser)
     browser.press("+", LEFT, "n", "n")
-    assert text(browser, "#vehicle").startswith("q0 (car)")
-    browser.press("0", "+", LEFT)
+    assert browser.text("#vehicle").startswith("q0 (car)")
+    browser.press(ESCAPE, "0", "+", LEFT)
     assert view(browser) == pytest.approx([x - 30 / scale, y, 2 * scale], abs=1e-6)
 
 
@@ -259,7 +277,7 @@ def test_a_finger_reads_a_vehicle_pinches_and_scrolls_past_a_chart(browser, page
     wait_for(lambda: browser.run("return document.getElementById('map').width") < 600)
     browser.run("document.getElementById('map').scrollIntoView()")
     browser.touch([on_screen(browser, EAST, NORTH + 250)])
-    assert text(browser, "#vehicle").startswith("lone")
+    assert browser.text("#vehicle").startswith("lone")
     scale = view(browser)[2]
     browser.touch([(250, 150), (225, 150), (200, 150)], [(350, 150), (375, 150), (400, 150)])
     assert view(browser)[2] == pytest.approx(2 * scale, rel=0.05)
@@ -267,7 +285,7 @@ def test_a_finger_reads_a_vehicle_pinches_and_scrolls_past_a_chart(browser, page
     browser.run("document.getElementById('delivery').scrollIntoView()")
     top = browser.run("return scrollY")
     browser.touch([(300, 200)])
-    assert "pdr" in text(browser, "#delivery output")
+    assert "packet delivery ratio" in browser.text("#delivery output")
     browser.touch([(300, 300), (300, 200), (300, 100)])
     wait_for(lambda: browser.run("return scrollY") > top + 100, "the page to scroll")
     assert browser.run("return document.documentElement.scrollWidth <= innerWidth")
@@ -279,7 +297,7 @@ def test_in_print_nothing_lies_over_anything_else(browser, page):
         browser.resize(720, 1000)
         parts = "document.querySelectorAll('canvas, img, .facts table, figcaption')"
         boxes = browser.run(f"return Array.from({parts}, (it) => it.getBoundingClientRect())")
-        assert box(browser, ".controls")["height"] == 0
+        assert browser.box(".controls")["height"] == 0
     finally:
         browser.devtools("Emulation.setEmulatedMedia", media="")
     assert len(boxes) > 15
@@ -305,42 +323,41 @@ def test_the_page_of_a_recording_holds_its_figures(browser, show, tmp_path):
     assert slide(browser, 1) == "0.1 s · 2 vehicles · 2 receptions"
     assert slide(browser, 4) == "0.4 s · 3 vehicles"
     browser.point_at(*on_screen(browser, EAST + 4, NORTH))
-    assert text(browser, "#vehicle").startswith("a: x 691004.13 m, y 5335000.01 m, yaw 1.50 rad")
+    assert browser.text("#vehicle").startswith("a: x 691004.13 m, y 5335000.01 m, yaw 1.50 rad")
 
-    assert column(browser, "vehicles", "mean") == [2, 2, 2, 3, 3, 3]
-    assert column(browser, "pose_age", "mean") == [0.007] * 6
-    assert column(browser, "lag", "mean") == [n / 1000 for n in range(6)]
-    assert cells(browser, "delivery")[1:] == [["9", "10", "2", "1", "0.5"]]
-    assert cells(browser, "latency")[1:] == [["0.003", "1", "0.5"], ["0.005", "1", "1"]]
-    assert cells(browser, "sending_delay")[1:] == [["0.1", "2", "1"]]
+    assert column(browser, "vehicles", "vehicles") == [2, 2, 2, 3, 3, 3]
+    assert column(browser, "pose_age", "age (s)") == [0.007] * 6
+    assert column(browser, "lag", "lag (s)") == [n / 1000 for n in range(6)]
+    assert browser.cells("delivery")[1:] == [["9.5", "0.5"]]
+    assert browser.cells("latency")[1:] == [["3", "0.5"], ["5", "1"]]
+    assert browser.cells("sending_delay")[1:] == [["100", "1"]]
     assert (
-        dict(cells(browser, "fates"))["Sender or receiver with no pose"]
-        == "0 packets, 1 receptions"
+        dict(browser.cells("fates"))["Sender or receiver with no pose"] == "0 packets, 1 receptions"
     )
-    assert dict(cells(browser, "counts"))["Sent, and heard by nobody"] == "1"
-    assert dict(cells(browser, "summary"))["Fingerprint"] == MeasuredRecording(path).fingerprint
-    assert "thinned" not in text(browser)
+    assert dict(browser.cells("counts"))["Sent, and heard by nobody"] == "1"
+    assert dict(browser.cells("summary"))["Fingerprint"] == MeasuredRecording(path).fingerprint
+    assert "thinned" not in browser.text()
 
 
 def test_markup_in_ids_and_names_stays_text(browser, show, tmp_path):
     scene = snapshot({MARKUP: (0, 0), "b": (50, 20)}, frame=MARKUP)
     show(record(tmp_path / "<b>&amp;", lambda time: scene, 3))
-    assert "The recording <b>&amp;," in text(browser, ".subtitle")
-    assert dict(cells(browser, "settings"))["Frame"] == MARKUP
+    assert "The recording <b>&amp;," in browser.text(".subtitle")
+    assert dict(browser.cells("settings"))["Frame"] == MARKUP
     browser.point_at(*on_screen(browser, 0, 0))
-    assert text(browser, "#vehicle").startswith(MARKUP)
+    assert browser.text("#vehicle").startswith(MARKUP)
     assert browser.run("return document.querySelectorAll('b, #fates').length") == 0
 
 
 def test_a_run_of_one_step_with_no_snapshot_has_a_page(browser, show, tmp_path):
     show(record(tmp_path / "run", lambda time: StepInput(None), 1))
-    assert text(browser, "#moment") == "0 s · 0 vehicles"
-    assert "Age of the poses" not in text(browser)
+    assert browser.text("#moment") == "0 s · 0 vehicles"
+    assert "Age of the poses" not in browser.text()
 
 
 def test_packets_that_nobody_heard_have_a_ratio_of_zero(browser, show, tmp_path):
     show(record(tmp_path / "run", lambda time: {"a": (), "b": (9,)}, 4, [packet(10, "a")]))
-    assert column(browser, "delivery", "pdr") == [0]
+    assert column(browser, "delivery", "packet delivery ratio") == [0]
 
 
 def test_a_recording_that_was_cut_off_says_so(browser, show, tmp_path):
@@ -348,8 +365,8 @@ def test_a_recording_that_was_cut_off_says_so(browser, show, tmp_path):
     (file,) = record(tmp_path / "run", lambda time: traffic.at(time, 0), 150).glob("*.mcap")
     file.write_bytes(file.read_bytes()[: file.stat().st_size * 2 // 3])
     show(tmp_path / "run")
-    assert "the recording is cut off" in text(browser, ".warning")
-    assert 0 < int(dict(cells(browser, "settings"))["Steps"]) < 150
+    assert "the recording is cut off" in browser.text(".warning")
+    assert 0 < int(dict(browser.cells("settings"))["Steps"]) < 150
 
 
 def test_a_long_run_is_thinned_on_the_map_but_not_in_the_figures(browser, show, tmp_path):
@@ -361,12 +378,12 @@ def test_a_long_run_is_thinned_on_the_map_but_not_in_the_figures(browser, show, 
     show(record(tmp_path / "run", script, 2502, packets, heard))
 
     assert (tmp_path / "page.html").stat().st_size < 6_000_000
-    stride = int(re.search(r"thinned to one step in (\d+)\.", text(browser))[1])
+    stride = int(re.search(r"thinned to one step in (\d+)\.", browser.text())[1])
     assert slide(browser, 1).startswith(f"{stride / 10} s")
     assert slide(browser, 9999).startswith("250.1 s")
-    assert max(column(browser, "vehicles", "max")) == 501
-    assert dict(cells(browser, "settings"))["Most vehicles at once"] == "501"
-    assert sum(column(browser, "delivery", "received")) == 5 * 499
+    assert max(column(browser, "vehicles", "vehicles, most")) == 501
+    assert dict(browser.cells("settings"))["Most vehicles at once"] == "501"
+    assert set(column(browser, "delivery", "packet delivery ratio")) == {1}
 
 
 def test_a_crowded_step_is_thinned(tmp_path):

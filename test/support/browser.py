@@ -38,10 +38,10 @@ class Browser:
         self._call("", "DELETE")
 
     def open(self, path):
-        """Return once the map is drawn."""
+        """Return once the map is drawn, if the page has one."""
         self.resize(1300, 1500)
         self._call("/url", url=path.as_uri())
-        drawn = "return document.getElementById('map').dataset.view"
+        drawn = "const map = document.getElementById('map'); return !map || map.dataset.view"
         wait_for(lambda: self.run(drawn), lambda: f"the page; its console has {self.problems()}")
 
     def resize(self, width, height):
@@ -83,6 +83,44 @@ class Browser:
     def point_at(self, x, y):
         move = {"type": "pointerMove", "x": round(x), "y": round(y)}
         self._call("/actions", actions=[{"type": "pointer", "id": "mouse", "actions": [move]}])
+
+    def click_at(self, x, y):
+        self.point_at(x, y)
+        actions = [{"type": kind, "button": 0} for kind in ("pointerDown", "pointerUp")]
+        self._call("/actions", actions=[{"type": "pointer", "id": "mouse", "actions": actions}])
+
+    def follow(self, selector):
+        """Click a link, and return the address that it leads to."""
+        (element,) = self._call("/element", using="css selector", value=selector).values()
+        self._call(f"/element/{element}/click", button=0)
+        return self._call("/url", "GET")
+
+    def text(self, selector="main"):
+        return self.run("return document.querySelector(arguments[0]).textContent", selector)
+
+    def box(self, selector):
+        return self.run(
+            "return document.querySelector(arguments[0]).getBoundingClientRect()", selector
+        )
+
+    def focus(self, selector):
+        self.run("document.querySelector(arguments[0]).focus()", selector)
+
+    def cells(self, name):
+        """Return the texts of the table in the element with this id, row by row."""
+        rows = "document.getElementById(arguments[0]).querySelector('table').rows"
+        script = f"return Array.from({rows}, (row) => Array.from(row.cells, (c) => c.textContent))"
+        return self.run(script, name)
+
+    def saved(self, name):
+        """Return the file that a link of the page offers."""
+        address = self.run(f"return document.querySelector('a[download=\"{name}\"]').href")
+        return base64.b64decode(address.partition(",")[2]).decode()
+
+    def pdf(self):
+        """Print the page on A4."""
+        a4 = {"paperWidth": 210 / 25.4, "paperHeight": 297 / 25.4}
+        return base64.b64decode(self.devtools("Page.printToPDF", **a4)["data"])
 
     def screenshot(self):
         return base64.b64decode(self._call("/screenshot", "GET"))
