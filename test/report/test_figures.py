@@ -26,8 +26,8 @@ X = np.arange(5.0)
 
 
 class Odometer(Behaviour):
-    def on_move(self, pose):
-        self.record("<x>", pose.x)
+    def on_spawn(self):
+        self.record("<x>", self.pose.x)
 
 
 def road(folder):

@@ -246,7 +246,7 @@ def test_on_a_phone_the_text_of_a_tapped_vehicle_is_on_the_screen(browser, page)
         browser.devtools("Emulation.clearDeviceMetricsOverride")
 
 
-def test_the_keyboard_reaches_and_works_everything(browser, page):
+def test_the_keyboard_reaches_and_works_everything(browser, page, results):
     reached = []
     for _ in range(9):
         browser.press(TAB)
@@ -263,7 +263,8 @@ def test_the_keyboard_reaches_and_works_everything(browser, page):
         "Delivery. The arrow keys read its values.",
     ]
     browser.press(RIGHT)
-    assert browser.text("#delivery output") == "distance (m) 12.5 · packet delivery ratio 1"
+    read = f"distance (m) 12.5 · packet delivery ratio {results.delivery['pdr'][0]:.4g}"
+    assert browser.text("#delivery output") == read
     browser.focus("#map")
     x, y, scale = view(browser)
     browser.press("+", LEFT, "n", "n")
