@@ -63,8 +63,8 @@ class Chart:
 
     def x_values(self) -> Floats:
         """Return each x at which a line has a point."""
-        values = np.unique(np.concatenate([line.x for line in self.lines]))
-        return values[np.isfinite(values)]
+        values: Floats = np.unique(np.concatenate([line.x for line in self.lines]))
+        return values.compress(np.isfinite(values))
 
     def columns(self) -> list[Column]:
         """Return the numbers that are drawn, with a row for each of `x_values`."""

@@ -106,7 +106,7 @@ def _styled(chart: Chart, more: Mapping[str, object]) -> Iterator[None]:
     import matplotlib.style
 
     fonts = {"font.family": [*fonts_for(_letters(chart))[0], "sans-serif"]}
-    style = ["default", _STYLE, fonts, dict(more)]
+    style: list[Any] = ["default", _STYLE, fonts, dict(more)]
     with matplotlib.style.context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently")  # `plot` says it once
         yield
@@ -121,7 +121,8 @@ class _Drawing:
         self._height = min(0.53 * self.width, 180)  # of the axes
         self._figure = Figure(figsize=(self.width / 72, self._height / 72), dpi=72)
         # Small letters are measured wrongly on a coarse grid of pixels.
-        self._renderer, self._ruler = RendererAgg(1, 1, 72), RendererAgg(1, 1, 720)
+        renderer: Any = RendererAgg
+        self._renderer, self._ruler = renderer(1, 1, 72), renderer(1, 1, 720)
         self.axes: Any = self._figure.add_axes((0.18, 0, 0.78, 1))
         handles = [self._line(line, number) for number, line in enumerate(chart.lines)]
         self._scale_x()

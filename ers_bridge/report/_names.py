@@ -96,7 +96,7 @@ def _value_words(key: str, value: Any) -> str:
             return f"{100 * value:.9g}%"
         return f"{text_of(value)} {_unit(key)}".rstrip()
     if key == "radio.model" and value in (radios := radio_classes()):
-        return str(getattr(radios[value](model=value), "name", "") or value)
+        return radios[value].name or str(value)
     return PurePath(value).name if key.endswith(".path") else str(value)
 
 

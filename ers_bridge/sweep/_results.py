@@ -68,7 +68,8 @@ class SweepResults:
 def write_results(folder: SweepFolder, index: Mapping[str, Any]) -> SweepResults:
     tables = tables_of(folder.path, index)
     files = {f"{name}.csv": csv_text(tables[name]).encode(errors="replace") for name in tables}
-    report, scenario, warnings = SweepReport(index, tables), {}, []
+    report, warnings = SweepReport(index, tables), []
+    scenario: Mapping[str, Any] = {}
     for run in index["runs"]:
         place, is_ok = folder.path / run["folder"], run["status"] == "ok"
         warnings.append(read_json(place / "summary.json")["warnings"] if is_ok else [])
