@@ -16,7 +16,10 @@ _NAMES = _SHARES | {"radio.model": "radio", "its.dcc": "congestion control"}
 # By the last word of a key.
 _UNITS = {
     **{unit.lower(): unit for unit in ("m", "s", "ms", "Hz", "MHz", "GHz", "dB", "dBm", "bytes")},
-    "mbps": "Mbit/s", "mps": "m/s", "mps2": "m/s²", "dbi": "dBi",
+    "mbps": "Mbit/s",
+    "mps": "m/s",
+    "mps2": "m/s²",
+    "dbi": "dBi",
 }
 _CAPITALS = {"cam", "cpm", "denm", "dcc", "mcs", "sinr", "rssi", "cbr"}
 _SECTIONS = {"radio", "behaviours", "with", "its", "measure"}

@@ -54,9 +54,7 @@ class Plot:
         ]
         if charts and (unused := names.unused_labels()):
             hint = nearest(unused[0], names.offered)
-            raise _refusal(
-                f"a label is for {unused[0]!r}, which no figure has{hint}"
-            )
+            raise _refusal(f"a label is for {unused[0]!r}, which no figure has{hint}")
         if missing := letters_without_font(charts):
             log.warning(
                 "no installed font has the letters %s, so the figures show boxes. Install one that"

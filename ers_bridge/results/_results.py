@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-import csv
 import hashlib
-import io
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ..core import BridgeError, Columns
+from ..metrics import read_records
 from ..report import charts_of, recorded_over_time, render_part, summary_lines
 
 
@@ -45,14 +42,7 @@ class Results:
             if hashlib.sha256(content).hexdigest() != self._records:
                 raise BridgeError("output", f"{self.folder}/metrics.csv is no longer this run's")
             text = content.decode()
-        names, *rows = csv.reader(io.StringIO(text, newline=""))
-        columns = {name: [row[number] for row in rows] for number, name in enumerate(names)}
-        return {
-            name: np.array([text.removeprefix("'") for text in column], object)
-            if name in ("vehicle", "name")
-            else np.array(column, float)
-            for name, column in columns.items()
-        }
+        return read_records(text, self.summary.get("tags", {}))
 
     def __repr__(self) -> str:
         """The summary of a few lines that the command prints."""
