@@ -58,7 +58,7 @@ class Plot:
         if missing := letters_without_font(charts):
             log.warning(
                 "no installed font has the letters %s, so the figures show boxes. Install one that"
-                " has them, such as the packages fonts-noto-cjk and fonts-noto-core, and plot again",
+                " has them, such as the package fonts-noto-cjk or fonts-noto-core, and plot again",
                 missing[:20],
             )
         return {
