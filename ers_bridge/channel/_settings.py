@@ -27,57 +27,50 @@ _PATTERNS = {
 
 @dataclass(frozen=True)
 class ChannelSettings(SettingsTable):
-    """The keys are in groups, since a simulator may take only some of them."""
-
     path_loss: str = setting(
-        "winner_b1", f"The path loss: {_PATH_LOSS['description']}.", "channel", shape=_PATH_LOSS
+        "winner_b1", f"The path loss: {_PATH_LOSS['description']}.", shape=_PATH_LOSS
     )
-    path_loss_exponent: float = setting(2.7, "Of log_distance.", "channel", limits=(1, 10))
+    path_loss_exponent: float = setting(2.7, "Of log_distance.", limits=(1, 10))
     antenna_height_m: float = setting(
         ANTENNA_HEIGHT_M,
         "The height of a vehicle's antenna, and the least of a fixed unit's or an aircraft's.",
-        "channel",
         limits=(0.01, 1000),
     )
     antenna_height_by_type: Mapping[str, float] = setting(
-        {}, "Other heights by type or pattern, such as {truck: 3}.", "built_in", shape=_HEIGHTS
+        {}, "Other heights by type or pattern, such as {truck: 3}.", shape=_HEIGHTS
     )
     height_from_z: bool = setting(
         True,
         "The z of a fixed unit or an aircraft raises its antenna for the path loss.",
-        "built_in",
     )
     antenna_pattern_by_type: Mapping[str, Any] = setting(
         {},
         "Gains in dBi by type or pattern: one number, pairs of azimuth and gain, or a CSV file.",
-        "built_in",
         shape=_PATTERNS,
         is_path=True,
     )
     environment_height_m: float = setting(
-        0.5, "Of winner_b1: it is taken off the antennas' height.", "channel", limits=(0, 1000)
+        0.5, "Of winner_b1: it is taken off the antennas' height.", limits=(0, 1000)
     )
     shadowing_db: float = setting(
-        3.0, "The standard deviation of log-normal shadowing.", "channel", limits=(0, 20)
+        3.0, "The standard deviation of log-normal shadowing.", limits=(0, 20)
     )
     shadowing_distance_m: float = setting(
         10.0,
         "The travel of a link's two ends that decorrelates its shadowing; with 0, each frame does.",
-        "built_in",
         limits=(0, 100_000),
     )
     nakagami_m: float | None = setting(
-        None, "The shape of Nakagami fading; 1 is Rayleigh's.", "channel", limits=(0.5, 1000)
+        None, "The shape of Nakagami fading; 1 is Rayleigh's.", limits=(0.5, 1000)
     )
     buildings: str = setting(
         "",
         "The buildings: a SUMO .poly.xml file, or an OpenStreetMap extract.",
-        "obstacles",
         is_path=True,
     )
-    wall_db: float = setting(9.0, "The loss for each wall.", "obstacles", limits=(0, 1000))
+    wall_db: float = setting(9.0, "The loss for each wall.", limits=(0, 1000))
     building_db_per_m: float = setting(
-        0.4, "The loss for each metre inside a building.", "obstacles", limits=(0, 1000)
+        0.4, "The loss for each metre inside a building.", limits=(0, 1000)
     )
 
     @property

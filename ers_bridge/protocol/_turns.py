@@ -43,7 +43,7 @@ def read_frame(message: dict[str, Any]) -> Frame:
 def read_timing(message: dict[str, Any], timestep: float) -> Timing:
     delay_ns = _nanoseconds(message, "stack_delay_ns", _LONGEST_DELAY_NS, 0)
     spread_ns = _nanoseconds(message, "edge_spread_ns", _LONGEST_DELAY_NS, seconds(timestep))
-    return Timing(delay_ns, spread_ns, KEEP_NS, tells_losses=False)
+    return Timing(delay_ns, spread_ns, KEEP_NS, tells_losses=message.get("tells_losses") is True)
 
 
 def read_turn_time(message: dict[str, Any]) -> int:

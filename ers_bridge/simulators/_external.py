@@ -24,6 +24,7 @@ class External(RadioModel):
     command: Sequence[str] = setting(
         [], "Your simulator's program and its arguments.", is_path=True
     )
+    tells_losses: bool = setting(False, "Your simulator sends the table `losses`.")
 
     @classmethod
     def located(cls, keys: Mapping[str, Any], folder: Path) -> dict[str, Any]:
@@ -54,6 +55,9 @@ class External(RadioModel):
 
 
 class _ExternalRun(SimulatedRadio[External]):
+    def __init__(self, keys: External, around: Surroundings) -> None:
+        super().__init__(keys, around, tells_losses=keys.tells_losses)
+
     def start(self, folder: Path) -> SimulatorProcess:
         environment = os.environ | {
             "ERS_BRIDGE_SEED": str(self.around.seed),

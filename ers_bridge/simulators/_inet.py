@@ -12,6 +12,7 @@ from ._omnetpp import Lines, OmnetWifiRadio, OmnetWifiRun, busy_dbm, place_lines
 
 _MODES = {"ocb": "802.11p", "aodv": "Wi-Fi with AODV", "ap": "Wi-Fi through access points"}
 _ONLY_IN_MODE = {"power_by_type": "ocb", "power_by_id": "ocb", "server_delay_s": "ap"}
+_WARM_UP_S = {"ocb": 0.0, "aodv": 1.0, "ap": 1.2}  # docs/guides/inet.md has the method
 _RATES_OF_G = (6, 9, 12, 18, 24, 36, 48, 54)
 _DEFAULTS_OF_G = {"power_dbm": 20.0, "rate_mbps": 24.0, "frequency_ghz": 2.412}
 
@@ -48,6 +49,10 @@ class Inet(OmnetWifiRadio):
     @property
     def base_station_type(self) -> str | None:
         return "ap" if self.mode == "ap" else None
+
+    @property
+    def warm_up_s(self) -> float:
+        return _WARM_UP_S[self.mode]
 
     @property
     def tells_losses(self) -> bool:

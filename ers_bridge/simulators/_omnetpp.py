@@ -35,6 +35,10 @@ class OmnetRadio(RadioModel):
     ned_path: Sequence[str] = setting([], "Folders with NED files of your own.", is_path=True)
     libraries: Sequence[str] = setting([], "Libraries with modules of your own.", is_path=True)
 
+    @property
+    def tells_losses(self) -> bool:
+        return False
+
     def files(self) -> Iterator[Path]:
         words = [*self.libraries, *_QUOTED.findall("\n".join(self.ini))]
         words += [line.removeprefix("include").strip() for line in self.ini]
@@ -76,7 +80,7 @@ WifiKeys = TypeVar("WifiKeys", bound=OmnetWifiRadio)
 
 class OmnetRun(SimulatedRadio[Keys]):
     def __init__(self, keys: Keys, around: Surroundings) -> None:
-        super().__init__(keys, around)
+        super().__init__(keys, around, tells_losses=keys.tells_losses)
         self._install = Install.find(keys.framework)
         self._launcher = self._install.launcher()
         self.versions = self._install.versions()
@@ -125,7 +129,6 @@ class OmnetWifiRun(OmnetRun[WifiKeys]):
         # This refuses a wrong channel, before the build and before the results' folder is made.
         self.signals: Signals = Signals(keys, around)
         super().__init__(keys, around)
-        self.timing = self.timing._replace(tells_losses=keys.tells_losses)
         self._defaults = SendDefaults(keys, keys.priority)
 
     def adapt(self, turn: Turn) -> Turn:

@@ -23,9 +23,9 @@ class SimulatedRadio(Observer, OpenRadio, Generic[Keys]):
 
     signals: Signals | None = None  # for a simulator that is on the common channel
 
-    def __init__(self, keys: Keys, around: Surroundings) -> None:
+    def __init__(self, keys: Keys, around: Surroundings, *, tells_losses: bool) -> None:
         self.keys, self.around = keys, around
-        self.timing = keys.timing(around.timestep, KEEP_NS / 1e9, tells_losses=False)
+        self.timing = keys.timing(around.timestep, KEEP_NS / 1e9, tells_losses=tells_losses)
         self.observers = [self._observe]
         self.step: Step | None = None  # one that the simulator has yet to get
         self._folder = around.results / keys.folder if around.results else None

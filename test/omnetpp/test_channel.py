@@ -141,9 +141,11 @@ def test_a_unicast_that_a_further_attempt_delivers_is_no_loss(radio):
 
 
 def test_a_unicast_whose_every_attempt_fails_is_one_loss():
-    plan = [send(MS, "b", 2000, power_dbm=-20)] * 30 + [send(5 * MS, "a", 10, receiver="b")]
-    found = exchange({"a": 0, "b": 200}, plan, radio=radio_of("veins") | {"shadowing_db": 0})
-    assert found.pairs.count("ab") + found.losses.get("sending", 0) == 1
+    """The remainder is only what a cannot hear of c, so the unicast has exactly one cause."""
+    plan = [send(MS, "c", 2000)] * 60 + [send(5 * MS, "a", 1000, receiver="b")]
+    radio = radio_of("veins") | {"shadowing_db": 0}
+    found = exchange({"a": 0, "b": 200, "c": 400}, plan, radio=radio)
+    assert ("ab" in found.pairs, found.losses["too_weak"]) == (False, 60)
 
 
 def test_the_causes_add_up_while_cars_come_and_go(radio, tmp_path):

@@ -8,7 +8,7 @@ import pytest
 
 from ers_bridge import study
 from ers_bridge.core import BridgeError
-from ers_bridge.simulators import Install
+from ers_bridge.simulators import Inet, Install
 from support.frameworks import PAIR, churn, radio_of, scalars
 from support.parts import require
 from support.scenarios import MS, US, exchange, relay_times, rows, send, standing, write_trace
@@ -79,6 +79,20 @@ def test_outside_a_bss_each_frame_of_a_burst_contends_anew(inet):
     heard = exchange({"a": 0, "b": 9}, [send(MS, "a", priority=7)] * 6, radio=inet).heard
     gaps_ns = np.diff([frame.arrived_ns for frame in heard]) - 384 * US
     assert (len(gaps_ns), gaps_ns.min() >= (32 + 2 * 13) * US) == (5, True)
+
+
+@pytest.mark.parametrize("mode", ["aodv", "ap"])
+def test_routes_and_associations_are_there_after_the_warm_up(inet, mode):
+    radio = inet | {"mode": mode, "power_dbm": 14}
+    fixed = (
+        [ACCESS_POINTS[0], *standing(a=-90, e=90)]
+        if mode == "ap"
+        else standing(a=0, b=100, c=200, d=300, e=400)
+    )
+    plan = [send(n * 100 * MS + 1, "a", receiver="e") for n in range(20)]
+    heard = exchange({}, plan, radio=radio, fixed=fixed, duration_s=2.1).heard
+    slow_ns = [frame.air_ns for frame in heard if frame.arrived_ns - frame.air_ns > 5 * MS]
+    assert (len(heard), 0 < max(slow_ns) < Inet(mode=mode).warm_up_s * 1e9) == (20, True)
 
 
 def test_aodv_finds_a_route_over_several_hops(inet):
