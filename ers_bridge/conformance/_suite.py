@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from ..core import BridgeError, collected_warnings
 from ..ers import now, seconds
 from ..radio import Reception, radio_of
-from ..results import Results, run
+from ..results import Results, run_scenario
 from ..scenario import checked_document, load_scenario
 from ..vehicles import Behaviour
 
@@ -75,7 +75,7 @@ class Bench:
         behaviours = {"plan": {"use": Planned}}
         scenario = {"sources": [self._trace], "fixed": self._fixed, "behaviours": behaviours}
         with collected_warnings(hidden=True):
-            results = run(scenario, changes={**self._changes, **keys})
+            results = run_scenario(load_scenario(scenario, {**self._changes, **keys}), None)
         counts = results.summary["packets"]
         _expect(
             counts["offered"] == counts["sent"] + sum(counts["refused"].values())

@@ -2,6 +2,7 @@
 
 from ._cam import CamService
 from ._cpm import CpmService, Track
+from ._dcc import CongestionControl
 from ._denm import DenmService
 from ._earth import Earth as Earth, Projection as Projection
 from ._geonet import (
@@ -14,8 +15,9 @@ from ._geonet import (
 from ._map import Known, LocalDynamicMap
 from ._messages import Cam, Cpm, Denm, PathPoint, PerceivedObject, Sensor
 from ._outside import unwrapped as unwrapped, wrapped_for_air as wrapped_for_air
+from ._security import Envelopes as Envelopes
 from ._service import Service
-from ._site import ItsKeys as ItsKeys, Site as Site
+from ._site import EARLIER_KEYS as EARLIER_KEYS, ItsKeys as ItsKeys, Site as Site
 from ._station import Stations as Stations
 from ._uper import require_codecs as require_codecs
 from .captures import Capture as Capture, cam_rows as cam_rows
@@ -23,6 +25,7 @@ from .captures import Capture as Capture, cam_rows as cam_rows
 __all__ = [
     "Cam",
     "CamService",
+    "CongestionControl",
     "Cpm",
     "CpmService",
     "Denm",

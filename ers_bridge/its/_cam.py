@@ -63,11 +63,11 @@ class CamService(Service):
             change = (pose.speed_mps - self._speed[1]) / (time_ns - self._speed[0]) * 1e9
             self._acceleration = _within(10 * change, 160)
         self._speed = time_ns, pose.speed_mps
-        station.path.add(pose, station.fix, station.fix_time_ms)
+        station.path.add(pose, station.cam_fix, station.fix_time_ms)
 
     def _send(self, pose: Pose) -> None:
         station = self._station
-        fix, time_ms = station.fix, station.fix_time_ms
+        fix, time_ms = station.cam_fix, station.fix_time_ms
         head = station.id, time_ms % 65_536, station.type, fix[0], fix[1], fix[2]
         if station.type == ROADSIDE_UNIT:
             station.send(Cam(*head), Cam)

@@ -59,7 +59,7 @@ class CpmService(Service):
             raise ValueError(
                 "range_m must be above 0 and up to 400, and field_of_view_deg 1 to 360"
             )
-        room = most_bytes - _BYTES_BESIDE_THE_OBJECTS - self._station.site.security_bytes
+        room = most_bytes - _BYTES_BESIDE_THE_OBJECTS - self._station.envelopes.most_bytes
         self._segment_objects = min(int(room // _BYTES_OF_AN_OBJECT), _MOST_OBJECTS)
         if self._segment_objects < 1:
             raise ValueError(f"most_bytes is {most_bytes}, which leaves no room for an object")

@@ -1,8 +1,13 @@
-"""The two algorithms of decentralized congestion control: ETSI TS 102 687 V1.2.1."""
+"""Decentralized congestion control: the two algorithms of ETSI TS 102 687 V1.2.1, and a user's."""
 
 from __future__ import annotations
 
 import bisect
+import math
+from numbers import Real
+
+from ..ers import seconds
+from ..vehicles import Behaviour
 
 _MS = 1_000_000
 
@@ -55,3 +60,43 @@ class Adaptive:
     def reopening_ns(self, airtime_ns: float, passed_ns: int, pause_ns: int) -> int:
         rest_ns = airtime_ns / self.duty * (1 - passed_ns / pause_ns)
         return round(min(max(passed_ns + rest_ns, 25 * _MS), 1000 * _MS))
+
+
+class CongestionControl(Behaviour):
+    """A congestion control of your own, for `its.dcc`. Each equipped vehicle has an instance.
+
+    It spaces the vehicle's ETSI messages, and has all that a `Behaviour` has.
+    """
+
+    power_dbm: float | None = None
+    """The power of the next messages. None leaves it to the radio."""
+
+    def on_busy_ratio(self, busy_ratio: float) -> None:
+        """A window of 100 ms has ended, and the channel was busy for this share of it."""
+
+    def pause_s(self, airtime_s: float) -> float:
+        """Return the least time from a frame with this airtime to the next frame.
+
+        It is asked after each frame and each window. Before the first frame, the airtime is 0.
+        """
+        return 0.0
+
+
+class UsersControl:
+    """Gives a CongestionControl the interface of the two algorithms."""
+
+    def __init__(self, behaviour: CongestionControl) -> None:
+        self.behaviour = behaviour
+
+    def measure(self, busy_ratio: float) -> None:
+        self.behaviour.on_busy_ratio(busy_ratio)
+
+    def pause_ns(self, airtime_ns: float) -> int:
+        pause_s = self.behaviour.pause_s(airtime_ns / 1e9)
+        if not (isinstance(pause_s, Real) and 0 <= float(pause_s) < math.inf):
+            raise ValueError(f"pause_s() must return seconds, from 0 on, not {pause_s!r}")
+        return seconds(float(pause_s))
+
+    def reopening_ns(self, airtime_ns: float, passed_ns: int, pause_ns: int) -> int:
+        """What is left of the pause changes in proportion, as in Annex B."""
+        return passed_ns + round(self.pause_ns(airtime_ns) * (1 - passed_ns / pause_ns))

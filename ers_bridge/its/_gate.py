@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 from collections import Counter
+from functools import cached_property
 from typing import NamedTuple
 
 from ..ers import EventKey, cancel_event, now, schedule_local_event
 from ..radio import BUSY_WINDOW_NS, Airtime
-from ..vehicles import Callback, Vehicle
-from ._dcc import Adaptive, Reactive
+from ..vehicles import Callback, Vehicle, checked_power
+from ._dcc import Adaptive, CongestionControl, Reactive, UsersControl
 from ._geonet import Frame
 from ._site import Site
 
@@ -33,18 +34,24 @@ class Gate:
 
     def __init__(self, vehicle: Vehicle, site: Site) -> None:
         self.interval_ns = 0
-        self._vehicle = vehicle
+        self._vehicle, self._dcc = vehicle, site.dcc
         self._airtime = Airtime(site.preamble_ns, site.header_bytes, site.rate_mbps, site.symbol_ns)
-        self._control: Reactive | Adaptive | None = None
-        if site.dcc != "off":
-            self._control = Reactive() if site.dcc == "reactive" else Adaptive()
         self._waiting: list[_Waiting] = []
         self._opening: EventKey | None = None
         self._passed_ns = self._pause_ns = 0
         self._airtime_ns = 0.0
-        if self._control:
+        if site.dcc != "off":
             first_ns = BUSY_WINDOW_NS + -now() % BUSY_WINDOW_NS
             schedule_local_event(first_ns, Callback(self._measure))
+
+    @cached_property
+    def _control(self) -> Reactive | Adaptive | UsersControl | None:
+        """A user's own is one of the vehicle's behaviours, so the site's name loads no code."""
+        if self._dcc == "off":
+            return None
+        if self._dcc in ("reactive", "adaptive"):
+            return Reactive() if self._dcc == "reactive" else Adaptive()
+        return UsersControl(CongestionControl.current())
 
     def send(self, frame: Frame, kind: object) -> None:
         if not self._control:
@@ -95,4 +102,7 @@ class Gate:
             self._vehicle.world.outbox.counts.add_refused(Counter(congestion_control=dropped))
 
     def _offer(self, frame: Frame) -> None:
-        self._vehicle.send_packet(frame, frame.channel, priority=priority_of(frame))
+        power_dbm = None
+        if isinstance(self._control, UsersControl):
+            power_dbm = checked_power(self._control.behaviour.power_dbm)
+        self._vehicle.send_packet(frame, frame.channel, "", priority_of(frame), power_dbm)

@@ -10,12 +10,15 @@ from ..ers import now, seconds
 from ..radio import Reception
 from ..vehicles import LazyTable
 from ._geonet import DENM_CHANNEL
-from ._messages import NO_HEADING, NO_LATITUDE, NO_SPEED, Cam, Cpm, Denm, PerceivedObject
+from ._messages import NO_HEADING, NO_LATITUDE, NO_LENGTH, NO_SPEED, Cam, Cpm, Denm, PerceivedObject
 from ._service import Service
 
 
 class Known(NamedTuple):
-    """A vehicle as it was last told of, in the world's frame. What is unavailable is NaN."""
+    """A vehicle as it was last told of, in the world's frame. What is unavailable is NaN.
+
+    `x` and `y` are the same point of it as its pose is, and not a CAM's front.
+    """
 
     x: float
     y: float
@@ -47,6 +50,8 @@ class LocalDynamicMap(Service, LazyTable):
             x, y, turn = self._locate(cam)
             speed = _metres_a_second(cam.speed) * (-1 if cam.drive_direction == 1 else 1)
             yaw = math.remainder(math.pi / 2 - _radians(cam.heading) + turn, math.tau)
+            if math.isfinite(yaw) and (front_m := self._front_m(cam)):
+                x, y = x - front_m * math.cos(yaw), y - front_m * math.sin(yaw)
             found[number] = Known(x, y, yaw, speed, heard_ns, cam)
         return found
 
@@ -72,6 +77,14 @@ class LocalDynamicMap(Service, LazyTable):
 
     def on_denm(self, denm: Denm, reception: Reception) -> None:
         """With this hook, it listens and fills `events`."""
+
+    def _front_m(self, cam: Cam) -> float:
+        """Return how far a CAM's position is ahead of its sender's pose."""
+        stations = self._station.stations
+        if cam.station_id in stations.fronts_m:
+            return stations.fronts_m[cam.station_id]
+        # It is a ROS node's.
+        return 0.0 if cam.length == NO_LENGTH else stations.site.front_m("", cam.length / 10)
 
     def _locate(self, message: Cam | Cpm) -> tuple[float, float, float]:
         if message.latitude == NO_LATITUDE:

@@ -9,16 +9,19 @@ from ..core import draw
 from ..radio import Packet
 from ._denm import RELEVANCE_M
 from ._geonet import Area, Frame, Source
-from ._messages import NO_LATITUDE, Denm
+from ._messages import NO_LATITUDE, Cam, Denm
+from ._security import Envelopes
 from ._uper import decode
 
 _HOPS = 10
 
 
-def wrapped_for_air(sender: str, data: bytes, number: int, security_bytes: int) -> Packet:
+def wrapped_for_air(
+    sender: str, data: bytes, number: int, envelopes: Envelopes, stamp_ms: int
+) -> Packet:
     """Return the packet for a BTP header and UPER bytes. Damaged data raises ValueError.
 
-    `number` counts the sender's messages.
+    `number` counts the sender's messages, and `envelopes` are the sender's.
     """
     if len(data) <= 4:
         raise ValueError("it has no message after a BTP header")
@@ -30,6 +33,8 @@ def wrapped_for_air(sender: str, data: bytes, number: int, security_bytes: int) 
         source = Source(kind, message.station_id, 0, *place, 0, 0)
         if isinstance(message, Denm):
             area = Area(*place, (*RELEVANCE_M, 65_535)[message.relevance_distance])
+    time_ms = message.generation_delta_time if isinstance(message, Cam) else stamp_ms
+    security_bytes = envelopes.next_bytes(port, time_ms)
     frame = Frame(source, port, uper, sequence_number=number % 2**16, security_bytes=security_bytes)
     if area:
         frame = replace(frame, traffic_class=1, area=area, hops_left=_HOPS, most_hops=_HOPS)

@@ -49,7 +49,7 @@ class Service(Behaviour):
         return {key: denm for key, (denm, _) in self._valid().items() if not denm.is_terminated}
 
     def place_of(self, message: Cam | Denm | Cpm) -> tuple[float, float]:
-        """Return the x and y of a message's position."""
+        """Return the x and y of a message's position, which in a CAM is the front's centre."""
         return self._station.stations.earth.locate(message.latitude, message.longitude)[:2]
 
     def on_packet(self, reception: Reception) -> None:

@@ -4,24 +4,38 @@ from __future__ import annotations
 
 import bisect
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timezone
 from typing import Any
 
 from ..core import BridgeError, SettingsTable, setting
+from ._security import Envelopes
 from ._station_types import STATION_TYPES
 
 _ITS_EPOCH_S = 1_072_915_200  # the start of 2004
 _LEAP_SECONDS = (1_136_073_600, 1_230_768_000, 1_341_100_800, 1_435_708_800, 1_483_228_800)
 _DEFAULT_START_NS = 1_767_225_600 * 10**9  # the start of 2026
+_DCC = ("off", "reactive", "adaptive")
+# With these, the messages are those of the release 2be77c2.
+EARLIER_KEYS: dict[str, Any] = {"security_bytes": 0, "poses_at": "front"}
 _TYPES = {"type": "object", "additionalProperties": {"type": "string", "enum": [*STATION_TYPES]}}
 
 
 @dataclass(frozen=True)
 class ItsKeys(SettingsTable):
-    dcc: str = setting("off", "Congestion control.", choices=("off", "reactive", "adaptive"))
-    security_bytes: int = setting(
-        0, "The size of the security envelope. Nothing is signed.", limits=(0, 2000)
+    dcc: str = setting("off", "Congestion control: off, reactive, adaptive, or module:Class.")
+    dcc_with: Mapping[str, Any] = setting(
+        {}, "The keywords of that class.", shape={"type": "object"}
+    )
+    security_bytes: int | None = setting(
+        None,
+        "One size for every security envelope; if none, that of a signed message.",
+        shape={"type": "integer", "minimum": 0, "maximum": 2000, "default": None},
+    )
+    poses_at: str = setting(
+        "auto",
+        "The point of a vehicle that the sources give, from which a CAM's position is found.",
+        choices=("auto", "centre", "front"),
     )
     start_utc: str = setting(
         "", "The date and time of simulated time 0; if none, the first source's, or else 2026."
@@ -35,6 +49,21 @@ class ItsKeys(SettingsTable):
     station_type_by_id: Mapping[str, str] = setting(
         {}, "The same by id or pattern. It comes first.", shape=_TYPES
     )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.security_bytes is not None:
+            object.__setattr__(self, "security_bytes", int(self.security_bytes))
+        if not (self.has_own_dcc or self.dcc in _DCC):
+            raise BridgeError(
+                "scenario", f"its.dcc must be {', '.join(_DCC)} or module:Class, not {self.dcc!r}"
+            )
+        if self.dcc_with and not self.has_own_dcc:
+            raise BridgeError("scenario", f"its.dcc_with is for a class, but its.dcc is {self.dcc}")
+
+    @property
+    def has_own_dcc(self) -> bool:
+        return ":" in self.dcc
 
     def start_ns(self, stamp_ns: int) -> int:
         """`stamp_ns` is the first source's first stamp, which may be no date."""
@@ -66,7 +95,7 @@ class Site:
     origin: str = ""  # the world's zero, as latitude,longitude[,altitude]
     start_ns: int = _DEFAULT_START_NS
     dcc: str = "off"
-    security_bytes: int = 0
+    security_bytes: int | None = None
     asn1: str = ""
     # The radio's airtime. A recording that lacks one of these was made with its default.
     preamble_ns: int = 40_000
@@ -80,6 +109,18 @@ class Site:
     # Patterns with their station types. JSON would not keep the order of a mapping.
     types_by_type: Sequence[Sequence[str]] = ()
     types_by_id: Sequence[Sequence[str]] = ()
+    poses_at: str = "auto"
+    # By id, how far the front is ahead of the pose, for the sources that are known to give fronts.
+    fronts_m: Mapping[str, float] = field(default_factory=dict)
+
+    def envelopes(self) -> Envelopes:
+        return Envelopes((self.security_bytes or 0) if self.version == 1 else self.security_bytes)
+
+    def front_m(self, vehicle_id: str, length_m: float) -> float:
+        """Return how far a vehicle's front is ahead of its pose."""
+        if self.version == 1 or self.poses_at == "front":
+            return 0.0
+        return self.fronts_m.get(vehicle_id, length_m / 2)
 
     def time_ms(self, time_ns: int) -> int:
         return its_time_ms(self.start_ns + time_ns)

@@ -7,13 +7,15 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from ..core import draw, matches
+import numpy as np
+
+from ..core import YAW, X, Y, draw, matches, with_room
 from ..ers import now
 from ..vehicles import Vehicle, WorldState
 from ._earth import Earth
 from ._gate import Gate
 from ._geonet import Frame, Source
-from ._messages import NO_SPEED, Message
+from ._messages import NO_SPEED, ROADSIDE_UNIT, Message
 from ._path import PathHistory
 from ._site import Site
 from ._station_types import STATION_TYPES, station_type
@@ -33,6 +35,16 @@ class Stations:
         self._taken: set[int] = set()
         self._fixes: list[list[int]] = []
         self._version = -1
+        # How far each station's front is ahead of its pose: by its station id, and by its handle.
+        self.fronts_m: dict[int, float] = {}
+        self._ahead_m = np.zeros(0)
+        self._front_fixes: list[list[int]] = []
+        self._front_version = -1
+
+    def add(self, vehicle: Vehicle, number: int) -> None:
+        self._ahead_m, self._front_version = with_room(self._ahead_m, len(self._world.poses)), -1
+        self._ahead_m[vehicle.handle] = self.site.front_m(vehicle.id, vehicle.size[0])
+        self.fronts_m[number] = float(self._ahead_m[vehicle.handle])
 
     @cached_property
     def earth(self) -> Earth:
@@ -64,6 +76,19 @@ class Stations:
         self.earth.check(vehicle.id, *world.poses[vehicle.handle, :2].tolist())
         return self._fixes[vehicle.handle]
 
+    def front_fix(self, vehicle: Vehicle) -> list[int]:
+        """Return the fix of the centre of a station's front."""
+        world = self._world
+        if not self._ahead_m[vehicle.handle]:
+            return self.fix(vehicle)
+        if self._front_version != world.pose_version:
+            poses, ahead_m = world.poses.copy(), with_room(self._ahead_m, len(world.poses))
+            poses[:, X] += ahead_m[: len(poses)] * np.cos(poses[:, YAW])
+            poses[:, Y] += ahead_m[: len(poses)] * np.sin(poses[:, YAW])
+            self._front_version, self._front_fixes = world.pose_version, self.earth.fixes(poses)
+        self.earth.check(vehicle.id, *world.poses[vehicle.handle, :2].tolist())
+        return self._front_fixes[vehicle.handle]
+
 
 class Station:
     def __init__(self, vehicle: Vehicle) -> None:
@@ -72,12 +97,19 @@ class Station:
         self.site = self.stations.site
         self.id, self.type = self.stations.number(vehicle.id), self.stations.type_of(vehicle)
         self.gate, self.path = Gate(vehicle, self.site), PathHistory()
+        self.envelopes = self.site.envelopes()
         self._sequence_number = 0
+        self.stations.add(vehicle, self.id)
 
     @property
     def fix(self) -> list[int]:
         """Its latitude, longitude, altitude and heading."""
         return self.stations.fix(self._vehicle)
+
+    @property
+    def cam_fix(self) -> list[int]:
+        """The same for a CAM, whose position is the front's centre: EN 302 637-2, B.19."""
+        return self.fix if self.type == ROADSIDE_UNIT else self.stations.front_fix(self._vehicle)
 
     @property
     def fix_time_ms(self) -> int:
@@ -96,7 +128,7 @@ class Station:
             Source(self.type, self.id, self.fix_time_ms, latitude, longitude, speed, heading),
             PORTS[type(message)],
             message,
-            security_bytes=self.site.security_bytes,
+            security_bytes=self.envelopes.next_bytes(PORTS[type(message)], self.time_ms),
             asn1=self.site.asn1,
             **more,
         )

@@ -12,4 +12,4 @@ from ._named_files import named_files as named_files
 from ._older import older_sweep as older_sweep
 from ._recorded import report_recording as report_recording
 from ._results import Results as Results
-from ._run import SUMMARY_VERSION as SUMMARY_VERSION, run as run, run_scenario as run_scenario
+from ._run import SUMMARY_VERSION as SUMMARY_VERSION, run_scenario as run_scenario

@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TextIO
@@ -17,7 +17,6 @@ from ..metrics import Measurements, Records
 from ..recording import running
 from ..report import Map, charts_of, render_page
 from ..scenario import (
-    Given,
     Inputs,
     LoadedScenario,
     Scenario,
@@ -26,7 +25,6 @@ from ..scenario import (
     Sources,
     UserModules,
     check_keywords,
-    load_scenario,
     sha256,
     with_warm_up,
 )
@@ -36,21 +34,6 @@ from ._named_files import named_files
 from ._results import Results
 
 SUMMARY_VERSION = 2
-
-
-def run(
-    scenario: Given | Sequence[Given],
-    output: str | os.PathLike[str] | None = None,
-    *,
-    changes: Mapping[str, Any] | None = None,
-    force: bool = False,
-) -> Results:
-    """Do what `ers-bridge run` does. With no `output`, nothing is written.
-
-    `scenario` is a scenario's path, its keys as a mapping, or the path of a source or of several.
-    `changes` maps dotted keys to values, as --set does. A failure raises BridgeError.
-    """
-    return run_scenario(load_scenario(scenario, changes), output, force=force)
 
 
 def run_scenario(

@@ -2,6 +2,7 @@
 
 from ..core import nearest as nearest
 from ._document import (
+    ClassName as ClassName,
     Document as Document,
     ScenarioError as ScenarioError,
     check as check,
@@ -11,13 +12,18 @@ from ._document import (
     read_document as read_document,
     set_key as set_key,
 )
+from ._frames import frames_as_files as frames_as_files
 from ._inputs import Inputs as Inputs, digest as digest, sha256 as sha256, state_of as state_of
 from ._keys import RunKeys as RunKeys
 from ._keywords import check_keywords as check_keywords
 from ._lint import ScenarioLint as ScenarioLint
 from ._live import live_scenario as live_scenario
 from ._loaded import LoadedScenario as LoadedScenario
-from ._roles import UserModules as UserModules, with_absolute_paths as with_absolute_paths
+from ._roles import (
+    UserModules as UserModules,
+    with_absolute_paths as with_absolute_paths,
+    with_control as with_control,
+)
 from ._scenario import (
     Given as Given,
     Scenario as Scenario,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ..its import EARLIER_KEYS
 from ..radio import DEFAULT_RADIO, radio_rows
 from ..recording.earlier import SOURCE_DEFAULTS
 from ._document import Document
@@ -21,6 +22,8 @@ def was_stored_earlier(document: Document) -> bool:
 
 def give_earlier_defaults(document: Document) -> None:
     """What is malformed is left to the check of the scenario."""
+    if isinstance(its := document.setdefault("its", {}), dict):
+        its.update(EARLIER_KEYS | its)
     sources = document.get("sources")
     for source in sources if isinstance(sources, list) else ():
         if isinstance(source, dict):

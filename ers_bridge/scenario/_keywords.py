@@ -23,6 +23,7 @@ def check_keywords(scenario: Scenario, modules: UserModules) -> None:
         trial = replace(
             scenario,
             keys=RunKeys(duration_s=1e-9),
+            its=replace(scenario.its, dcc="off", dcc_with={}),
             sources=[],
             fixed=[FixedUnit("a")],
             behaviours={name: {"use": ClassName(kind), "with": role.arguments}},

@@ -17,7 +17,7 @@ from ..radio import Surroundings
 from ..recording import Replay, file_observers
 from ._document import Document
 from ._inputs import Inputs
-from ._roles import UserModules, load_role
+from ._roles import UserModules, load_role, with_control, without_control
 from ._scenario import Scenario
 from ._site import site_of
 from ._sources import Sources
@@ -35,6 +35,7 @@ class LoadedScenario:
         inputs: Inputs | None = None,
     ) -> None:
         self._modules, self._inputs = modules, inputs or Inputs()
+        scenario = with_control(scenario)
         roles = {
             name: load_role(name, entry, modules) for name, entry in scenario.behaviours.items()
         }
@@ -122,4 +123,4 @@ class LoadedScenario:
             if any(path.is_relative_to(folder) for path in files)
         ]
         keys = replace(self.scenario.keys, python_path=list(dict.fromkeys(used)))
-        return replace(self.scenario, keys=keys).document()
+        return without_control(replace(self.scenario, keys=keys)).document()

@@ -8,14 +8,19 @@ import os
 import re
 import sys
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any, get_args, get_origin, get_type_hints
 
 from ..core import JSON_TYPES, map_texts, nearest, problems
 from ..engine import Role
+from ..its import CongestionControl
 from ..vehicles import Behaviour, load_behaviour
 from ._document import ClassName, ScenarioError
+from ._scenario import Scenario
+
+_CONTROL = "its.dcc"
 
 
 class UserModules:
@@ -82,6 +87,22 @@ def _is_module_of(folder: Path, top: str, path: Path) -> bool:
     return path == folder / f"{top}.py" or path.is_relative_to(folder / top)
 
 
+def with_control(scenario: Scenario) -> Scenario:
+    """A user's congestion control runs as one more behaviour, and is loaded and recorded as one."""
+    its = scenario.its
+    if not its.has_own_dcc or _CONTROL in scenario.behaviours:
+        return scenario
+    behaviours = {**scenario.behaviours, _CONTROL: {"use": its.dcc, "with": its.dcc_with}}
+    return replace(scenario, behaviours=behaviours, its=replace(its, dcc=str(its.dcc)))
+
+
+def without_control(scenario: Scenario) -> Scenario:
+    """Undo with_control(), and keep the keywords as they were used."""
+    behaviours = dict(scenario.behaviours)
+    keywords = behaviours.pop(_CONTROL, {}).get("with", {})
+    return replace(scenario, behaviours=behaviours, its=replace(scenario.its, dcc_with=keywords))
+
+
 def load_role(name: str, entry: Mapping[str, Any], modules: UserModules) -> Role:
     """The role's arguments include the constructor's defaults, where those are plain values."""
     kind, given = modules.load(entry["use"]), dict(entry.get("with", {}))
@@ -94,6 +115,14 @@ def load_role(name: str, entry: Mapping[str, Any], modules: UserModules) -> Role
         if parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
     }
     where = f"behaviours.{name}.with."
+    if name == _CONTROL:
+        where = "its.dcc_with."
+        if not issubclass(kind, CongestionControl):
+            raise ScenarioError(
+                f"its.dcc: {entry['use']} is no subclass of ers_bridge.its.CongestionControl"
+            )
+    elif issubclass(kind, CongestionControl):
+        raise ScenarioError(f"behaviours.{name} is a congestion control; give it as its.dcc")
     if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
         for key in given:
             if key not in keywords:

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..channel import Buildings
 from ..core import log
-from ..its import CpmService, ItsKeys, Projection, Service, require_codecs
+from ..its import EARLIER_KEYS, CpmService, ItsKeys, Projection, Service, require_codecs
 from ._document import ScenarioError
 from ._scenario import Scenario
 from ._sources import Sources
@@ -24,9 +24,10 @@ def site_of(
     """Return the fields of its.Site."""
     its, keys = scenario.its, scenario.keys
     senses = any(issubclass(kind, CpmService) for kind in behaviours)
-    if its != ItsKeys() and not speaks_etsi:
+    if its not in (ItsKeys(), ItsKeys(**EARLIER_KEYS)) and not speaks_etsi:
         log.warning("the keys under `its` have no effect: no behaviour is from ers_bridge.its")
-    if any(issubclass(kind, Service) for kind in behaviours) or keys.pcap or keys.pcap_heard_by:
+    has_services = any(issubclass(kind, Service) for kind in behaviours)
+    if has_services or keys.pcap or keys.pcap_heard_by:
         sources.locate()
     if keys.projection:
         Projection(keys.projection)  # refuses what is no projection
@@ -49,6 +50,8 @@ def site_of(
         "start_ns": its.start_ns(sources.stamp_ns),
         "dcc": its.dcc,
         "security_bytes": its.security_bytes,
+        "poses_at": its.poses_at,
+        "fronts_m": sources.fronts_m() if has_services and its.poses_at == "auto" else {},
         "asn1": its.asn1,
         **(scenario.radio.airtime._asdict() if scenario.radio.airtime else {}),
         "buildings": buildings.plain() if senses else [],

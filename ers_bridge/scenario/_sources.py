@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
@@ -13,6 +14,7 @@ from ..core import EMPTY, Counters, Finding, Floats, Snapshot, SourceError, is_i
 from ..engine import ENDLESS_NS, Mobility, Observer, RadioState, Run, StepInput
 from ..ers import seconds
 from ..radio import Packet, Reception
+from ..sources.poses import vehicle_adjustments
 from ..sources.timeline import (
     PERSON,
     Extent,
@@ -27,6 +29,9 @@ from ._document import ScenarioError
 from ._inputs import Inputs
 from ._keys import FixedUnit
 from ._scenario import Scenario, SourceEntry
+
+# What their readers say of SUMO's XML, a capture, SUMO's tables and NGSIM's.
+_GIVES_FRONTS = re.compile(r"^SUMO|CAMs|compass=(vehicle_)?angle\b|length=v_?length", re.IGNORECASE)
 
 
 class Sources(Mobility):
@@ -76,6 +81,10 @@ class Sources(Mobility):
 
     def findings(self) -> list[Finding]:
         return [finding for source in self._sources for finding in source.findings()]
+
+    def fronts_m(self) -> dict[str, float]:
+        """Return how far the front is ahead of the pose, for the files that give fronts."""
+        return {name: metres for file in self._files for name, metres in file.fronts_m().items()}
 
     def locate(self) -> None:
         for source in self._sources:
@@ -233,6 +242,26 @@ class _File(FileMobility):
         except SourceError:  # it has no vehicle in the run's time
             return np.zeros((0, 3))
         return np.array([found.low, found.high])
+
+    def fronts_m(self) -> dict[str, float]:
+        source, facts = self.source, dict(self.source.contents.facts)
+        if not _GIVES_FRONTS.search(facts.get("reading") or facts.get("columns", "")):
+            return {}
+        end_ns = source.start_ns + min(source.duration_ns, max(1, self.run_end_ns - self.start_ns))
+        names = {
+            name.decode()
+            for timeline in source.contents.timelines
+            for part in timeline.survey(source.start_ns, end_ns, source.settings)
+            for name in part.ids.tolist()
+        }
+        # An offset may name a vehicle that is not there in the run's time.
+        named = (entry.rpartition("=")[0].strip() for entry in source.settings.offsets)
+        ids = sorted(names.union(filter(None, named)))
+        adjustments = vehicle_adjustments(replace(source.settings, start_poses=[]), ids)
+        return {
+            self.entry.keys.id_prefix + name: -adjustment.offset[0] if adjustment.offset else 0.0
+            for name, adjustment in zip(ids, adjustments, strict=True)
+        }
 
     def findings(self) -> list[Finding]:
         return self.source.contents.findings()

@@ -15,6 +15,7 @@ import numpy as np
 from ..core import PACKAGE_VERSION
 from ..results import read_json
 from ..scenario import (
+    ClassName,
     Scenario,
     ScenarioError,
     UserModules,
@@ -22,7 +23,10 @@ from ..scenario import (
     sha256,
     state_of,
     with_absolute_paths,
+    with_control,
 )
+from ..vehicles import load_behaviour
+from ._pickles import is_importable
 
 RECEIPT = "run.json"
 
@@ -80,21 +84,23 @@ def portable(scenario: Scenario) -> tuple[Scenario, list[Path]]:
 
     The folder of each module that is not installed joins its `python_path`.
     """
-    folder = Path(scenario.keys.python_path[0])
+    scenario, folder = with_control(scenario), Path(scenario.keys.python_path[0])
     behaviours = {
-        name: {**entry, "use": str(entry["use"])}
+        name: {**entry, "use": _portable_name(entry["use"])}
         | {"with": with_absolute_paths(entry.get("with", {}), folder)}
         for name, entry in scenario.behaviours.items()
     }
-    names = [entry["use"] for entry in behaviours.values()]
+    names = [entry["use"] for entry in behaviours.values() if is_importable(entry["use"])]
     names += [
         source.settings.format for source in scenario.sources if ":" in source.settings.format
     ]
+    if (channel := scenario.radio.channel) and ":" in channel.path_loss:
+        names.append(channel.path_loss)
     folders, files = list(scenario.keys.python_path), []
     with UserModules(folders):
         for name in names:
             top = name.partition(":")[0].partition(".")[0]
-            if top == "__main__" or "<locals>" in name:
+            if not is_importable(name):
                 raise ScenarioError(
                     f"each run of a sweep is a process of its own, so {name} must be in a module"
                 )
@@ -106,6 +112,13 @@ def portable(scenario: Scenario) -> tuple[Scenario, list[Path]]:
                     folders.append(str(path.parent))
     keys = replace(scenario.keys, python_path=list(dict.fromkeys(folders)))
     return replace(scenario, keys=keys, behaviours=behaviours), files
+
+
+def _portable_name(use: str) -> str:
+    """What another process cannot import keeps its class."""
+    if is_importable(use):
+        return str(use)
+    return use if isinstance(use, ClassName) else ClassName(load_behaviour(use))
 
 
 def identity(scenario: Scenario, modules: list[Path], states: States) -> str:

@@ -15,11 +15,20 @@ from tqdm import tqdm
 
 from ..core import BridgeError, log, require_package, writing
 from ..results import named_files
-from ..scenario import Given, LoadedScenario, ScenarioError, UserModules, check_keywords, digest
+from ..scenario import (
+    Given,
+    LoadedScenario,
+    ScenarioError,
+    UserModules,
+    check_keywords,
+    digest,
+    frames_as_files,
+)
 from ._cluster import cluster_attempts
 from ._folder import Run, SweepFolder
 from ._identity import Receipt, States, identity, portable, release
 from ._local import local_attempts
+from ._pickles import PickledScenario
 from ._plan import Combination, Plan, describe, plan_sweep
 from ._results import SweepResults, write_results
 from ._shared import Shared, SharedInputs
@@ -45,7 +54,9 @@ def sweep(
     baseline: Mapping[str, Any] | None = None,
 ) -> SweepResults:
     """Do what `ers-bridge sweep` does. A run that fails raises nothing: see `failed`."""
-    return run_sweep(plan_sweep(scenario, changes, baseline), output, jobs, scheduler, time_limit_s)
+    with frames_as_files(scenario, changes, output) as (given, changed):
+        plan = plan_sweep(given, changed, baseline)
+        return run_sweep(plan, output, jobs, scheduler, time_limit_s)
 
 
 def check_sweep(plan: Plan) -> None:
@@ -149,13 +160,16 @@ def _write_jobs(
             inputs = SharedInputs(shared, states)
             with _naming(combination):
                 scenario, files = portable(combination.scenario)
+                pickled = PickledScenario(scenario)
+                inputs.name(pickled.files)
                 with UserModules(scenario.keys.python_path) as modules:
                     loaded = LoadedScenario(scenario, modules, inputs=inputs)
                     inputs.name(named_files(loaded.scenario, modules.files()))
                     shared.copy_modules(modules.folders, [*files, *modules.files()])
             with writing("file", path := work / f"job{number}"):
-                path.write_bytes(pickle.dumps((scenario, shared, os.getcwd())))
-            jobs[combination] = _Job(str(path), identity(scenario, files, states), inputs.states())
+                path.write_bytes(pickle.dumps((pickled.content, shared, os.getcwd())))
+            key = identity(scenario, files, states) + pickled.code
+            jobs[combination] = _Job(str(path), key, inputs.states())
     return jobs
 
 

@@ -113,10 +113,12 @@ def child(job: str, seed: str, folder: str) -> None:
     logging.basicConfig(format="%(levelname)s: %(message)s")
     tune_gc()
     try:
-        scenario, shared, directory = pickle.loads(Path(job).read_bytes())
+        content, shared, directory = pickle.loads(Path(job).read_bytes())
         inputs = SharedInputs(shared)
         with suppress(OSError):
             os.chdir(directory)
+        with inputs.watching():  # a class from a notebook may import the user's modules
+            scenario = pickle.loads(content)
         settings = replace(scenario.settings, seed=int(seed))
         run_scenario(replace(scenario, settings=settings), folder, inputs=inputs)
         start = directory if inputs.has_relative_path else ""

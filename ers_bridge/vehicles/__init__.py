@@ -3,7 +3,7 @@
 from ..core import Pose
 from ..radio import Reception
 from ._awareness import AwarenessBeacon
-from ._behaviour import Behaviour, load_behaviour as load_behaviour
+from ._behaviour import Behaviour, checked_power as checked_power, load_behaviour as load_behaviour
 from ._cam_timing import (
     CHECK_NS as CHECK_NS,
     LONGEST_NS as LONGEST_NS,
@@ -11,6 +11,7 @@ from ._cam_timing import (
     has_changed as has_changed,
 )
 from ._lazy_table import LazyTable as LazyTable
+from ._nearby import NearbyVehicle
 from ._neighbours import Neighbour, NeighbourTable
 from ._periodic import PeriodicBeacon
 from ._timers import Callback as Callback, Timer
@@ -20,13 +21,14 @@ from ._vehicle import (
     Vehicle as Vehicle,
     WorldState as WorldState,
 )
-from ._warning import HazardWarning
+from ._warning import WARNING_CHANNEL as WARNING_CHANNEL, HazardWarning
 from ._watch import Watch as Watch
 
 __all__ = [
     "AwarenessBeacon",
     "Behaviour",
     "HazardWarning",
+    "NearbyVehicle",
     "Neighbour",
     "NeighbourTable",
     "PeriodicBeacon",

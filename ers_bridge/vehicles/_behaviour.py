@@ -5,13 +5,15 @@ from __future__ import annotations
 import importlib
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from random import Random
 from typing import TypeVar
 
 from ..core import BridgeError, Pose
 from ..ers import EventKey, SyncEvent, current_submodel, now
 from ..radio import POWER_LIMITS_DBM, Reception
+from ._nearby import NearbyVehicle, SpatialIndex
+from ._subjects import PayloadWithSubjects
 from ._tags import plain_tags
 from ._timers import Timer
 from ._vehicle import Vehicle
@@ -87,6 +89,15 @@ class Behaviour:
         """
         return self._vehicle.busy_ratio()
 
+    def nearby(self, radius_m: float) -> dict[str, NearbyVehicle]:
+        """Return the other vehicles and units within this distance, by id, the nearest first.
+
+        This is the truth of the latest step, for sensors and metrics. It needs no radio.
+        """
+        if not radius_m >= 0:
+            raise ValueError(f"radius_m must be 0 or more, not {radius_m}")
+        return self._vehicle.world.part(SpatialIndex).around(self._vehicle, radius_m)
+
     def after(self, seconds: float, function: Callable[[], object]) -> Timer:
         """Call the function once, after this much simulated time."""
         return Timer(seconds, function, repeats=False)
@@ -155,22 +166,32 @@ class Behaviour:
         receiver: str = "",
         priority: int | None = None,
         power_dbm: float | None = None,
+        tells_of: Iterable[str] = (),
     ) -> None:
         """Send a packet over the simulated radio; with no receiver, as a broadcast.
 
         `priority` is 802.11's user priority, from 0 to 7. Without it or `power_dbm`, the radio's
-        own setting holds.
+        own setting holds. For awareness, a packet tells of its sender and of the ids in `tells_of`.
         """
-        low, high = POWER_LIMITS_DBM
-        if power_dbm is not None and not low <= (power_dbm := float(power_dbm)) <= high:
-            raise ValueError(f"power_dbm must be from {low:g} to {high:g}, not {power_dbm}")
+        power_dbm = checked_power(power_dbm)
         if priority is not None and not 0 <= (priority := operator.index(priority)) <= 7:
             raise ValueError(f"priority must be from 0 to 7, not {priority}")
         if not (isinstance(channel, str) and isinstance(receiver, str)):
             raise TypeError(f"channel and receiver must be str, not {channel!r} and {receiver!r}")
         if type(payload) is not bytes:
             payload = bytes(memoryview(payload))
-        self._vehicle.send_packet(payload, channel, receiver, priority, power_dbm)
+        subjects = (tells_of,) if isinstance(tells_of, str) else tuple(tells_of)
+        if subjects and not all(isinstance(name, str) for name in subjects):
+            raise TypeError(f"tells_of must have vehicles' ids as str, not {subjects!r:.80}")
+        carried = PayloadWithSubjects(payload, subjects) if subjects else payload
+        self._vehicle.send_packet(carried, channel, receiver, priority, power_dbm)
+
+
+def checked_power(power_dbm: float | None) -> float | None:
+    low, high = POWER_LIMITS_DBM
+    if power_dbm is not None and not low <= (power_dbm := float(power_dbm)) <= high:
+        raise ValueError(f"power_dbm must be from {low:g} to {high:g}, not {power_dbm}")
+    return power_dbm
 
 
 def load_behaviour(name: str) -> type[Behaviour]:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import operator
 
 from ..ers import now, schedule_local_event, seconds
-from ..radio import MAX_PAYLOAD_BYTES, POWER_LIMITS_DBM
+from ..radio import MAX_PAYLOAD_BYTES
 from ._awareness import AWARENESS_CHANNEL, beacon_payload
-from ._behaviour import Behaviour
+from ._behaviour import Behaviour, checked_power
 from ._timers import Callback
 
 
@@ -34,11 +34,8 @@ class PeriodicBeacon(Behaviour):
             raise ValueError(f"jitter_s must be from 0 to the beacons' period, not {jitter_s}")
         if priority is not None and not 0 <= priority <= 7:
             raise ValueError(f"priority must be from 0 to 7, not {priority}")
-        low, high = POWER_LIMITS_DBM
-        if power_dbm is not None and not low <= power_dbm <= high:
-            raise ValueError(f"power_dbm must be from {low:g} to {high:g}, not {power_dbm}")
         self.rate_hz, self.payload_bytes = rate_hz, payload_bytes
-        self.priority, self.power_dbm = priority, power_dbm
+        self.priority, self.power_dbm = priority, checked_power(power_dbm)
         self._jitter_ns = seconds(jitter_s)
 
     def on_spawn(self) -> None:

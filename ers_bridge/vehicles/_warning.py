@@ -13,7 +13,7 @@ from ..radio import MAX_PAYLOAD_BYTES, Reception
 from ._behaviour import Behaviour
 from ._timers import Callback
 
-_CHANNEL = "ers/warning"
+WARNING_CHANNEL = "ers/warning"
 _LONGEST_S = 1e9
 # When and where it was raised, where its last sender was, its hops so far, and its origin's key.
 _HEAD = struct.Struct("<q4dIQ")
@@ -67,7 +67,7 @@ class HazardWarning(Behaviour):
         self._min_wait_s, self._max_wait_s = min_wait_s, max_wait_s
         self._payload_bytes, self._priority = payload_bytes, priority
         self._known: dict[tuple[int, int], EventKey | None] = {}  # each one's pending forward
-        self.listen(_CHANNEL)
+        self.listen(WARNING_CHANNEL)
 
     def on_spawn(self) -> None:
         if now() <= self._at_ns and matches(self.vehicle_id, self._origins):
@@ -81,7 +81,7 @@ class HazardWarning(Behaviour):
         self._send(head)
 
     def on_packet(self, reception: Reception) -> None:
-        if reception.channel != _CHANNEL or len(reception.payload) < _HEAD.size:
+        if reception.channel != WARNING_CHANNEL or len(reception.payload) < _HEAD.size:
             return
         head = _Head._make(_HEAD.unpack_from(reception.payload))
         name, here = (head.origin_key, head.raised_ns), self.pose[:2]
@@ -100,5 +100,7 @@ class HazardWarning(Behaviour):
         x, y = self.pose[:2]
         payload = _HEAD.pack(*head._replace(sender_x=x, sender_y=y, hops=head.hops + 1))
         self.send_packet(
-            payload.ljust(self._payload_bytes, b"\0"), channel=_CHANNEL, priority=self._priority
+            payload.ljust(self._payload_bytes, b"\0"),
+            channel=WARNING_CHANNEL,
+            priority=self._priority,
         )

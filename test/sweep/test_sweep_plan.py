@@ -2,11 +2,9 @@
 
 import pytest
 
-from ers_bridge import study
 from ers_bridge.protocol import BridgeError
 from ers_bridge.scenario._document import parse_yaml
 from ers_bridge.sweep import check_sweep, plan_sweep
-from ers_bridge.vehicles import Behaviour
 from support.parts import ROOT
 from support.scenarios import standing
 from support.sweeps import Study
@@ -72,14 +70,6 @@ def test_the_baseline_is_a_swept_value():
     assert plan("{equipped: [0.5, 1], seed: [1]}").baseline == {"equipped": 0.5}
     with pytest.raises(BridgeError, match=r"must be one of 0\.5, 1, not 2"):
         plan("{equipped: [0.5, 1]}", baseline={"equipped": 2})
-
-
-def test_a_class_that_no_other_process_can_import_is_refused(tmp_path):
-    class Local(Behaviour):
-        pass
-
-    with pytest.raises(BridgeError, match="must be in a module"):
-        study.sweep(BASE | {"behaviours": {"own": {"use": Local}}}, tmp_path)
 
 
 def test_a_dry_run_lists_the_runs_and_writes_nothing(tmp_path, processes):

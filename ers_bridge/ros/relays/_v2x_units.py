@@ -9,7 +9,7 @@ from rclpy.node import Node
 from rclpy.serialization import deserialize_message, serialize_message
 
 from ...core import BridgeError
-from ...its import Frame, frame_of, require_codecs, unwrapped, wrapped_for_air
+from ...its import Envelopes, Frame, frame_of, require_codecs, unwrapped, wrapped_for_air
 from ...radio import Reception
 from ...sources.live import PacketQueue
 from .._conventions import message_class, to_stamp
@@ -26,7 +26,8 @@ class V2xUnits(Relay):
         if self._kind is None:
             raise BridgeError("parameter", "v2x_units needs udp_msgs; install and source it")
         require_codecs()
-        self.security_bytes = 0
+        self.security_bytes: int | None = None
+        self._envelopes: dict[str, Envelopes] = {}
         self._counts: Counter[str] = Counter()
         self._delivered: OrderedDict[tuple[str, int, int], None] = OrderedDict()
 
@@ -60,8 +61,11 @@ class V2xUnits(Relay):
     def _send(self, topic: str, sender: str, data: bytes) -> None:
         self._counts[sender] += 1
         try:
-            content = bytes(deserialize_message(data, self._kind).data)
-            packet = wrapped_for_air(sender, content, self._counts[sender], self.security_bytes)
+            given = deserialize_message(data, self._kind)
+            stamp_ms = given.header.stamp.sec * 1000 + given.header.stamp.nanosec // 10**6
+            envelopes = self._envelopes.setdefault(sender, Envelopes(self.security_bytes))
+            content, count = bytes(given.data), self._counts[sender]
+            packet = wrapped_for_air(sender, content, count, envelopes, stamp_ms)
         except (RuntimeError, ValueError) as error:
             self._queue.reject(topic, f"a message on {topic} is left out: {error}")
             return
