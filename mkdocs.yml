@@ -55,6 +55,11 @@ nav:
       - guides/sweep.md
       - guides/report.md
       - guides/behaviours.md
+      - guides/own_rules.md
+      - guides/own_dcc.md
+      - guides/own_awareness.md
+      - guides/own_metric.md
+      - guides/notebooks.md
       - guides/sources.md
       - guides/replay.md
       - guides/recording.md

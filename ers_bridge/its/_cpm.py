@@ -62,7 +62,10 @@ class CpmService(Service):
         room = most_bytes - _BYTES_BESIDE_THE_OBJECTS - self._station.envelopes.most_bytes
         self._segment_objects = min(int(room // _BYTES_OF_AN_OBJECT), _MOST_OBJECTS)
         if self._segment_objects < 1:
-            raise ValueError(f"most_bytes is {most_bytes}, which leaves no room for an object")
+            raise ValueError(
+                f"most_bytes is {most_bytes}, which leaves no room for an object beside the"
+                f" {most_bytes - room} bytes of the headers and the security envelope"
+            )
         self._range_m, self._view_rad = range_m, math.radians(field_of_view_deg)
         self._tracks: dict[Vehicle, Track] = {}
         self._count = 0

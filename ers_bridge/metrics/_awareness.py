@@ -1,17 +1,22 @@
-"""The share of the vehicles around it that a vehicle knows of, from CAMs and CPMs."""
+"""The share of the vehicles around it that a vehicle knows of, from the packets that it heard."""
 
 from __future__ import annotations
 
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
 
 from ..core import Columns, Rows, Table, rounded
 from ..ers import seconds
-from ..its import CAM_CHANNEL, CPM_CHANNEL
+from ..its import DENM_CHANNEL
 from ..radio import nearby
+from ..vehicles import WARNING_CHANNEL
 from ._joined import JoinedTable
 from ._metric import Context, Metric
+
+# These tell of an event, and not of the vehicle that sends or forwards them.
+_EVENT_CHANNELS = (DENM_CHANNEL, WARNING_CHANNEL)
 
 
 class Awareness(Metric):
@@ -21,15 +26,17 @@ class Awareness(Metric):
 
     @classmethod
     def applies_to(cls, context: Context) -> bool:
-        return bool(context.site) and context.timing.is_exact
+        return context.timing.is_exact
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._window_ns = seconds(self.measure.known_for_s)
         self._end_ns = max(self.measure.after_ns, self._window_ns)
+        # These count pairs by bin.
         self._pairs, self._known = np.zeros((2, self.measure.bins), np.int64)
-        self._is_used = False
-        self._start_window()
+        self._known_by_channel: dict[str, Rows] = {}
+        # By channel, and by the id of the vehicle that was told of: the stations that heard it.
+        self._hearers: dict[str, dict[str, list[Table]]] = {}
 
     def add(self, table: JoinedTable) -> None:
         outcomes = table.traffic.outcomes
@@ -43,13 +50,13 @@ class Awareness(Metric):
             self._note(table, arrivals["packet"], arrivals["station"])
             if table.traffic.end_ns < self._end_ns:
                 return
-            if self._is_used:
+            if self._known_by_channel:
                 self._count(table)
             self._end_ns += self._window_ns
-            self._start_window()
+            self._hearers = {}
 
     def tables(self) -> dict[str, Columns]:
-        if not self._is_used:
+        if not self._known_by_channel:
             return {}
         used = np.flatnonzero(self._pairs)
         pairs, known = self._pairs[used], self._known[used]
@@ -59,40 +66,64 @@ class Awareness(Metric):
         return {"awareness": table}
 
     def headline(self) -> dict[str, Any]:
-        pairs = self._pairs.sum()
-        share = rounded(self._known.sum() / pairs) if pairs else None
-        return {"awareness": share} if self._is_used else {}
+        return self._figures(self._known) if self._known_by_channel else {}
 
-    def _start_window(self) -> None:
-        self._subjects: dict[str, int] = {}  # numbers the vehicles that were told of
-        self._heard: list[tuple[Rows, list[int]]] = []  # stations, and whom they were told of
+    def by_channel(self) -> dict[str, dict[str, Any]]:
+        return {name: self._figures(known) for name, known in self._known_by_channel.items()}
+
+    def _figures(self, known: Rows) -> dict[str, Any]:
+        def share_within(metres: float) -> float | None:
+            bins = slice(int(self.measure.bins_of(np.array([metres]))[0]) + 1)
+            pairs = self._pairs[bins].sum()
+            is_measured = pairs and metres <= self.measure.max_m
+            return rounded(known[bins].sum() / pairs) if is_measured else None
+
+        named = self.measure.named_m.items()
+        figures = {f"awareness_within_{name}": share_within(metres) for name, metres in named}
+        return {"awareness": share_within(self.measure.max_m), **figures}
 
     def _note(self, table: JoinedTable, packets: Table, stations: Table) -> None:
-        """Each of these stations knows all that its packet tells of."""
-        order, subjects = np.argsort(packets, kind="stable"), self._subjects
-        numbers, starts = np.unique(packets[order], return_index=True)
-        hearers = np.split(stations[order], starts[1:])
-        for number, own in zip(numbers.tolist(), hearers, strict=False):
+        """Each of these stations knows of its packet's sender, and of all that it tells of."""
+        if not len(packets):
+            return
+        # The rows of one packet mostly come together.
+        starts = [0, *(np.flatnonzero(packets[1:] != packets[:-1]) + 1).tolist()]
+        stations, ends = stations.copy(), [*starts[1:], len(packets)]
+        for number, start, end in zip(packets[starts].tolist(), starts, ends, strict=True):
             packet = table.packet(number)
-            if packet.channel in (CAM_CHANNEL, CPM_CHANNEL):
-                self._is_used = True
-                names = packet.sender, *getattr(packet.payload, "subjects", ())
-                self._heard.append((own, [subjects.setdefault(n, len(subjects)) for n in names]))
+            if (channel := packet.channel) in _EVENT_CHANNELS:
+                continue
+            if channel not in self._hearers:
+                self._hearers[channel] = defaultdict(list)
+                self._known_by_channel.setdefault(channel, np.zeros_like(self._known))
+            hearers, own = self._hearers[channel], stations[start:end]
+            for name in (packet.sender, *getattr(packet.payload, "subjects", ())):
+                hearers[name].append(own)
 
     def _count(self, table: JoinedTable) -> None:
-        stations, measure = table.traffic.stations, self.measure
-        # The extra last row and column are for those not told of, and for stations that have left.
-        last = int(stations["station"].max(initial=-1)) + 1
-        knows = np.zeros((len(self._subjects) + 1, last + 1), bool)
-        for hearers, told in self._heard:
-            knows[np.reshape(told, (-1, 1)), np.minimum(hearers, last)] = True
-        names = table.snapshot.ids.tolist()
-        subjects = np.array([self._subjects.get(name.decode(), -1) for name in names], np.intp)
+        measure, stations = self.measure, table.traffic.stations
         stations = stations[measure.includes(stations["place"].T)]
+        names = [name.decode() for name in table.snapshot.ids.tolist()]
         places = table.snapshot.poses[:, :3].T
-        for some, others, metres in nearby(stations["place"].T, places, measure.max_m):
-            counts = (metres <= measure.max_m) & (stations["row"][some, None] != others)
-            bins = measure.bins_of(metres[counts])
-            known = knows[subjects[others], stations["station"][some, None]][counts]
+        for rows, near, metres in nearby(places, stations["place"].T, measure.max_m):
+            is_pair = (metres <= measure.max_m) & (rows[:, None] != stations["row"][near])
+            bins = measure.bins_of(metres[is_pair])
+            subjects, is_known = [names[row] for row in rows.tolist()], np.zeros(len(bins), bool)
+            for channel, hearers in self._hearers.items():
+                known = _has_heard(hearers, subjects, stations["station"][near])[is_pair]
+                self._known_by_channel[channel] += np.bincount(bins[known], minlength=measure.bins)
+                is_known |= known
             self._pairs += np.bincount(bins, minlength=measure.bins)
-            self._known += np.bincount(bins[known], minlength=measure.bins)
+            self._known += np.bincount(bins[is_known], minlength=measure.bins)
+
+
+def _has_heard(hearers: dict[str, list[Table]], subjects: list[str], stations: Table) -> Table:
+    """Return a row for each subject, which tells which of the stations have heard of it."""
+    found = np.zeros((len(subjects), len(stations)), bool)
+    beyond = int(stations.max(initial=-1)) + 1  # stands for all higher numbers
+    for row, name in enumerate(subjects):
+        if name in hearers:
+            has_heard = np.zeros(beyond + 1, bool)
+            has_heard.put(np.concatenate(hearers[name]), True, mode="clip")
+            found[row] = has_heard.take(stations)
+    return found

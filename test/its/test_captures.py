@@ -33,6 +33,7 @@ def scenario(folder, **more):
     return {
         "sources": [folder / "bus.csv"],
         "fixed": [{"id": "a/b", "x": 30, "y": 0}],
+        "its": {"poses_at": "front"},  # so that each CAM has the very position of the source
         "behaviours": {"cam": service("CamService"), "denm": denm},
     } | more
 

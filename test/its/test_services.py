@@ -119,7 +119,7 @@ def test_each_object_is_included_by_its_own_rule(tmp_path):
 
 def test_a_cpm_that_is_too_large_is_cut_into_segments(tmp_path):
     ring = {f"car{n}": (10 * n - 45, 60) for n in range(10)}
-    _, heard = perceived(tmp_path, lambda t: ring, most_bytes=220)
+    _, heard = perceived(tmp_path, lambda t: ring, most_bytes=220 + 235)
     first = [cpm for *_, cpm in heard[:3]]
     assert [(cpm.segment, len(cpm.objects)) for cpm in first] == [
         ((1, 3), 4),

@@ -8,6 +8,7 @@ import pytest
 from ers_bridge import study
 from ers_bridge.core import BridgeError
 from ers_bridge.vehicles import Behaviour
+from support.parts import ROOT
 
 pd = pytest.importorskip("pandas")
 
@@ -89,3 +90,13 @@ def test_what_cannot_be_copied_is_named(tmp_path):
     keys = {"sources": two_cars(), "behaviours": {"own": {"use": Locked}}}
     with pytest.raises(BridgeError, match=r"Locked uses something that cannot be copied.*lock"):
         study.sweep(keys, tmp_path)
+
+
+@pytest.mark.slow
+def test_the_guides_example_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    code = (ROOT / "docs/guides/notebooks.md").read_text("utf-8").split("```")[1]
+    exec(code.removeprefix("python"), names := {"__name__": "__main__"})
+    assert len(names["results"].metrics["value"]) > 10
+    assert not names["swept"].failed
+    assert len(list(tmp_path.glob("powers/runs/*/metrics.csv"))) == 2
