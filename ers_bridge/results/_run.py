@@ -10,7 +10,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TextIO
 
-from ..core import BridgeError, Settings, collected_warnings, csv_text, dump_yaml, log
+from ..core import (
+    BridgeError,
+    Settings,
+    collected_warnings,
+    csv_text,
+    dump_yaml,
+    log,
+    require_package,
+)
 from ..engine import Observer, Run
 from ..its import Stations
 from ..metrics import Measurements, Records
@@ -31,6 +39,7 @@ from ..scenario import (
 from ._captures import Captures
 from ._folder import SCENARIO_HEAD, ResultsFolder
 from ._named_files import named_files
+from ._pairs import FILES as PAIR_FILES, PairFiles
 from ._results import Results
 
 SUMMARY_VERSION = 2
@@ -44,6 +53,8 @@ def run_scenario(
     live: Sources | None = None,
     inputs: Inputs | None = None,
 ) -> Results:
+    if scenario.measure.pairs:
+        require_package("measure.pairs", "pyarrow")
     (scenario,) = with_warm_up([scenario])
     folder = None if output is None else ResultsFolder(Path(output).expanduser(), force=force)
     stage, inputs = folder.stage if folder else None, inputs or Inputs()
@@ -76,6 +87,8 @@ class _MeasuredRun:
         keys, file = self._keys, io.StringIO(newline="")
         if keys.record or keys.event_log or keys.pcap or keys.pcap_heard_by:
             raise ScenarioError("record, event_log and pcap write files, so the run needs a folder")
+        if self._context.measure.pairs:
+            raise ScenarioError("measure.pairs writes files, so the run needs a folder")
         summary = self._simulate(file, None)
         saved = self._measurements.files(self._measurements.tables())
         return Results(summary, None, file.getvalue(), saved)
@@ -125,6 +138,9 @@ class _MeasuredRun:
             if stage and (keys.pcap or keys.pcap_heard_by):
                 stations = run.world.part(Stations)
                 measurements.more.append(Captures(self._context, stage, keys, stations))
+            if stage and self._context.measure.pairs:
+                run.outbox.wants_signals = True
+                measurements.include(lambda context: PairFiles(context, stage))
             return measurements
 
         with (
@@ -174,6 +190,7 @@ def _further_files(scenario: Scenario) -> list[str]:
         "events.jsonl": keys.event_log,
         "sent.pcap": keys.pcap,
         "heard": keys.pcap_heard_by,
+        **dict.fromkeys(PAIR_FILES, scenario.measure.pairs),
         scenario.radio.folder: scenario.radio.folder,
     }
     return [name for name in is_written if is_written[name]]
