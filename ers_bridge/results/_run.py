@@ -50,7 +50,7 @@ def run_scenario(
     output: str | os.PathLike[str] | None,
     *,
     force: bool = False,
-    live: Sources | None = None,
+    sources: Sources | None = None,
     inputs: Inputs | None = None,
 ) -> Results:
     if scenario.measure.pairs:
@@ -62,8 +62,8 @@ def run_scenario(
     with collected_warnings() as warnings, UserModules(folders) as modules:
         with inputs.watching():
             check_keywords(scenario, modules)
-            loaded = LoadedScenario(scenario, modules, stage, live, inputs)
-        measured = _MeasuredRun(loaded, modules, inputs, live, warnings)
+            loaded = LoadedScenario(scenario, modules, stage, sources, inputs)
+        measured = _MeasuredRun(loaded, modules, inputs, warnings)
         return measured.into_folder(folder) if folder else measured.in_memory()
 
 
@@ -74,7 +74,6 @@ class _MeasuredRun:
     _loaded: LoadedScenario
     _modules: UserModules
     _inputs: Inputs
-    _live: Sources | None
     _warnings: Sequence[str]  # it grows as they are logged
 
     def __post_init__(self) -> None:
@@ -118,9 +117,6 @@ class _MeasuredRun:
     def _settings(self, stage: Path | None) -> Settings:
         """Return the scenario's settings, with the paths of the recording and the event log."""
         settings = self._loaded.scenario.settings
-        if self._live:
-            node = self._live.settings
-            settings = replace(settings, record=node.record, event_log=node.event_log)
         if stage and self._keys.record:
             settings = replace(settings, record=str(stage / "recording"))
         if stage and self._keys.event_log:
@@ -162,7 +158,7 @@ class _MeasuredRun:
         return summary | {"warnings": list(self._warnings)}
 
     def _summary(self, finished: Run) -> dict[str, Any]:
-        loaded = self._loaded
+        loaded, last_ns = self._loaded, max(finished.radio_ns - 1, finished.time_ns or 0)
         return {
             "format": "ers_bridge.summary",
             "version": SUMMARY_VERSION,
@@ -170,7 +166,7 @@ class _MeasuredRun:
             **self._measurements.headline(),
             "radio": loaded.scenario.radio.model,
             "seed": loaded.scenario.settings.seed,
-            "duration_s": min(finished.radio_ns - 1, finished.end_ns) / 1e9,
+            "duration_s": min(last_ns, finished.end_ns) / 1e9,
             "versions": loaded.versions(),
             "inputs": self._input_files(),
             "input_checks": [finding._asdict() for finding in loaded.sources.findings()],

@@ -38,7 +38,7 @@ def drive(folder, driver="car", **keys):
     keys["fixed"] = [{"id": "mast", "x": 0, "y": 5}]
     keys["behaviours"] = {"beacon": {}, "driver": {"use": name_of(Driver), "ids": driver}}
     scenario = load_scenario(keys | {"radio": {"model": "ideal"}}, live=True)
-    results = run_scenario(scenario, folder, live=Sources(scenario, Inputs(), [road]))
+    results = run_scenario(scenario, folder, sources=Sources(scenario, Inputs(), [road]))
     return results.summary, road.positions[1:]
 
 

@@ -71,6 +71,6 @@ class OwnRadio:
             channel = scenario.radio.channel
             if (channel and channel.buildings) or parameters.v2x_units:
                 sources.locate()
-            self._outcome = run_scenario(scenario, parameters.results or None, live=sources)
+            self._outcome = run_scenario(scenario, parameters.results or None, sources=sources)
         except BaseException as error:
             self._outcome = error
