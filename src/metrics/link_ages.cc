@@ -124,16 +124,21 @@ std::array<double, 7> LinkAges::figures(int first, int end) const
 }
 
 /// As Measure.bins_of: a bin includes its far end.
-std::int16_t LinkAges::binOf(const Layout::Station* sender, const Layout::Station* receiver) const
+inline std::int16_t LinkAges::binOf(const Layout::Station* sender, const Layout::Station* receiver) const
 {
     if (!sender || !receiver || sender == receiver)
         return outOfRange;
     const double x = sender->x - receiver->x, y = sender->y - receiver->y, z = sender->z - receiver->z;
-    const double metres = std::sqrt(x * x + y * y + z * z);
+    const double square = x * x + y * y + z * z;
+    if (square > settings.maxM * settings.maxM * 1.001)
+        return outOfRange;  // most are, and need no root
+    const double metres = std::sqrt(square);
     if (!(metres <= settings.maxM))
         return outOfRange;
     if (!sender->isMeasured)
         return notMeasured;
+    if (settings.bins == 1)
+        return 0;
     const double widths = metres / settings.binM;
     const int whole = int(widths);
     return std::int16_t(std::clamp(whole == widths ? whole - 1 : whole, 0, settings.bins - 1));
@@ -178,6 +183,7 @@ void LinkAges::follow(const Layout& layout, const LinkEvent* event, const LinkEv
             links.push_back({event->madeNs, event->timeNs, event->timeNs, receiver->number, bin, false});
         }
     };
+    std::vector<const Layout::Station*> newcomers;
     for (bool hasBroadcast = false; event != end; ++event) {
         if (event->count) {
             for (std::int64_t i = event->first; i < event->first + event->count; ++i) {
@@ -191,13 +197,21 @@ void LinkAges::follow(const Layout& layout, const LinkEvent* event, const LinkEv
         }
         else if (!hasBroadcast) {
             hasBroadcast = true;
-            for (auto [other, last] = layout.around(*sender, settings.maxM); other != last; ++other)
-                open(&*other);
+            // Gathering them first takes no branch, and most have a link already or are too far.
+            const auto [first, last] = layout.around(*sender, settings.maxM);
+            newcomers.resize(last - first + 1);
+            std::size_t count = 0;
+            for (auto other = first; other != last; ++other) {
+                const double x = other->x - sender->x, y = other->y - sender->y;
+                newcomers[count] = &*other;
+                count += (x * x + y * y <= settings.maxM * settings.maxM * 1.001) & (rows[other->number] < 0);
+            }
+            std::for_each_n(newcomers.begin(), count, open);
         }
     }
 }
 
-void LinkAges::hear(Link& link, const LinkEvent& event)
+inline void LinkAges::hear(Link& link, const LinkEvent& event)
 {
     countAge(link, event.timeNs);
     countGap(link, event.timeNs, link.wasHeard);
@@ -212,7 +226,7 @@ void LinkAges::close(Link& link, std::int64_t timeNs)
     countGap(link, timeNs, false);
 }
 
-void LinkAges::countAge(Link& link, std::int64_t untilNs)
+inline void LinkAges::countAge(Link& link, std::int64_t untilNs)
 {
     const std::int64_t fromNs = std::max(link.countedUntilNs, settings.afterNs);
     link.countedUntilNs = std::max(link.countedUntilNs, untilNs);
@@ -223,19 +237,23 @@ void LinkAges::countAge(Link& link, std::int64_t untilNs)
     own.timeNs += last - first;
     own.area += (last - first) * (first + last) / 2;
     own.staleNs += std::max(0.0, last - std::max(first, double(settings.staleNs)));
-    own.ramps.add(first, 1);
-    own.ramps.add(last, -1);
+    if (settings.bits) {
+        own.ramps.add(first, 1);
+        own.ramps.add(last, -1);
+    }
 }
 
 /// A silence that the link's start or end has cut counts only if it is long: a short piece would lower the mean.
-void LinkAges::countGap(const Link& link, std::int64_t endNs, bool isWhole)
+inline void LinkAges::countGap(const Link& link, std::int64_t endNs, bool isWhole)
 {
+    if (!settings.bits)
+        return;
     const std::int64_t gapNs = endNs - link.silentSinceNs;
     if (link.bin != notMeasured && endNs >= settings.afterNs && (isWhole || gapNs > settings.staleNs))
         sumsOf(link.bin).gaps.add(double(gapNs), 1);
 }
 
-LinkAges::Sums& LinkAges::sumsOf(int bin)
+inline LinkAges::Sums& LinkAges::sumsOf(int bin)
 {
     if (bin >= int(sums.size()))
         sums.resize(bin + 1, Sums(settings.bits));

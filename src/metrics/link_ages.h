@@ -52,7 +52,7 @@ struct AgeSettings {
     double binM, maxM;
     int bins;
     std::int64_t afterNs, staleNs;
-    int bits;  ///< of the histograms
+    int bits;  ///< of the histograms; with 0, only the mean age and the stale share are known
 };
 
 /// Follows each link within `maxM`, and sums up its ages and gaps by bin of distance.
