@@ -16,7 +16,7 @@ MOST_LINES = 8
 class Axis(NamedTuple):
     label: str  # with the unit
     factor: float = 1  # from a table's unit into the label's
-    is_share: bool = False  # from 0 to 1
+    is_share: bool = False  # from 0 to 1, before the factor
     is_log: bool = False
     ticks: Sequence[str] = ()  # the names at 0, 1, ..., for what is no number
     limits: tuple[float, float] | None = None

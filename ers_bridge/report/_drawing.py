@@ -145,7 +145,8 @@ class _Drawing:
             errors = np.abs(np.array(line.bounds) - y)
             self.axes.errorbar(x, y, errors, fmt="none", color=colour, capsize=1.5, lw=0.7)
         elif line.bounds and line.has_bounds:
-            self.axes.fill_between(x, *line.bounds, color=colour, alpha=0.15, linewidth=0)
+            alpha = min(0.18, 0.4 / len(chart.lines))  # bands add up where they overlap
+            self.axes.fill_between(x, *line.bounds, color=colour, alpha=alpha, linewidth=0)
         if chart.is_stepped:
             x, y = np.append(x[:1], x), np.append(np.zeros(len(x[:1])), y)
         every = 1 if chart.has_bars else len(x) // 11 + 1
@@ -209,7 +210,7 @@ class _Drawing:
         if least >= 0:
             zero = -0.03 * (most or 1)
             bottom = max(bottom, zero) if chart.has_bars else zero
-        return bottom, min(top, 1.03) if chart.y.is_share else top
+        return bottom, min(top, 1.03 * chart.y.factor) if chart.y.is_share else top
 
     def _legend(self, handles: Sequence[Any]) -> Any:
         chart, room = self._chart, self.width - 2 * _MARGIN

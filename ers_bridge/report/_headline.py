@@ -59,7 +59,7 @@ class Figure(NamedTuple):
     @property
     def axis(self) -> Axis:
         label = f"{self.words} ({self.unit})" if self.unit else self.words
-        return Axis(label, _FACTORS.get(self.unit, 1))
+        return Axis(label, _FACTORS.get(self.unit, 1), is_share=self.unit == "%")
 
 
 def figures_in(tables: Mapping[str, Columns], table: str = "summary") -> list[Figure]:

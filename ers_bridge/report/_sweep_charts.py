@@ -164,7 +164,7 @@ class SweepCharts:
                 if (line := self._line(drawn, columns, fixed, setting))
             ]
             if any(np.isfinite(line.y).any() for line in lines):
-                legend = ", ".join(names.key(key) for key in inner if key != "case")
+                legend = "" if inner == ["case"] else ", ".join(map(names.key, inner))
                 with_fixed = f"with {names.setting(fixed)}" if fixed else ""
                 yield replace(
                     empty,

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import re
+import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -38,7 +40,8 @@ class SweepReport:
     def text(self) -> str:
         """Return the table that the command prints."""
         table = self._table("", self._tables["summary"], self._lead(), in_words=False)
-        rows = [table.head, *table.rows]
+        headings = [textwrap.wrap(text, 16, break_long_words=False) for text in table.head]
+        rows = [*itertools.zip_longest(*headings, fillvalue=""), *table.rows]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
         return "\n".join([*lines, *filter(None, [self._warm_up()])])
