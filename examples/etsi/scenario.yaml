@@ -12,4 +12,4 @@ sweep:
     802.11p, reactive DCC: {its.dcc: reactive}
     802.11p, adaptive DCC: {its.dcc: adaptive}
     LTE-V2X: {radio.model: ltev2x}
-  seed: [1, 2, 3]
+  seed: [1, 2]

@@ -11,4 +11,4 @@ sweep:
     with CPM, own rule:
       behaviours.cpm.use: "own_rule:SkipTheEquipped"
       behaviours.table.use: "ers_bridge.its:LocalDynamicMap"
-  seed: [1, 2, 3]
+  seed: [1, 2, 3, 4]

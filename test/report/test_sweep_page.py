@@ -100,3 +100,11 @@ def test_a_notebook_shows_the_table_and_the_charts(results):
     html = results._repr_html_()
     assert "<td>1000 bytes</td>" in html
     assert 'alt="packet delivery ratio against distance (m)"' in html
+
+
+def test_it_says_the_warm_up_and_which_runs_have_not_settled(browser, tmp_path):
+    results = sweep(tmp_path, {"measure.warm_up_s": [0.5, 60]})
+    assert "1 of 2 runs are too short to have settled" in repr(results)
+    browser.open(results.folder / "report.html")
+    assert "left out as a warm-up" in browser.text(".subtitle")
+    assert browser.text(".warning a") == "warm up 60 s"
