@@ -70,7 +70,8 @@ def _with_units_at(vehicles: Vehicles, places: Floats) -> tuple[Vehicles, list[i
     if not len(places):
         return vehicles, []
     snapshot, fixed = vehicles.snapshot, np.flatnonzero(vehicles.are_fixed())
-    rows, added = [], []
+    rows: list[int] = []
+    added: list[list[float]] = []
     for place in places:
         found = fixed[abs(snapshot.poses[fixed, :3] - place).max(axis=1) < _SAME_PLACE_M]
         rows.append(found[0] if len(found) else len(snapshot) + len(added))
