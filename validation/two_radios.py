@@ -88,7 +88,7 @@ def main(
     click.echo("| ---: | ---: | --- | ---: | ---: | ---: | ---: |")
     means = []
     for setting in itertools.starmap(Setting, itertools.product(rates, sizes, loads)):
-        ours = curve(setting, {"capture": capture}, seed)
+        ours = curve(setting, {"capture": capture} if capture else {}, seed)
         theirs = curve(setting, {"model": other}, seed)
         points = ours.percent - theirs.percent
         worst = abs(points).argmax()
