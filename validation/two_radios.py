@@ -18,7 +18,7 @@ from ers_bridge.radio import radio_of
 
 MOST_POINTS = 2.0
 # The share of the time that the frames of all cars within range would fill.
-LOADS = {"light": 0.1, "heavy": 0.6}
+LOADS = {"light": 0.1, "heavy": 0.6, "overload": 1.2}
 
 _CARS, _SPACING_M = 60, 25
 _CARS_IN_RANGE = 23  # within the 288 m at which the mean signal is at the sensing threshold
@@ -72,7 +72,9 @@ def curve(setting: Setting, radio: Mapping[str, Any], seed: int = 0) -> Curve:
 @click.argument("other", type=click.Choice(["veins", "inet"]), default="veins")
 @click.option("--rate", "rates", type=float, multiple=True, default=[3, 6, 12, 18, 27])
 @click.option("--size", "sizes", type=int, multiple=True, default=[100, 500, 1500])
-@click.option("--load", "loads", type=click.Choice(list(LOADS)), multiple=True, default=list(LOADS))
+@click.option(
+    "--load", "loads", type=click.Choice(list(LOADS)), multiple=True, default=["light", "heavy"]
+)
 @click.option("--capture", help="The built-in radio's key, if not its default.")
 @click.option("--seed", default=0)
 def main(
