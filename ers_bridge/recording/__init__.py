@@ -13,3 +13,4 @@ from ._replay import Replay as Replay, open_replay as open_replay
 from ._running import running as running
 from ._stepped_traffic import SteppedTraffic as SteppedTraffic
 from ._verify import source_defaults as source_defaults, verify as verify
+from .earlier import SOURCE_DEFAULTS as SOURCE_DEFAULTS

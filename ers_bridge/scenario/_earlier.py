@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..its import EARLIER_KEYS
 from ..radio import DEFAULT_RADIO, radio_rows
-from ..recording.earlier import SOURCE_DEFAULTS
+from ..recording import SOURCE_DEFAULTS
 from ._document import Document
 
 _PRESETS = {"80211p": "sepulcre2022", "ltev2x": "gonzalez2019"}

@@ -187,6 +187,12 @@ def _built(document: Document, folder: Path, live: bool) -> Scenario:
         **{row.name: document[row.name] for row in RUN_FLAGS if row.name in document}
     )
     radio.check(settings.timestep)
+    preset = radio.presets.get(radio.preset)
+    if preset and all(getattr(radio, key) != value for key, value in preset.items()):
+        log.warning(
+            "radio.preset has no effect, since the keys that are given win; leave out %s",
+            ", ".join(preset),
+        )
     _check_base_stations(radio, fixed)
 
     its = ItsKeys(**ItsKeys.located(document.get("its", {}), folder))

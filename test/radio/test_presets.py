@@ -45,6 +45,13 @@ def test_a_preset_chooses_its_radio_and_given_keys_win():
     assert (radio.shadowing_distance_m, radio.environment_height_m) == (25, 0)
 
 
+def test_a_preset_that_a_stored_scenario_overrides_whole_draws_a_warning(caplog):
+    radio_in({"radio.preset": "sepulcre2022"}, radio={"capture": "always"})
+    assert not caplog.text
+    radio_in({"radio.preset": "sepulcre2022"}, radio=load_scenario(ROAD).document()["radio"])
+    assert "radio.preset has no effect" in caplog.text
+
+
 def test_a_preset_with_another_path_loss_is_no_mistake():
     assert radio_in(radio={"preset": "gonzalez2019", "path_loss": "free_space"}).model == "ltev2x"
 
