@@ -1,16 +1,12 @@
 """The radio channel: what a signal loses between two antennas."""
 
-from ._buildings import Buildings as Buildings, Prism as Prism, Ring as Ring, keyhole as keyhole
+from ._buildings import Buildings as Buildings, Prism as Prism, Ring as Ring
 from ._compiled import (
     Channel as Channel,
     LineOfSight as LineOfSight,
     why_not_compiled as why_not_compiled,
 )
-from ._footprints import (
-    Footprint as Footprint,
-    assemble as assemble,
-    merged_footprint as merged_footprint,
-)
-from ._path_loss import LinkState as LinkState, path_loss as path_loss
+from ._footprints import Footprint as Footprint, assemble as assemble
+from ._path_loss import LinkState as LinkState
 from ._settings import ChannelSettings as ChannelSettings
-from ._vehicles import NO_VEHICLES as NO_VEHICLES, Antennas as Antennas, Vehicles as Vehicles
+from ._vehicles import NO_VEHICLES as NO_VEHICLES, Vehicles as Vehicles

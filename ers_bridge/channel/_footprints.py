@@ -62,16 +62,6 @@ def assemble(footprints: Sequence[Footprint]) -> Buildings:
     return Buildings(buildings)
 
 
-def merged_footprint(building: Sequence[Prism]) -> list[Prism]:
-    """Return the ground that a building's prisms cover together, with no heights."""
-    from shapely.geometry import Polygon
-    from shapely.ops import unary_union
-
-    shapes = [Polygon(prism.rings[0], prism.rings[1:]) for prism in building]
-    grown = unary_union([shape.buffer(_SLIVER_M, join_style=2) for shape in shapes])
-    return list(_prisms(grown.buffer(-_SLIVER_M, join_style=2), (None, None, None)))
-
-
 def _join_pieces(pieces: Sequence[Footprint]) -> tuple[list[Footprint], list[Footprint]]:
     """Return the outlines that open pieces form end to end, and the pieces that are left over."""
     from shapely.ops import polygonize

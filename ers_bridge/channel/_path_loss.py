@@ -34,12 +34,9 @@ class Line(NamedTuple):
     intercept_db: float  # at 1 m
     slope_db: float  # for each decade
 
-    def range_m(self, loss_db: float) -> float:
-        return math.pow(10, (loss_db - self.intercept_db) / self.slope_db)
-
 
 class PathLoss(NamedTuple):
-    """A dual-slope model. src/channel/path_loss.h and omnetpp/modules/Channel.h evaluate it."""
+    """A dual-slope model. src/channel/path_loss.h evaluates it."""
 
     near: Line
     far: Line
@@ -57,13 +54,6 @@ class PathLoss(NamedTuple):
     @classmethod
     def single_slope(cls, line: Line) -> PathLoss:
         return cls(near=line, far=line, breakpoint_m=0.0, least=line)
-
-    def range_m(self, loss_db: float) -> float:
-        """Return the distance at which the loss is this."""
-        metres = self.far.range_m(loss_db)
-        if metres <= self.breakpoint_m:
-            metres = min(self.near.range_m(loss_db), self.breakpoint_m)
-        return min(metres, self.least.range_m(loss_db))
 
 
 def winner_b1(
@@ -149,15 +139,6 @@ def built_in_path_loss(settings: ChannelSettings, frequency_ghz: float) -> PathL
                 f" radio.environment_height_m, which is {loss.environment_height_m:g}",
             )
     return loss
-
-
-def path_loss(settings: ChannelSettings, frequency_ghz: float) -> PathLoss:
-    """Return the path loss for a simulator that knows only the distance."""
-    if settings.follows_link_states:
-        raise BridgeError(
-            "scenario", f"radio.path_loss: only the built-in radios can use {settings.path_loss}"
-        )
-    return built_in_path_loss(settings, frequency_ghz)
 
 
 def _wavelength_m(frequency_ghz: float) -> float:

@@ -92,24 +92,6 @@ def test_footprints(tmp_path, polygons, walls, metres):
     assert building_loss(write(tmp_path, *polygons), {"a": 0, "b": 100}) == through(walls, metres)
 
 
-@pytest.mark.slow
-def test_veins_takes_the_same_footprints(tmp_path):
-    require("veins")
-    cases = ["house in a courtyard", "open line", "low part", "bridge"]
-    for polygons, walls, metres in map(FLAT.get, cases):
-        loss = building_loss(write(tmp_path, *polygons), {"a": 0, "b": 100}, {"model": "veins"})
-        assert loss == through(walls, metres)
-
-
-@pytest.mark.slow
-def test_veins_leaves_out_low_buildings_and_refuses_a_line_over_a_roof(tmp_path):
-    require("veins")
-    path, veins = write(tmp_path, block(40, 60, height=10)), {"model": "veins"}
-    assert building_loss(path, {"a": (0, 0, 50), "b": (100, 0, 50)}, veins) == through(0, 0)
-    with pytest.raises(BridgeError, match="Veins' buildings have no height"):
-        building_loss(path, {"a": (0, 0, 50), "b": 100}, veins)
-
-
 @pytest.mark.parametrize(
     ("house", "roof_z"),
     [
