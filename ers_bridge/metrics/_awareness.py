@@ -10,13 +10,13 @@ import numpy as np
 from ..core import Columns, Rows, Table, rounded
 from ..ers import seconds
 from ..its import DENM_CHANNEL
-from ..radio import nearby
+from ..radio import Transmission, nearby
 from ..vehicles import WARNING_CHANNEL
 from ._joined import JoinedTable
 from ._metric import Context, Metric
 
 # These tell of an event, and not of the vehicle that sends or forwards them.
-_EVENT_CHANNELS = (DENM_CHANNEL, WARNING_CHANNEL)
+_EVENT_CHANNELS = {DENM_CHANNEL, WARNING_CHANNEL}
 
 
 class Awareness(Metric):
@@ -36,24 +36,22 @@ class Awareness(Metric):
         self._pairs, self._known = np.zeros((2, self.measure.bins), np.int64)
         self._known_by_channel: dict[str, Rows] = {}
         # By channel, and by the id of the vehicle that was told of: the stations that heard it.
-        self._hearers: dict[str, dict[str, list[Table]]] = {}
+        self._hearers: dict[str, dict[str, list[Table]]] = defaultdict(lambda: defaultdict(list))
 
     def add(self, table: JoinedTable) -> None:
-        outcomes = table.traffic.outcomes
+        aired = table.traffic.outcomes.aired
         while table.has_radio:
             window_ns = self._end_ns - self._window_ns, self._end_ns
-            aired, arrivals = (
-                rows[slice(*rows["time_ns"].searchsorted(window_ns))]
-                for rows in (outcomes.aired, outcomes.arrivals)
-            )
-            self._note(table, aired["packet"], table.column("sender", aired))  # it knows its own
-            self._note(table, arrivals["packet"], arrivals["station"])
+            self._note_sent(table, aired[slice(*aired["time_ns"].searchsorted(window_ns))])
+            self._note_heard(table, window_ns)
+            for channel in sorted(self._hearers.keys() - _EVENT_CHANNELS):
+                self._known_by_channel.setdefault(channel, np.zeros_like(self._known))
             if table.traffic.end_ns < self._end_ns:
                 return
             if self._known_by_channel:
                 self._count(table)
             self._end_ns += self._window_ns
-            self._hearers = {}
+            self._hearers.clear()
 
     def tables(self) -> dict[str, Columns]:
         if not self._known_by_channel:
@@ -82,22 +80,24 @@ class Awareness(Metric):
         figures = {f"awareness_within_{name}": share_within(metres) for name, metres in named}
         return {"awareness": share_within(self.measure.max_m), **figures}
 
-    def _note(self, table: JoinedTable, packets: Table, stations: Table) -> None:
-        """Each of these stations knows of its packet's sender, and of all that it tells of."""
-        if not len(packets):
-            return
-        # The rows of one packet mostly come together.
-        starts = [0, *(np.flatnonzero(packets[1:] != packets[:-1]) + 1).tolist()]
-        stations, ends = stations.copy(), [*starts[1:], len(packets)]
-        for number, start, end in zip(packets[starts].tolist(), starts, ends, strict=True):
-            packet = table.packet(number)
-            if (channel := packet.channel) in _EVENT_CHANNELS:
-                continue
-            if channel not in self._hearers:
-                self._hearers[channel] = defaultdict(list)
-                self._known_by_channel.setdefault(channel, np.zeros_like(self._known))
-            hearers, own = self._hearers[channel], stations[start:end]
-            for name in (packet.sender, *getattr(packet.payload, "subjects", ())):
+    def _note_sent(self, table: JoinedTable, aired: Table) -> None:
+        """A sender knows of all that its own packet tells of."""
+        senders = table.column("sender", aired)
+        for row, packet in enumerate(_packets(table, aired["packet"])):
+            hearers = self._hearers[packet.channel]
+            for name in getattr(packet.payload, "subjects", ()):
+                hearers[name].append(senders[row : row + 1])
+
+    def _note_heard(self, table: JoinedTable, window_ns: tuple[int, int]) -> None:
+        """A receiver knows of the sender, and of all that the packet tells of."""
+        arrivals, (starts, lengths) = table.traffic.outcomes.arrivals, table.receptions.runs
+        runs = slice(*arrivals["time_ns"][starts].searchsorted(window_ns))
+        packets = _packets(table, arrivals["packet"][starts[runs]])
+        stations, ends = arrivals["station"].copy(), (starts + lengths)[runs].tolist()
+        for packet, start, end in zip(packets, starts[runs].tolist(), ends, strict=True):
+            hearers, own = self._hearers[packet.channel], stations[start:end]
+            hearers[packet.sender].append(own)
+            for name in getattr(packet.payload, "subjects", ()):
                 hearers[name].append(own)
 
     def _count(self, table: JoinedTable) -> None:
@@ -105,25 +105,34 @@ class Awareness(Metric):
         stations = stations[measure.includes(stations["place"].T)]
         names = [name.decode() for name in table.snapshot.ids.tolist()]
         places = table.snapshot.poses[:, :3].T
+
         for rows, near, metres in nearby(places, stations["place"].T, measure.max_m):
-            is_pair = (metres <= measure.max_m) & (rows[:, None] != stations["row"][near])
-            bins = measure.bins_of(metres[is_pair])
-            subjects, is_known = [names[row] for row in rows.tolist()], np.zeros(len(bins), bool)
-            for channel, hearers in self._hearers.items():
-                known = _has_heard(hearers, subjects, stations["station"][near])[is_pair]
-                self._known_by_channel[channel] += np.bincount(bins[known], minlength=measure.bins)
-                is_known |= known
-            self._pairs += np.bincount(bins, minlength=measure.bins)
-            self._known += np.bincount(bins[is_known], minlength=measure.bins)
+            bins = measure.bins_of(metres)
+            bins[rows[:, None] == stations["row"][near]] = measure.bins  # no pair with itself
+            subjects, is_known = [names[row] for row in rows.tolist()], np.zeros(bins.shape, bool)
+            for channel, counts in self._known_by_channel.items():
+                if channel in self._hearers:
+                    known = _has_heard(self._hearers[channel], subjects, stations["station"][near])
+                    counts += self._by_bin(bins.compress(known.ravel()))
+                    is_known |= known
+            self._pairs += self._by_bin(bins.ravel())
+            self._known += self._by_bin(bins.compress(is_known.ravel()))
+
+    def _by_bin(self, bins: Table) -> Rows:
+        return np.bincount(bins, minlength=self.measure.bins)[: self.measure.bins]
+
+
+def _packets(table: JoinedTable, numbers: Table) -> list[Transmission]:
+    log = table.join.packets
+    return [log.transmissions[row] for row in (numbers - log.first_id).tolist()]
 
 
 def _has_heard(hearers: dict[str, list[Table]], subjects: list[str], stations: Table) -> Table:
     """Return a row for each subject, which tells which of the stations have heard of it."""
-    found = np.zeros((len(subjects), len(stations)), bool)
     beyond = int(stations.max(initial=-1)) + 1  # stands for all higher numbers
-    for row, name in enumerate(subjects):
+    has_heard = np.zeros((len(subjects), beyond + 1), bool)
+    for row, name in zip(has_heard, subjects, strict=True):
         if name in hearers:
-            has_heard = np.zeros(beyond + 1, bool)
-            has_heard.put(np.concatenate(hearers[name]), True, mode="clip")
-            found[row] = has_heard.take(stations)
-    return found
+            numbers = np.concatenate(hearers[name], dtype=np.intp)
+            row[np.minimum(numbers, beyond, out=numbers)] = True
+    return has_heard.take(stations, axis=1)
