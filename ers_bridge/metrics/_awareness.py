@@ -35,6 +35,7 @@ class Awareness(Metric):
         # These count pairs by bin.
         self._pairs, self._known = np.zeros((2, self.measure.bins), np.int64)
         self._known_by_channel: dict[str, Rows] = {}
+        self._numbers = 0  # one more than the highest number that a station has had
         # By channel, and by the id of the vehicle that was told of: the stations that heard it.
         self._hearers: dict[str, dict[str, list[Table]]] = defaultdict(lambda: defaultdict(list))
 
@@ -44,8 +45,6 @@ class Awareness(Metric):
             window_ns = self._end_ns - self._window_ns, self._end_ns
             self._note_sent(table, aired[slice(*aired["time_ns"].searchsorted(window_ns))])
             self._note_heard(table, window_ns)
-            for channel in sorted(self._hearers.keys() - _EVENT_CHANNELS):
-                self._known_by_channel.setdefault(channel, np.zeros_like(self._known))
             if table.traffic.end_ns < self._end_ns:
                 return
             if self._known_by_channel:
@@ -82,11 +81,14 @@ class Awareness(Metric):
 
     def _note_sent(self, table: JoinedTable, aired: Table) -> None:
         """A sender knows of all that its own packet tells of."""
-        senders = table.column("sender", aired)
-        for row, packet in enumerate(_packets(table, aired["packet"])):
-            hearers = self._hearers[packet.channel]
-            for name in getattr(packet.payload, "subjects", ()):
-                hearers[name].append(senders[row : row + 1])
+        senders, packets = table.column("sender", aired), _packets(table, aired["packet"])
+        self._numbers = max(self._numbers, int(senders.max(initial=-1)) + 1)
+        for channel in sorted({packet.channel for packet in packets} - _EVENT_CHANNELS):
+            self._known_by_channel.setdefault(channel, np.zeros_like(self._known))
+        for row, packet in enumerate(packets):
+            if type(packet.payload) is not bytes:
+                for name in getattr(packet.payload, "subjects", ()):
+                    self._hearers[packet.channel][name].append(senders[row : row + 1])
 
     def _note_heard(self, table: JoinedTable, window_ns: tuple[int, int]) -> None:
         """A receiver knows of the sender, and of all that the packet tells of."""
@@ -94,25 +96,30 @@ class Awareness(Metric):
         runs = slice(*arrivals["time_ns"][starts].searchsorted(window_ns))
         packets = _packets(table, arrivals["packet"][starts[runs]])
         stations, ends = arrivals["station"].copy(), (starts + lengths)[runs].tolist()
+        self._numbers = max(self._numbers, int(stations.max(initial=-1)) + 1)
         for packet, start, end in zip(packets, starts[runs].tolist(), ends, strict=True):
             hearers, own = self._hearers[packet.channel], stations[start:end]
             hearers[packet.sender].append(own)
-            for name in getattr(packet.payload, "subjects", ()):
-                hearers[name].append(own)
+            if type(packet.payload) is not bytes:
+                for name in getattr(packet.payload, "subjects", ()):
+                    hearers[name].append(own)
 
     def _count(self, table: JoinedTable) -> None:
         measure, stations = self.measure, table.traffic.stations
         stations = stations[measure.includes(stations["place"].T)]
         names = [name.decode() for name in table.snapshot.ids.tolist()]
-        places = table.snapshot.poses[:, :3].T
+        places = np.ascontiguousarray(table.snapshot.poses[:, :3].T)
+        self._numbers = max(self._numbers, int(stations["station"].max(initial=-1)) + 1)
 
-        for rows, near, metres in nearby(places, stations["place"].T, measure.max_m):
+        for rows, near, metres in nearby(places, stations["place"].T.copy(), measure.max_m):
             bins = measure.bins_of(metres)
-            bins[rows[:, None] == stations["row"][near]] = measure.bins  # no pair with itself
+            _, *itself = np.intersect1d(rows, stations["row"][near], True, return_indices=True)
+            bins[tuple(itself)] = measure.bins  # which is for what is too far
             subjects, is_known = [names[row] for row in rows.tolist()], np.zeros(bins.shape, bool)
+            hearing = stations["station"][near]
             for channel, counts in self._known_by_channel.items():
                 if channel in self._hearers:
-                    known = _has_heard(self._hearers[channel], subjects, stations["station"][near])
+                    known = _has_heard(self._hearers[channel], subjects, hearing, self._numbers)
                     counts += self._by_bin(bins.compress(known.ravel()))
                     is_known |= known
             self._pairs += self._by_bin(bins.ravel())
@@ -124,15 +131,18 @@ class Awareness(Metric):
 
 def _packets(table: JoinedTable, numbers: Table) -> list[Transmission]:
     log = table.join.packets
-    return [log.transmissions[row] for row in (numbers - log.first_id).tolist()]
+    return list(map(log.transmissions.__getitem__, (numbers - log.first_id).tolist()))
 
 
-def _has_heard(hearers: dict[str, list[Table]], subjects: list[str], stations: Table) -> Table:
-    """Return a row for each subject, which tells which of the stations have heard of it."""
-    beyond = int(stations.max(initial=-1)) + 1  # stands for all higher numbers
-    has_heard = np.zeros((len(subjects), beyond + 1), bool)
+def _has_heard(
+    hearers: dict[str, list[Table]], subjects: list[str], stations: Table, numbers: int
+) -> Table:
+    """Return a row for each subject, which tells which of the stations have heard of it.
+
+    All stations' numbers are below `numbers`.
+    """
+    has_heard = np.zeros((len(subjects), numbers), bool)
     for row, name in zip(has_heard, subjects, strict=True):
         if name in hearers:
-            numbers = np.concatenate(hearers[name], dtype=np.intp)
-            row[np.minimum(numbers, beyond, out=numbers)] = True
+            row[np.concatenate(hearers[name]).astype(np.intp)] = True
     return has_heard.take(stations, axis=1)
