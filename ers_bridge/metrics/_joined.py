@@ -32,6 +32,7 @@ class Join:
         self._numbers: dict[str, int] = {}
         self._has_warned = False
         self.placing = 0
+        self.has_measured = False
         self._places: dict[int, tuple[int, Floats]] = {}  # until when each held, and x, y and z
 
     def places(self, placing: int) -> Floats:
@@ -57,6 +58,7 @@ class Join:
             measured = aired["time_ns"] >= self.measure.after_ns
             measured &= self.measure.includes(_at(places, packets["sender"][rows]))
             packets["placing"][rows[measured]] = self.placing
+            self.has_measured |= bool(measured.any())
 
     def _number_of(self, channel: str) -> int:
         if channel not in self._numbers and len(self.channels) < _MOST_CHANNELS:

@@ -43,8 +43,8 @@ class _Window:
 class Measurements(Observer):
     """It has the METRICS that apply to the run, and in `more` those that no warm-up concerns.
 
-    A run's length may not be known in advance. So until it is long enough for its warm-up, a second
-    window measures it from the start.
+    A run's length may not be known in advance. So a second window measures it from the start, until
+    it is long enough for its warm-up and has sent a packet after it.
     """
 
     def __init__(self, context: Context, *more: Metric) -> None:
@@ -85,10 +85,11 @@ class Measurements(Observer):
 
     def on_traffic(self, traffic: Traffic) -> None:
         sent, self._sent = self._sent, []
-        if self._from_start and traffic.end_ns >= self._enough_ns:
-            self._drop(self._from_start)
         for window in self._windows():
             window.join.add(traffic, sent)
+        early, is_long = self._from_start, traffic.end_ns >= self._enough_ns
+        if early and is_long and (self._window.join.has_measured or not early.join.has_measured):
+            self._drop(early)
         self._show(traffic)
 
     def close(self) -> None:
@@ -131,9 +132,8 @@ class Measurements(Observer):
         if self._measure.after_s is not None or self._window.after_s >= self._warm_up_s:
             return []
         return [
-            f"the figures have not settled: the run is too short to leave out its warm-up of"
-            f" {self._warm_up_s:g} s, so all of it is measured. Let it last at least"
-            f" {self._enough_ns / 1e9:g} s"
+            f"the figures have not settled: they include the warm-up of {self._warm_up_s:g} s."
+            f" To leave it out, the run must send after it, and last {self._enough_ns / 1e9:g} s"
         ]
 
     def _windows(self) -> list[_Window]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..core import Floats, Rows, Table
 from ..metrics import NOT_MEASURED, Context, JoinedTable, Metric
-from ..radio import EVERYONE, LOSS_CAUSES, UNSENT_REASONS, distances, nearby
+from ..radio import EVERYONE, LOSS_CAUSES, UNSENT_REASONS, Outcomes, distances, nearby
 
 FILES = ("packets.parquet", "pairs.parquet")
 
@@ -105,8 +105,8 @@ class _Batch:
         return rows[kept], stations[kept], metres[kept]
 
     def told(self, name: str, keys: Table) -> tuple[Rows, Table]:
-        """Return the rows of one of the radio's tables that are of a pair, and their pairs."""
-        table = np.concatenate(self.outcomes[name])
+        """Return which pairs one of the radio's tables tells of, and its rows for them."""
+        table = np.concatenate([getattr(Outcomes(), name), *self.outcomes[name]])
         wanted = self.keys(self.packets["packet"].searchsorted(table["packet"]), table["station"])
         found = keys.searchsorted(wanted).clip(max=len(keys) - 1)
         is_pair = keys[found] == wanted
@@ -136,9 +136,8 @@ class PairFiles(Metric):
         for name in ("arrivals", "losses", "signals"):
             rows = getattr(table.traffic.outcomes, name)
             placings = table.column("placing", rows)
-            for placing, batch in self._batches.items():
-                if len(own := rows[placings == placing]) or not batch.outcomes[name]:
-                    batch.outcomes[name].append(own)
+            for placing in self._batches.keys() & np.unique(placings).tolist():
+                self._batches[placing].outcomes[name].append(rows[placings == placing])
         oldest_ns = table.traffic.end_ns - self.context.timing.keep_ns
         for placing, batch in list(self._batches.items()):
             if batch.packets["time_ns"].max() >= oldest_ns:

@@ -89,3 +89,9 @@ def test_the_warm_up(tmp_path, duration_s, measure, left_out_s, is_settled):
     assert study.run(tmp_path / "first/scenario.yaml", changes={"record": False}).summary == summary
     recorded = MeasuredRecording(tmp_path / "first/recording").figures
     assert recorded == {key: summary[key] for key in recorded}
+
+
+def test_a_run_that_sends_only_in_its_warm_up_still_gives_figures():
+    keys = {"radio": IDEAL, "duration_s": 5, "measure": {"warm_up_s": 2}}
+    summary = exchange({"a": 0, "b": 90}, [send(MS, "a")], **keys).results.summary
+    assert (summary["pdr"], summary["warm_up_s"], summary["settled"]) == (1, 0, False)
