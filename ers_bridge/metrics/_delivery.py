@@ -51,7 +51,7 @@ class Delivery(Metric):
         }
 
     def by_channel(self) -> dict[str, Figures]:
-        figures = map(self._figures, self._counts, self._packets)
+        figures = map(self._figures, self._counts, self._packets.tolist())
         return dict(zip(self._channels, figures, strict=False))
 
     def _count(self, pairs: Pairs, rows: Table | int) -> None:

@@ -16,7 +16,7 @@ import numpy as np
 from ..core import BridgeError, Columns, Floats, Table, log
 from ..radio import LOSS_CAUSES
 from ..results import SUMMARY_VERSION
-from ._plan import SEED, Values
+from ._plan import SEED
 
 # What one run gives for a table: for each row's place, such as a bin, its figures by name.
 Rows = dict[tuple[Any, ...], dict[str, float]]
@@ -288,7 +288,7 @@ def _runs(
     return _columns(rows, names)
 
 
-def _columns(rows: Sequence[Values], names: Sequence[str]) -> Columns:
+def _columns(rows: Sequence[Mapping[str, Any]], names: Sequence[str]) -> Columns:
     columns = {}
     for name in names:
         values = [math.nan if (value := row.get(name)) is None else value for row in rows]
