@@ -31,7 +31,7 @@ def follow(part, processes):
 def test_from_a_trace_to_a_figure_and_a_behaviour(processes, tmp_path):
     require("ros")  # for the command on PATH
     first, weak, *_ = follow(FIRST + BEHAVIOUR, processes)
-    ratios = [float(re.search(r"delivery +([\d.]+)%", output)[1]) for output in (first, weak)]
+    ratios = [float(re.search(r"pooled +([\d.]+)%", output)[1]) for output in (first, weak)]
     assert ratios[1] < ratios[0] * 0.6
     assert "warned_at_m" in (tmp_path / "works/report.html").read_text("utf-8")
 
