@@ -89,6 +89,7 @@ class _InetRun(OmnetWifiRun[Inet]):
             "**.wlan[*].bitrate": rate,  # of all data frames, multicasts too
             "**.wlan[*].classifier.typename": '"ers_bridge.inet.PriorityClassifier"',
             "**.wlan[*].mac.qosStation": "true",
+            "**.wlan[*].mac.hcf.typename": '"ers_bridge.inet.TxopHcf"',
             "**.wlan[*].mac.mtu": "1500B",
             "**.wlan[*].mac.**.pendingQueue.packetCapacity": keys.queue_packets,
             "**.wlan[*].mac.hcf.rateSelection.mgmtFrameBitrate": rate,

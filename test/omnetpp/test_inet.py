@@ -74,11 +74,14 @@ def test_management_frames_have_that_rate_too(inet):
     assert exchange({}, plan, radio=radio, fixed=fixed, duration_s=1.5).pairs == ["carserver"]
 
 
-def test_outside_a_bss_each_frame_of_a_burst_contends_anew(inet):
-    """In a TXOP the frames would be a SIFS apart, and AC_VO's AIFS is two slots longer."""
-    heard = exchange({"a": 0, "b": 9}, [send(MS, "a", priority=7)] * 6, radio=inet).heard
-    gaps_ns = np.diff([frame.arrived_ns for frame in heard]) - 384 * US
-    assert (len(gaps_ns), gaps_ns.min() >= (32 + 2 * 13) * US) == (5, True)
+@pytest.mark.parametrize(("receiver", "ack_us"), [("", 0), ("b", 32 + 64)])
+def test_outside_a_bss_each_frame_of_a_burst_contends_anew(inet, receiver, ack_us):
+    """It waits for AC_VO's AIFS and at most three slots, and no longer."""
+    plan = [send(MS, "a", receiver="b"), *[send(50 * MS, "a", priority=7, receiver=receiver)] * 6]
+    heard = exchange({"a": 0, "b": 9}, plan, radio=inet, duration_s=0.1).heard[1:]
+    waits_us = np.diff([frame.arrived_ns for frame in heard]) // US - 384 - ack_us
+    assert len(waits_us) == 5
+    assert set(waits_us) <= {58 + 13 * slots for slots in range(4)}
 
 
 @pytest.mark.parametrize("mode", ["aodv", "ap"])
