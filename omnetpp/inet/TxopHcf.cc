@@ -19,7 +19,7 @@ protected:
         if (!nextHeader || nextHeader->getReceiverAddress().isMulticast())
             return alone;
         const auto onAir = rateSelection->computeMode(packet, header, txop)->getDuration(packet->getDataLength());
-        if (txop->getRemaining() <= modeSet->getSifsTime() + onAir + alone)
+        if (omnetpp::simTime() + modeSet->getSifsTime() + onAir + alone >= txop->getStart() + txop->getLimit())
             return alone;
         return SingleProtectionMechanism::computeDataOrMgmtFrameDurationField(packet, header, next, nextHeader, txop,
                                                                               policy);
