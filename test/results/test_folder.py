@@ -80,7 +80,7 @@ def test_a_users_files_among_the_results_stay(tmp_path, has_failed):
     else:
         study.run(PAIR | {"record": True}, tmp_path)
     mine = put(tmp_path, "simulator/main.py", "omnetpp/omnetpp.ini", "recording/drive.mcap")
-    mine |= put(tmp_path, "cells.csv", "awareness.csv", "heard/a.pcap", "figures/sketch.pdf")
+    mine |= put(tmp_path, "cells.csv", "denm.csv", "heard/a.pcap", "figures/sketch.pdf")
     study.run(PAIR | {"record": not has_failed}, tmp_path, force=not has_failed)
     study.run(PAIR, tmp_path, force=True)
     assert mine.items() <= contents(tmp_path).items()
