@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import math
 import textwrap
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
@@ -180,6 +181,11 @@ class _Drawing:
             axes.set_xlim(low, high + 0.03 * (high - low or 1))
         axes.set_xlim(_checked_limits(axis) or axes.get_xlim())
         _number_ticks(axes.xaxis, self.width / 42)
+        if self._chart.has_bars and len(x) > 1 and not (axis.is_log or axis.limits):
+            labels = [f"{value:.7g}" for value in x]
+            least_apart = 0.7 * self.width * np.diff(x).min() / np.ptp(x)
+            if least_apart > max(map(self._length, labels)) + _MARGIN:
+                axes.set_xticks(x, labels)  # at the swept values
 
     def _scale_y(self) -> None:
         axes, axis = self.axes, self._chart.y
@@ -191,7 +197,7 @@ class _Drawing:
         if axis.is_log:
             axes.set_yscale("log")
         axes.set_ylim(_checked_limits(axis) or self._y_limits())
-        _number_ticks(axes.yaxis, self._height / 21)
+        _number_ticks(axes.yaxis, self._height / 16)
 
     def _y_limits(self) -> tuple[float, float]:
         """The wide intervals of few seeds must not flatten the means."""
@@ -219,6 +225,7 @@ class _Drawing:
         labels = [self._wrapped(line.label, room - _HANDLE) for line in chart.lines]
         widest = max(map(self._length, labels)) + _HANDLE + _COLUMN_GAP
         columns = max(1, min(4, len(labels), int((room + _COLUMN_GAP) / widest)))
+        columns = math.ceil(len(labels) / math.ceil(len(labels) / columns))  # evenly filled
         # Lines of one colour stay in one column.
         groups = len(labels) // chart.variants
         if chart.variants > 1 and groups > 1:

@@ -107,3 +107,10 @@ def channel_name(channel: str) -> str:
     """ETSI's etsi/cam is CAM."""
     last = channel.removeprefix("etsi/")
     return last.upper() if last != channel and last in _CAPITALS else channel or "default channel"
+
+
+def recorded_name(name: str) -> str:
+    """A behaviour's warning_delay_s is "warning delay (s)". Other kinds of name stay."""
+    if not (name.isidentifier() and name.islower()):
+        return name
+    return f"{_key_words(name)} ({_unit(name)})" if _unit(name) else _key_words(name)

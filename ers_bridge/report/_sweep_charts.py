@@ -14,7 +14,7 @@ import numpy as np
 from ..core import Columns, Floats
 from ._chart import MOST_LINES, Axis, Chart, Line, is_wide, rows_with, until_level, x_axis
 from ._headline import AGE, OTHER, Figure, channels_in, figures_in
-from ._names import Keys, Names, channel_name
+from ._names import Keys, Names, channel_name, recorded_name
 
 _DELIVERY = Axis("packet delivery ratio", is_share=True)
 # By name: the title, the table, the column that is drawn, and its axis.
@@ -134,7 +134,7 @@ class SweepCharts:
                 yield empty, rows_with(self._tables["summary"], "figure", figure.key)
         recorded = self._tables["metrics"]
         for number, name in enumerate(list(dict.fromkeys(recorded["name"]))[:_MOST_RECORDED], 1):
-            y = Axis(self._names.text(f"mean {name}", name))
+            y = Axis(self._names.text(f"mean {recorded_name(name)}", name))
             empty = Chart(f"metric{number}_{name}", f"Mean {name}", x, y, has_bars=True)
             yield empty, rows_with(recorded, "name", name)
 
