@@ -62,7 +62,7 @@ class SweepReport:
             run_figures=[figure for figure in self._lead() if figure.topic == DELIVERY][:4],
             warm_up=self._warm_up(),
             means=list(self._means()),
-            differences=self._table(title, differences, self._lead()[:_MOST_COLUMNS]),
+            differences=list(self._split(title, differences, self._lead())),
             charts=self._charts(),
             scenario=scenario,
             warnings=warned,
@@ -88,7 +88,8 @@ class SweepReport:
         if not any(figure.at_m for figure in lead):
             lead[:0] = [figure for figure in self._figures if figure.key == "pdr"]
         ages = [figure for figure in self._figures if figure.topic == AGE]
-        return lead if channels_in(self._tables) else lead + ages[:1]
+        known = [figure for figure in self._figures if figure.key.startswith("awareness")]
+        return lead + known[:1] + ([] if channels_in(self._tables) else ages[:1])
 
     def _warm_up(self) -> str:
         runs = rows_with(self._tables["runs"], "status", "ok")
