@@ -99,7 +99,7 @@ def test_it_names_the_radio_and_the_packets_in_plain_words(browser, page, result
     )
     summary = dict(browser.cells("summary"))
     assert summary["Fingerprint"] == results.fingerprint
-    assert summary["Delivery"].startswith(f"{results.summary['pdr']:.1%}")
+    assert summary["Pooled"].startswith(f"{results.summary['pdr']:.1%}")
     assert dict(browser.cells("settings"))["sources.0.path"] == "queue.csv"
     assert str(results.folder.parent) not in (results.folder / "report.html").read_text("utf-8")
 
