@@ -12,7 +12,13 @@ from ers_bridge import study
 from ers_bridge.core import BridgeError
 from ers_bridge.report import charts_of
 from ers_bridge.report._chart import Axis, Chart, Line
-from ers_bridge.report._drawing import _Drawing, _styled, figure_of, letters_without_font
+from ers_bridge.report._drawing import (
+    _Drawing,
+    _styled,
+    figure_of,
+    letters_without_font,
+    picture_of,
+)
 from ers_bridge.report._names import Names
 from ers_bridge.sweep import plot_results
 from ers_bridge.vehicles import Behaviour
@@ -180,3 +186,18 @@ def test_all_denms_are_drawn_in_their_order_on_an_axis_that_fits(tmp_path):
         "3. from late at 5 s: 4 of 4",
     ]
     assert (chart.x.is_log, list(chart.x_values())) == (True, [1, 2, 5, 10, 20])
+
+
+def test_the_serving_cells_are_named_on_the_axis(tmp_path):
+    links = {"time_s": X, "uplink_mbps": X, "uplink_latency_mean_s": X / 100}
+    cells = {
+        "time_s": X[:2],
+        "vehicle": np.array(["車", "車"]),
+        "cell": np.array(["north", "south"]),
+    }
+    tables = {**study.run(road(tmp_path)).tables, "links": links, "cells": cells}
+    charts = {chart.name: chart for chart in charts_of(tables, {})}
+    (tmp_path / "cells.svg").write_bytes(picture_of(charts["cells"]).svg)
+    assert {"1: north", "2: south", "vehicle 車"} <= set(texts(tmp_path / "cells.svg"))
+    assert list(charts["cells"].lines[0].y) == [1, 2, 2, 2, 2]
+    assert list(charts["link_latency"].lines[0].y) == [0, 10, 20, 30, 40]
