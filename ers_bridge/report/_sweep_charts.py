@@ -62,7 +62,6 @@ class SweepCharts:
 
     def for_page(self) -> Iterator[Chart]:
         """Leave out all but one named distance, and keys that are no numbers if one is."""
-        yield from self._curves()
         figures = figures_in(self._tables)
         if distances := list(dict.fromkeys(figure.at_m for figure in figures if figure.at_m)):
             shown = ("", distances[(len(distances) - 1) // 2])
@@ -71,6 +70,7 @@ class SweepCharts:
         numeric = [key for key in self._keys if not self._names.axis(key).ticks]
         for key in numeric or self._keys:
             yield from self._against(key, figures)
+        yield from self._curves()
 
     def _curves(self) -> Iterator[Chart]:
         for name, (title, source, column, y) in _CURVES.items():
