@@ -8,6 +8,12 @@ namespace {
 
 constexpr double percentile = 0.95;
 
+double squaredDistance(const Layout::Station& one, const Layout::Station& other)
+{
+    const double x = one.x - other.x, y = one.y - other.y, z = one.z - other.z;
+    return x * x + y * y + z * z;
+}
+
 /// The time that was spent below an age is a sum of ramps, and is exact at each cell's end.
 double percentileOfAge(const Histogram& ramps, double timeNs)
 {
@@ -79,21 +85,26 @@ std::pair<Layout::Iterator, Layout::Iterator> Layout::around(const Station& cent
 
 void LinkAges::add(const Layout& layout, const std::vector<LinkEvent>& events)
 {
-    for (auto entry = linksBySender.begin(); entry != linksBySender.end();) {
-        move(layout, entry->first, entry->second);
-        entry = entry->second.empty() ? linksBySender.erase(entry) : std::next(entry);
-    }
-    const LinkEvent* const last = events.data() + events.size();
-    for (const LinkEvent* event = events.data(); event != last;) {
-        const auto end = std::find_if(event, last, [&](auto& other) { return other.sender != event->sender; });
-        follow(layout, event, end);
+    if (linksBySender.size() < layout.numbers())
+        linksBySender.resize(layout.numbers());
+    const LinkEvent *event = events.data(), *const last = event + events.size();
+    // A sender's links are moved and followed in one go, while they are in the processor's cache.
+    for (std::int32_t sender = 0; std::size_t(sender) < linksBySender.size(); ++sender) {
+        std::vector<Link>& links = linksBySender[sender];
+        move(layout, sender, links);
+        event = std::find_if(event, last, [&](auto& other) { return other.sender >= sender; });
+        const auto end = std::find_if(event, last, [&](auto& other) { return other.sender != sender; });
+        if (event != end)
+            follow(layout, links, event, end);
+        if (links.empty())
+            links.shrink_to_fit();
         event = end;
     }
 }
 
 void LinkAges::finish(std::int64_t endNs)
 {
-    for (auto& [sender, links] : linksBySender)
+    for (auto& links : linksBySender)
         for (Link& link : links)
             close(link, endNs);
     linksBySender.clear();
@@ -128,8 +139,7 @@ inline std::int16_t LinkAges::binOf(const Layout::Station* sender, const Layout:
 {
     if (!sender || !receiver || sender == receiver)
         return outOfRange;
-    const double x = sender->x - receiver->x, y = sender->y - receiver->y, z = sender->z - receiver->z;
-    const double square = x * x + y * y + z * z;
+    const double square = squaredDistance(*sender, *receiver);
     if (square > settings.maxM * settings.maxM * 1.001)
         return outOfRange;  // most are, and need no root
     const double metres = std::sqrt(square);
@@ -147,31 +157,39 @@ inline std::int16_t LinkAges::binOf(const Layout::Station* sender, const Layout:
 void LinkAges::move(const Layout& layout, std::int32_t sender, std::vector<Link>& links)
 {
     const Layout::Station* const from = layout.find(sender);
-    for (std::size_t i = 0; i < links.size();) {
-        Link& link = links[i];
+    // Most links are still well inside their bin. Gathering the others first takes no branch and no root.
+    candidates.resize(links.size() + 1);
+    std::size_t count = 0;
+    const double binM = settings.binM, maxM = settings.maxM;
+    for (std::size_t i = 0; i < links.size(); ++i) {
+        const Layout::Station* const to = layout.find(links[i].receiver);
+        const double square = from && from->isMeasured && to ? squaredDistance(*from, *to) : NAN;
+        const double near = links[i].bin * binM, far = std::min(near + binM, maxM);
+        candidates[count] = std::int32_t(i);
+        count += !((square > near * near * (1 + 1e-9)) & (square < far * far * (1 - 1e-9)));
+    }
+    while (count--) {
+        Link& link = links[candidates[count]];
         const std::int16_t bin = binOf(from, layout.find(link.receiver));
         if (bin == outOfRange) {
             close(link, layout.startNs);
             link = links.back();
             links.pop_back();
-            continue;
         }
-        if (bin != link.bin) {
+        else if (bin != link.bin) {
             countAge(link, layout.startNs);
             link.bin = bin;
         }
-        ++i;
     }
 }
 
 /// Takes the events of one sender.
-void LinkAges::follow(const Layout& layout, const LinkEvent* event, const LinkEvent* end)
+void LinkAges::follow(const Layout& layout, std::vector<Link>& links, const LinkEvent* event, const LinkEvent* end)
 {
     const Layout::Station* const sender = layout.find(event->sender);
     if (!sender)
         return;
-    std::vector<Link>& links = linksBySender[event->sender];
-    std::vector<std::int32_t> rows(layout.numbers(), -1);  // in `links`, by receiver
+    rows.assign(layout.numbers(), -1);
     for (std::size_t i = 0; i < links.size(); ++i)
         rows[links[i].receiver] = std::int32_t(i);
 
@@ -183,14 +201,17 @@ void LinkAges::follow(const Layout& layout, const LinkEvent* event, const LinkEv
             links.push_back({event->madeNs, event->timeNs, event->timeNs, receiver->number, bin, false});
         }
     };
-    std::vector<const Layout::Station*> newcomers;
     for (bool hasBroadcast = false; event != end; ++event) {
         if (event->count) {
+            candidates.resize(event->count + 1);
+            std::size_t count = 0;
             for (std::int64_t i = event->first; i < event->first + event->count; ++i) {
                 const std::size_t hearer = layout.hearers.at(i);
-                if (hearer < rows.size() && rows[hearer] >= 0)
-                    hear(links[rows[hearer]], *event);
+                candidates[count] = hearer < rows.size() ? rows[hearer] : -1;
+                count += candidates[count] >= 0;
             }
+            for (std::size_t i = 0; i < count; ++i)
+                hear(links[candidates[i]], *event);
         }
         else if (event->receiver != everyone) {
             open(layout.find(event->receiver));
@@ -199,14 +220,15 @@ void LinkAges::follow(const Layout& layout, const LinkEvent* event, const LinkEv
             hasBroadcast = true;
             // Gathering them first takes no branch, and most have a link already or are too far.
             const auto [first, last] = layout.around(*sender, settings.maxM);
-            newcomers.resize(last - first + 1);
+            candidates.resize(last - first + 1);
             std::size_t count = 0;
             for (auto other = first; other != last; ++other) {
                 const double x = other->x - sender->x, y = other->y - sender->y;
-                newcomers[count] = &*other;
+                candidates[count] = other->number;
                 count += (x * x + y * y <= settings.maxM * settings.maxM * 1.001) & (rows[other->number] < 0);
             }
-            std::for_each_n(newcomers.begin(), count, open);
+            for (std::size_t i = 0; i < count; ++i)
+                open(layout.find(candidates[i]));
         }
     }
 }

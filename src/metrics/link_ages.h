@@ -3,7 +3,6 @@
 
 #include <array>
 #include <cstdint>
-#include <map>
 #include <vector>
 
 #include "histogram.h"
@@ -89,7 +88,7 @@ private:
 
     std::int16_t binOf(const Layout::Station* sender, const Layout::Station* receiver) const;
     void move(const Layout& layout, std::int32_t sender, std::vector<Link>& links);
-    void follow(const Layout& layout, const LinkEvent* event, const LinkEvent* end);
+    void follow(const Layout& layout, std::vector<Link>& links, const LinkEvent* event, const LinkEvent* end);
     void hear(Link& link, const LinkEvent& event);
     void close(Link& link, std::int64_t timeNs);
     void countAge(Link& link, std::int64_t untilNs);
@@ -97,8 +96,11 @@ private:
     Sums& sumsOf(int bin);
 
     AgeSettings settings;
-    std::map<std::int32_t, std::vector<Link>> linksBySender;
+    std::vector<std::vector<Link>> linksBySender;
     std::vector<Sums> sums;  ///< up to the farthest bin that was used
+    // These two are working space for one sender.
+    std::vector<std::int32_t> rows;  ///< in its links, by receiver
+    std::vector<std::int32_t> candidates;
 };
 
 }  // namespace ers_bridge
