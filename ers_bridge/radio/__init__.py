@@ -58,7 +58,6 @@ from ._seam import (
     Traffic as Traffic,
     Turn as Turn,
 )
-from ._stations import NEIGHBOUR_MEMORY_NS as NEIGHBOUR_MEMORY_NS
 from ._wifi import (
     IEEE_80211P as IEEE_80211P,
     NOMINAL_AIRTIME as NOMINAL_AIRTIME,

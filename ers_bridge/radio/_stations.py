@@ -10,8 +10,8 @@ import numpy as np
 from ..core import Floats, Rows, Table, draw, with_room
 from ._seam import BUSY_WINDOW_NS, PLACEMENT
 
-# The metrics forget a neighbour that has been silent for this long.
-NEIGHBOUR_MEMORY_NS = 10_000_000_000
+# The longest that a metric remembers who has heard: the limit of measure.known_for_s.
+_METRICS_MEMORY_NS = 10_000_000_000
 
 _TOPIC_BITS = 64
 _STATION = np.dtype(
@@ -25,7 +25,7 @@ class Stations:
 
     def __init__(self, seed: int, packet_life_ns: int) -> None:
         self._seed = seed
-        self._rest_ns = packet_life_ns + NEIGHBOUR_MEMORY_NS
+        self._rest_ns = packet_life_ns + _METRICS_MEMORY_NS
         self.numbers: dict[str, int] = {}
         self.names: dict[int, str] = {}
         self._table = np.zeros(0, _STATION)
