@@ -39,12 +39,6 @@ _REPLAYS = {
 }
 _TRACI = "Veins with SUMO, less SUMO alone"
 
-# The example's configuration, and the server's options.
-_BEACONS = {
-    "Veins' application, 10 Hz": ("Beacons", ()),
-    "`AwarenessBeacon`": ("Radio", ("--behaviour", "ers_bridge.vehicles:AwarenessBeacon")),
-}
-
 
 def main() -> None:
     prefix = find_prefix()
@@ -113,24 +107,20 @@ def compare_with_the_radio(prefix: Path, cities: Sequence[Scenario]) -> None:
         f"Beacons over 802.11p, {RADIO_SECONDS} simulated seconds. CPU milliseconds for a simulated"
         f" second, the least of {RADIO_REPEATS} runs.\n"
     )
-    _print_head(
-        "beacons from", "vehicles", "receptions a second", "OMNeT++", "bridge", "bridge's share"
-    )
-    for name, (config, behaviour) in _BEACONS.items():
-        for city in cities:
-            with serving(replay_server, city, *behaviour) as bridge:
-                options = ["-f", str(prefix / _VEINS_EXAMPLE), "-c", config]
-                options += [f"--*.manager.bridgePort={bridge.port}", "--*.numRoadsideUnits=0"]
-                runs = [_simulate(prefix, city, bridge, *options) for _ in range(RADIO_REPEATS)]
-            _, simulator, server = _least([cost for cost, _ in runs])
-            _print_row(
-                name,
-                f"{city.poses / city.steps:.0f}",
-                f"{scalar_total(runs[-1][1], 'ReceivedBroadcasts') / city.seconds:,.0f}",
-                f"{simulator * 1e3 / city.seconds:,.0f}",
-                f"{server * 1e3 / city.seconds:,.1f}",
-                f"{server / (simulator + server):.1%}",
-            )
+    _print_head("vehicles", "receptions a second", "OMNeT++", "bridge", "bridge's share")
+    for city in cities:
+        with serving(replay_server, city) as bridge:
+            options = ["-f", str(prefix / _VEINS_EXAMPLE), "-c", "Beacons"]
+            options += [f"--*.manager.bridgePort={bridge.port}", "--*.numRoadsideUnits=0"]
+            runs = [_simulate(prefix, city, bridge, *options) for _ in range(RADIO_REPEATS)]
+        _, simulator, server = _least([cost for cost, _ in runs])
+        _print_row(
+            f"{city.poses / city.steps:.0f}",
+            f"{scalar_total(runs[-1][1], 'ReceivedBroadcasts') / city.seconds:,.0f}",
+            f"{simulator * 1e3 / city.seconds:,.0f}",
+            f"{server * 1e3 / city.seconds:,.1f}",
+            f"{server / (simulator + server):.1%}",
+        )
 
 
 def _simulate(prefix: Path, city: Scenario, server: Server, *options: str) -> tuple[Cost, Path]:
