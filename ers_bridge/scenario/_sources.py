@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
@@ -29,9 +28,6 @@ from ._document import ScenarioError
 from ._inputs import Inputs
 from ._keys import FixedUnit
 from ._scenario import Scenario, SourceEntry
-
-# What their readers say of SUMO's XML, a capture, SUMO's tables and NGSIM's.
-_GIVES_FRONTS = re.compile(r"^SUMO|CAMs|compass=(vehicle_)?angle\b|length=v_?length", re.IGNORECASE)
 
 
 class Sources(Mobility):
@@ -244,8 +240,8 @@ class _File(FileMobility):
         return np.array([found.low, found.high])
 
     def fronts_m(self) -> dict[str, float]:
-        source, facts = self.source, dict(self.source.contents.facts)
-        if not _GIVES_FRONTS.search(facts.get("reading") or facts.get("columns", "")):
+        source = self.source
+        if not source.contents.gives_fronts:
             return {}
         end_ns = source.start_ns + min(source.duration_ns, max(1, self.run_end_ns - self.start_ns))
         names = {

@@ -82,6 +82,20 @@ def test_sumos_front_does_not_move_twice(tmp_path, header, offsets, pose):
     assert told({"path": path, "offset": offsets}) == approx([10, 20, 10, pose], abs=0.03)
 
 
+def test_a_columns_name_alone_makes_no_front(tmp_path):
+    path = table(tmp_path / "a.csv", "time,id,x,y,yaw,webcams_length", f"7,10,20,{math.pi / 2},12")
+    source = {"path": path, "column": ["length=webcams_length"]}
+    assert told(source) == approx([10, 26, 10, 20], abs=0.03)
+
+
+def test_ngsims_front_does_not_move_twice(tmp_path):
+    rows = (f"7,{1113433135300 + 100 * step},10,{20 + step},10,40,2" for step in range(21))
+    header = "Vehicle_ID,Global_Time,Local_X,Local_Y,v_Vel,v_Length,v_Class"
+    (path := tmp_path / "a.csv").write_text("\n".join([header, *rows]))
+    found = told(path)
+    assert found[:2] == approx(found[2:], abs=0.03)
+
+
 def test_sumos_xml_with_an_offset_to_the_centre(tmp_path):
     car = '<vehicle id="7" x="10" y="20" angle="0" speed="0"/>'
     steps = "".join(f'<timestep time="{step / 10}">{car}</timestep>' for step in range(21))

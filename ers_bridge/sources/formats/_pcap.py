@@ -14,6 +14,7 @@ def _read(path: Path, settings: Settings) -> Contents:
     problems: dict[int, str] = {}
     read = from_rows("the CAMs of a capture", partial(cam_rows, problems=problems))
     contents = read(path, settings)
+    contents.gives_fronts = True
     if problems:
         text = f"{len(problems)} frames cannot be read. The first is {problems[min(problems)]}"
         if not settings.max_bad_rows:

@@ -45,7 +45,7 @@ def _read(path: Path, settings: Settings) -> Contents:
     timeline = listed_timeline(tracks, stamps, settings.frame or MAP, adjustment, regular=True)
     if timeline is None:
         raise SourceError("it holds no vehicle")
-    return Contents([timeline], facts)
+    return Contents([timeline], facts, gives_fronts=True)
 
 
 def _are_degrees(block: Block, counters: Counters) -> bool:

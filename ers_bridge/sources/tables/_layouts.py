@@ -16,7 +16,8 @@ _BOX = "length=width:m width=height:m"
 HIGHD = f"{_LEVELX} {_BOX} y=y:-m vy=yvelocity:-m/s"
 
 # The names have no case or punctuation, and the meanings are as --column takes them.
-_LAYOUTS = {
+# These first ones have the position of a vehicle's front.
+_FRONT_LAYOUTS = {
     # SUMO names the columns after the first row.
     "vehiclex vehicleangle": "compass=vehicleangle:deg",
     "personx personangle": "compass=personangle:deg",
@@ -28,6 +29,8 @@ _LAYOUTS = {
         "time=globaltime:ms x=localx:ft y=localy:ft speed=vvel:ft/s type=vclass length=vlength:ft"
         " width=vwidth:ft run=location yaw="
     ),
+}
+_LAYOUTS = _FRONT_LAYOUTS | {
     # inD, rounD and exiD
     "tracklifetime xcenter heading": f"{_LEVELX} yaw=heading:deg speed=lonvelocity:m/s",
     "frontsightdistance orientation": _BOX,  # highD's names, but no upright boxes
@@ -54,6 +57,10 @@ def layout_of(names: Collection[str]) -> str:
     """Return the meanings of the first layout that these columns show, if any."""
     found = (meant for marks, meant in _LAYOUTS.items() if set(marks.split()).issubset(names))
     return next(found, "")
+
+
+def gives_fronts(names: Collection[str]) -> bool:
+    return layout_of(names) in _FRONT_LAYOUTS.values()
 
 
 def track_classes(path: Path) -> dict[str, str]:

@@ -20,7 +20,7 @@ from ..poses import (
 from ..timeline import Contents, Persons, Samples, Tracks, Trajectories
 from ._batch import BatchReader
 from ._columns import folded, squeezed
-from ._layouts import track_classes
+from ._layouts import gives_fronts, track_classes
 from ._rejects import Rejects
 from ._runs import first_lines
 from ._table import Table
@@ -45,6 +45,7 @@ def read_table(path: Path, table: Table, settings: Settings, name: str = "") -> 
         reader = _Reader(path, table, settings, lines) if lines else reader
     contents = reader.contents()
     contents.facts[:0] = [("reading", name)] if name else _column_facts(table)
+    contents.gives_fronts = gives_fronts(set(map(squeezed, table.header)))
     return contents
 
 

@@ -32,6 +32,7 @@ class Contents:
     facts: list[tuple[str, str]] = field(default_factory=list)  # for `ers-bridge info`
     packets: Callable[[], Packets] = _no_packets  # by stamp, on the poses' clock
     counters: list[Counters] = field(default_factory=list)  # beside those of the timelines
+    gives_fronts: bool = False  # a position is that of the front, before any offset
 
     def all_counters(self) -> list[Counters]:
         return list(dict.fromkeys(self.counters + [part.counters for part in self.timelines]))
