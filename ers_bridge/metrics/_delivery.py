@@ -21,9 +21,10 @@ class Delivery(Metric):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._channels: list[str] = []
+        self._halves = self.measure.halves
         # By channel. The one after the named channels stands for all further ones.
         self._packets = np.zeros(1, np.int64)
-        self._counts = np.zeros((1, _LOST + len(LOSS_CAUSES), self.measure.bins + 2), np.int64)
+        self._counts = np.zeros((1, _LOST + len(LOSS_CAUSES), self._halves.bins + 2), np.int64)
 
     def add(self, table: JoinedTable) -> None:
         self._channels = table.channels
@@ -44,7 +45,7 @@ class Delivery(Metric):
         return {"delivery": pooled, "delivery_by_channel": stacked(own, pooled)}
 
     def headline(self) -> dict[str, Any]:
-        counts, bins = self._counts.sum(axis=0), self.measure.bins
+        counts, bins = self._counts.sum(axis=0), self._halves.bins
         return self._figures(counts, self._packets.sum()) | {
             "pairs_beyond_max_m": int(counts[_PAIRS, bins]),
             "received_beyond_max_m": int(counts[_RECEIVED, bins]),
@@ -55,14 +56,16 @@ class Delivery(Metric):
         return dict(zip(self._channels, figures, strict=False))
 
     def _count(self, pairs: Pairs, rows: Table | int) -> None:
-        cells = pairs.bins + np.multiply(rows, self._counts.shape[2], dtype=np.intp)
+        cells = pairs.half_bins + np.multiply(rows, self._counts.shape[2], dtype=np.intp)
         if len(self._channels) > 1:
             cells += pairs["channel"] * self._counts[0].size
         found = np.bincount(cells)
         self._counts.reshape(-1)[: len(found)] += found
 
     def _table(self, counts: Table) -> Columns:
-        used = np.flatnonzero(counts[_PAIRS, : self.measure.bins])
+        starts = 2 * np.arange(self.measure.bins)
+        counts = np.add.reduceat(counts[:, : self._halves.bins], starts, axis=1)
+        used = np.flatnonzero(counts[_PAIRS])
         pairs, received, *lost = counts[:, used]
         table = self.measure.edges(used)
         table |= {"pairs": pairs, "received": received, "pdr": received / pairs}
@@ -75,9 +78,10 @@ class Delivery(Metric):
         table = self._table(counts)
         figures = {f"range_{level}_m": range_m(table, level / 100) for level in (90, 50)}
         for name, metres in self.measure.named_m.items():
-            number = self.measure.bins_of(np.array([metres]))[0]
-            pairs, received = counts[:_LOST, number]
-            is_known = pairs and number < self.measure.bins
+            edge = round(metres / self._halves.bin_m)
+            around = slice(max(0, edge - 1), min(edge + 1, self._halves.bins))
+            pairs, received = counts[:_LOST, around].sum(axis=1)
+            is_known = pairs and metres <= self.measure.max_m
             figures[f"pdr_at_{name}"] = rounded(received / pairs) if is_known else None
         pairs, received = int(table["pairs"].sum()), int(table["received"].sum())
         return figures | {

@@ -126,12 +126,12 @@ class Pairs:
         return metres
 
     @cached_property
-    def bins(self) -> Table:
-        """The bin of each distance."""
+    def half_bins(self) -> Table:
+        """The bin of each distance, among those of `Measure.halves`."""
         bins = np.empty(len(self), np.int16)
         for start in range(0, len(self), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
-            bins[rows] = self._join.measure.bins_of(self.distances_m(rows))
+            bins[rows] = self._join.measure.halves.bins_of(self.distances_m(rows))
         return bins
 
 
@@ -183,7 +183,7 @@ class JoinedTable:
 
     @cached_property
     def pairs_by_channel(self) -> dict[int, Table]:
-        """How many pairs the measured packets have in each bin, received or not."""
+        """How many pairs the measured packets have in each half bin, received or not."""
         packets = self.measured_packets
         channels = self.column("channel", packets)
         return {
@@ -192,7 +192,7 @@ class JoinedTable:
         }
 
     def _pairs_by_bin(self, packets: Table) -> Table:
-        measure = self.join.measure
+        measure = self.join.measure.halves
         senders, receivers = self.column("sender", packets), self.column("receiver", packets)
         unicast = (receivers >= 0) & (receivers != senders)
         metres = distances(self.places_of(senders[unicast]), self.places_of(receivers[unicast]))
@@ -202,7 +202,7 @@ class JoinedTable:
 
     def _broadcast_pairs(self, senders: Table) -> Iterator[Table]:
         """All broadcasts of one sender in one step have the same pairs."""
-        measure, places = self.join.measure, self.join.places(self.join.placing)
+        measure, places = self.join.measure.halves, self.join.places(self.join.placing)
         last = places.shape[1] - 1
         broadcasts = np.bincount(senders.clip(max=last), minlength=last + 1)
         placed = ~np.isnan(places[0])

@@ -2,26 +2,23 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from ..core import BOX, Floats, Rows, SettingsTable, Table, is_inside, setting
+from ..core import BOX, Floats, SettingsTable, Table, is_inside, setting
 from ..ers import seconds
+from ._bins import Bins, HalfBins
 
 _DISTANCE = {"type": "number", "minimum": 1e-3, "maximum": 1e9}
 _DISTANCES = {"type": "array", "items": _DISTANCE, "minItems": 1, "maxItems": 8}
 
 
 @dataclass(frozen=True)
-class Measure(SettingsTable):
-    """What is measured, and the bins of distance.
-
-    Two more bins follow those: `bins` for what is beyond `max_m`, and `bins + 1` for no pair.
-    """
+class Measure(SettingsTable, Bins):
+    """What is measured, and the bins of distance."""
 
     after_s: float | None = setting(
         None,
@@ -62,24 +59,8 @@ class Measure(SettingsTable):
         return {f"{metres:g}m": float(metres) for metres in sorted(self.at_m)}
 
     @cached_property
-    def bins(self) -> int:
-        return math.ceil(round(self.max_m / self.bin_m, 9))
-
-    def edges(self, bins: Rows) -> dict[str, Table]:
-        edges = np.minimum(np.arange(self.bins + 1) * self.bin_m, self.max_m)
-        return {"from_m": edges[bins], "to_m": edges[bins + 1]}
-
-    def bins_of(self, metres: Floats) -> Table:
-        """A bin includes its far end, and NaN stands for no pair."""
-        beyond, no_pair = metres > self.max_m, np.isnan(metres)
-        numbers = metres / self.bin_m
-        np.clip(np.ceil(numbers, out=numbers), 1, self.bins, out=numbers)
-        numbers += beyond
-        if no_pair.any():
-            numbers[no_pair] = self.bins + 2
-        bins: Table = numbers.astype(np.int16)
-        bins -= 1
-        return bins
+    def halves(self) -> HalfBins:
+        return HalfBins(self.bin_m / 2, self.max_m)
 
     def includes(self, places: Floats) -> Table:
         """Tell which senders are measured, from their x and y along the first axis."""

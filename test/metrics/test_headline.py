@@ -45,6 +45,18 @@ def test_the_headline_does_not_depend_on_max_m():
     assert [line.endswith("pairs within 500 m") for line in differing] == [True]
 
 
+@pytest.mark.parametrize("bin_m", [25, 40, 0.001])
+def test_delivery_at_a_distance_is_centred_on_it(bin_m):
+    """The range ends at the named distance, so half of those around it are reached."""
+    at_m = 12 * bin_m
+    cars = {f"car{n}": at_m + bin_m * (n - 9.5) / 10 for n in range(20)}
+    measure = {"bin_m": bin_m, "max_m": 20.3 * bin_m, "at_m": [at_m]}
+    radio = IDEAL | {"range_m": at_m}
+    found = exchange({"a": 0} | cars, [send(0, "a")], radio=radio, measure=measure).results
+    assert found.summary[f"pdr_at_{at_m:g}m"] == 0.5
+    assert rows(found.delivery, "pairs", "received") == [(10, 10), (10, 0)]
+
+
 def test_a_second_channel_does_not_read_as_a_fresher_first_one(tmp_path):
     slow = [send(time * MS, "a", channel="=slow") for time in range(0, 1000, 250)]
     fast = [send(time * MS, "a", channel="fast") for time in range(5, 1000, 50)]

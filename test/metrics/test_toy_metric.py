@@ -16,7 +16,8 @@ class ReceivedBytes(Metric):
 
     def add(self, table):
         pairs = table.receptions
-        self._bytes += np.bincount(pairs.bins, pairs["size"], len(self._bytes))
+        bins = self.measure.bins_of(pairs.distances_m())
+        self._bytes += np.bincount(bins, pairs["size"], len(self._bytes))
 
     def tables(self):
         used = np.flatnonzero(self._bytes[: self.measure.bins])
