@@ -5,6 +5,7 @@
 
 #include "channel/channel.h"
 #include "metrics/link_ages.h"
+#include "metrics/pair_bins.h"
 #include "scan.h"
 #include "sidelink/sidelink.h"
 #include "wifi/wifi.h"
@@ -31,6 +32,18 @@ py::bytes takeBytes(std::vector<Row>& rows)
     py::bytes bytes(reinterpret_cast<const char*>(rows.data()), rows.size() * sizeof(Row));
     rows.clear();
     return bytes;
+}
+
+Bins binsOf(py::handle bins)
+{
+    return {bins.attr("bin_m").cast<double>(), bins.attr("max_m").cast<double>(), bins.attr("bins").cast<int>()};
+}
+
+Places placesOf(std::string_view axes)
+{
+    const std::size_t size = axes.size() / 3;
+    return {rowsOf<double>(axes.substr(0, size)), rowsOf<double>(axes.substr(size, size)),
+            rowsOf<double>(axes.substr(2 * size))};
 }
 
 py::object columns(std::string_view message, std::size_t first, std::size_t count)
@@ -279,6 +292,16 @@ PYBIND11_MODULE(_native, module)
 {
     using namespace py::literals;
     module.def("columns", columns, "Return the offset after the vehicles, their columns, and two widths; or None.");
+
+    module.def(
+        "bins_of_runs", [](py::handle bins, std::string_view places, std::string_view runs, std::string_view stations) {
+            auto found = binsOfRuns(binsOf(bins), placesOf(places), rowsOf<Run>(runs), rowsOf<std::int32_t>(stations));
+            return takeBytes(found);
+        });
+    module.def("broadcast_pairs", [](py::handle bins, std::string_view places, std::string_view broadcasts) {
+        auto counts = countBroadcastPairs(binsOf(bins), placesOf(places), rowsOf<std::int64_t>(broadcasts));
+        return takeBytes(counts);
+    });
 
     py::class_<Layout>(module, "Layout")
         .def(py::init([](std::int64_t start, std::string_view placements, std::string_view measured,

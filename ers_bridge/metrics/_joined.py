@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,13 +10,13 @@ import numpy as np
 
 from ..core import Floats, Rows, Snapshot, Table, log
 from ..engine import StepInput
-from ..radio import EVERYONE, PacketLog, Traffic, Transmission, distances, nearby
+from ..radio import EVERYONE, PacketLog, Traffic, Transmission
 from ..vehicles import Record
 from ._measure import Measure
+from ._places import Places, fastest_places
 
 NOT_MEASURED = -1
 _MOST_CHANNELS = 1000
-_ROWS_AT_ONCE = 30_000  # few enough to stay in the processor's cache
 
 
 class Join:
@@ -33,10 +33,10 @@ class Join:
         self._has_warned = False
         self.placing = 0
         self.has_measured = False
-        self._places: dict[int, tuple[int, Floats]] = {}  # until when each held, and x, y and z
+        self._places: dict[int, tuple[int, Places]] = {}  # with the time until which each held
+        self._make_places = fastest_places()
 
-    def places(self, placing: int) -> Floats:
-        """A station with no position has NaN, as has an extra last column for any higher number."""
+    def places(self, placing: int) -> Places:
         return self._places[placing][1]
 
     def add(self, traffic: Traffic, sent: Sequence[Transmission]) -> None:
@@ -48,15 +48,13 @@ class Join:
         packets.add(traffic.sends, channel=channels, placing=NOT_MEASURED)
         packets.transmissions += sent
 
-        stations = traffic.stations
-        places = np.full((3, int(stations["station"].max(initial=-1)) + 2), np.nan)
-        places[:, stations["station"]] = stations["place"].T
+        places = self._make_places(traffic.stations, self.measure.halves)
         self.placing += 1
         self._places[self.placing] = traffic.end_ns, places
         if len(aired := traffic.outcomes.aired):
             rows = packets.rows_of(aired)
             measured = aired["time_ns"] >= self.measure.after_ns
-            measured &= self.measure.includes(_at(places, packets["sender"][rows]))
+            measured &= self.measure.includes(places.of(packets["sender"][rows]))
             packets["placing"][rows[measured]] = self.placing
             self.has_measured |= bool(measured.any())
 
@@ -110,28 +108,16 @@ class Pairs:
         measured: Table = self.of_runs("placing") != NOT_MEASURED
         return measured
 
-    def distances_m(self, rows: slice = slice(None)) -> Floats:
-        """Between the ends when the packet went on air; NaN if it is not measured."""
-        join, stations = self._join, self._rows["station"][rows]
-        packets = join.packets.rows_of(self._rows[rows])
-        placings, senders = (join.packets[name].take(packets) for name in ("placing", "sender"))
-        places = join.places(join.placing)
-        metres = distances(_at(places, senders), _at(places, stations))
-        older = np.flatnonzero(placings != join.placing)
-        metres[older] = np.nan
-        older = older[placings[older] != NOT_MEASURED]
-        for placing in np.unique(placings[older]).tolist():
-            some, places = older[placings[older] == placing], join.places(placing)
-            metres[some] = distances(_at(places, senders[some]), _at(places, stations[some]))
-        return metres
-
     @cached_property
     def half_bins(self) -> Table:
-        """The bin of each distance, among those of `Measure.halves`."""
-        bins = np.empty(len(self), np.int16)
-        for start in range(0, len(self), _ROWS_AT_ONCE):
-            rows = slice(start, start + _ROWS_AT_ONCE)
-            bins[rows] = self._join.measure.halves.bins_of(self.distances_m(rows))
+        """In `Measure.halves`, the bin of each distance at the time that the packet went on air."""
+        bins = np.full(len(self), self._join.measure.halves.bins + 1, np.int16)
+        placings, senders, lengths = self.of_runs("placing"), self.of_runs("sender"), self.runs[1]
+        for placing in np.unique(placings[placings != NOT_MEASURED]).tolist():
+            runs = placings == placing
+            rows = np.repeat(runs, lengths)
+            places, receivers = self._join.places(placing), self._rows["station"][rows]
+            bins[rows] = places.bins_of_runs(senders[runs], lengths[runs], receivers)
         return bins
 
 
@@ -164,7 +150,7 @@ class JoinedTable:
         return self.join.packets[name].take(self.join.packets.rows_of(rows))
 
     def places_of(self, stations: Table) -> Floats:
-        return _at(self.join.places(self.join.placing), stations)
+        return self.join.places(self.join.placing).of(stations)
 
     @cached_property
     def receptions(self) -> Pairs:
@@ -192,30 +178,10 @@ class JoinedTable:
         }
 
     def _pairs_by_bin(self, packets: Table) -> Table:
-        measure = self.join.measure.halves
+        halves, places = self.join.measure.halves, self.join.places(self.join.placing)
         senders, receivers = self.column("sender", packets), self.column("receiver", packets)
         unicast = (receivers >= 0) & (receivers != senders)
-        metres = distances(self.places_of(senders[unicast]), self.places_of(receivers[unicast]))
-        counts = np.bincount(measure.bins_of(metres), minlength=measure.bins + 2)
-        counts += sum(self._broadcast_pairs(senders[receivers == EVERYONE]))
+        bins = halves.bins_of(places.distances_m(senders[unicast], receivers[unicast]))
+        counts = np.bincount(bins, minlength=halves.bins + 2)
+        counts += places.broadcast_pairs(senders[receivers == EVERYONE])
         return counts
-
-    def _broadcast_pairs(self, senders: Table) -> Iterator[Table]:
-        """All broadcasts of one sender in one step have the same pairs."""
-        measure, places = self.join.measure.halves, self.join.places(self.join.placing)
-        last = places.shape[1] - 1
-        broadcasts = np.bincount(senders.clip(max=last), minlength=last + 1)
-        placed = ~np.isnan(places[0])
-        others = places.compress(placed, axis=1)
-        for count in np.unique(broadcasts[placed & (broadcasts > 0)]):
-            here = places.compress(placed & (broadcasts == count), axis=1)
-            found = np.zeros(measure.bins + 2, np.int64)
-            for _, _, metres in nearby(here, others, measure.max_m):
-                found += np.bincount(measure.bins_of(metres).ravel(), minlength=len(found))
-            found[measure.bins] = here.shape[1] * others.shape[1] - found[: measure.bins].sum()
-            found[0] -= here.shape[1]  # each was paired with itself too
-            yield count * found
-
-
-def _at(places: Floats, stations: Table) -> Floats:
-    return places.take(stations, axis=1, mode="clip")

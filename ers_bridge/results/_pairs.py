@@ -216,7 +216,7 @@ def _batch_of(table: JoinedTable) -> _Batch:
     channels = [table.packet(number).channel for number in aired["packet"].tolist()]
     packets |= {name: aired[name] for name in ("packet", "time_ns")}
     packets["channel"] = np.array(channels, object)
-    places = table.join.places(table.join.placing)
+    places = table.join.places(table.join.placing).xyz
     names = np.full(places.shape[1], "", object)
     names[stations["station"]] = list(map(bytes.decode, table.snapshot.ids[stations["row"]]))
     return _Batch(packets, places, names)

@@ -16,8 +16,7 @@ class ReceivedBytes(Metric):
 
     def add(self, table):
         pairs = table.receptions
-        bins = self.measure.bins_of(pairs.distances_m())
-        self._bytes += np.bincount(bins, pairs["size"], len(self._bytes))
+        self._bytes += np.bincount(pairs.half_bins // 2, pairs["size"], len(self._bytes))
 
     def tables(self):
         used = np.flatnonzero(self._bytes[: self.measure.bins])
