@@ -210,7 +210,7 @@ def test_bologna_runs_on_veins_from_a_pip_install(pip_installed, venv, processes
         "CCACHE_DIR": str(Path.home() / ".cache/ccache"),
     }
     output = venv.start(processes, "ers-bridge", *arguments, "-o", "out", **env).finish(0, BUILDING)
-    assert re.search(r"this is done once.*delivery +[1-3]\d\.\d%.*busy ratio +[23]", output, re.S)
+    assert re.search(r"this is done once.*pooled +[1-3]\d\.\d%.*busy ratio +[23]", output, re.S)
 
 
 def test_the_oldest_libraries_that_we_allow(venv, processes, tmp_path):

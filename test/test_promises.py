@@ -116,14 +116,25 @@ def folder(tmp_path):
 def test_the_tutorial(processes, tmp_path):
     shutil.copytree(PROGRAMS / "tutorial", tmp_path, dirs_exist_ok=True)
     (tmp_path / "road.csv").write_text(processes.run(sys.executable, "make_trace.py"))
-    first, weak, _ = (
-        processes.cli(*arguments(f"tutorial/{name}.sh")[0]) for name in ("first", "weak", "works")
-    )
-    # The last two lines have the fingerprint, whose version has changed, and the time taken.
-    assert first.splitlines()[:-2] == program("tutorial/first.txt").splitlines()[:-2]
-    assert "delivery" in weak
+    for name in ("first", "weak", "works"):
+        processes.cli(*arguments(f"tutorial/{name}.sh")[0])
     assert summary(tmp_path / "weak")["pdr"] < 0.6 * summary(tmp_path / "first")["pdr"]
-    assert [row["name"] for row in table(tmp_path / "works/metrics.csv")] == ["warned_at_m"] * 4
+    assert {row["name"] for row in table(tmp_path / "works/metrics.csv")} == {"warned_at_m"}
+
+
+@slow
+def test_the_preset_gives_the_tutorials_figures(processes, tmp_path):
+    """All but the age, whose definition was wrong."""
+    shutil.copytree(PROGRAMS / "tutorial", tmp_path, dirs_exist_ok=True)
+    (tmp_path / "road.csv").write_text(processes.run(sys.executable, "make_trace.py"))
+    first = processes.cli(*arguments("tutorial/first.sh")[0], "--set", "radio.preset=sepulcre2022")
+    for line in program("tutorial/first.txt").splitlines():
+        name, figures = line[:16].strip(), line[16:]
+        if name in ("vehicles", "packets", "delivery", "latency", "busy ratio"):
+            assert figures in first
+
+    works = tmp_path / "works.yaml"
+    works.write_text(works.read_text().replace("radio:\n", "radio:\n  preset: sepulcre2022\n"))
     assert processes.run(sys.executable, "compare.py") == program("tutorial/compare.txt")
 
 

@@ -13,7 +13,7 @@ ALPHA, BETA, TARGET = 0.016, 0.0012, 0.68
 
 
 def crowd(count, dcc, duration_s, **behaviours):
-    """All are in range of each other, and a frame of theirs takes 0.66 ms."""
+    """All are in range of each other, and a frame of theirs takes about 0.7 ms."""
     return {
         "fixed": [{"id": str(n), "type": "car", "x": n % 32, "y": n // 32} for n in range(count)],
         "duration_s": duration_s,
@@ -33,7 +33,7 @@ def test_the_adaptive_algorithm_converges_on_an_ideal_channel(count):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("count", "security_bytes", "duration_s"), [(100, 345, 15), (300, 345, 20), (1000, 100, 30)]
+    ("count", "security_bytes", "duration_s"), [(100, 345, 25), (300, 345, 20), (1000, 100, 30)]
 )
 def test_the_radio_settles_where_the_equations_say(count, security_bytes, duration_s):
     """100 stations need long frames to fill the channel, and 1,000 short ones to fit into it."""

@@ -119,7 +119,7 @@ def test_a_vehicle_outside_the_playground_is_no_loss(veins):
 def test_the_simulator_ends_with_us(veins, processes, tmp_path, number):
     (tmp_path / "long.yaml").write_text(json.dumps(PAIR | {"duration_s": 1e6}))
     running = processes.start(*ERS_BRIDGE, "run", "long.yaml", "--radio", "veins", "-o", "out")
-    wait_for((tmp_path / "out/omnetpp/omnetpp.sca").exists)
+    wait_for((tmp_path / "out/.unfinished-run/omnetpp/omnetpp.sca").exists)
     (child,) = Path(f"/proc/{running.pid}/task/{running.pid}/children").read_text().split()
     os.kill(int(child), signal.SIGSTOP)  # so that it cannot notice the closed connection by itself
     os.kill(running.pid, number)

@@ -203,7 +203,9 @@ def test_the_stored_scenario_has_every_setting_and_gives_the_same_bytes(
         "summary.json",
         "report.html",
         ".ers-bridge-run.json",
-    } | {f"{name}.csv" for name in ("delivery", "age", "latency", "busy", "metrics")}
+        *(f"{name}.csv" for name in ("delivery", "age", "latency", "busy", "metrics", "awareness")),
+        *(f"{name}_by_channel.csv" for name in ("delivery", "age", "latency")),
+    }
 
 
 @pytest.mark.slow

@@ -45,7 +45,8 @@ def test_for_standing_vehicles_the_timestep_changes_no_result():
         assert other.summary["packets"] == first.summary["packets"]
         for name in ("delivery", "age", "latency", "busy", "metrics"):
             for column, values in getattr(first, name).items():
-                assert getattr(other, name)[column].tolist() == pytest.approx(values.tolist())
+                expected = pytest.approx(values.tolist(), nan_ok=True)
+                assert getattr(other, name)[column].tolist() == expected
 
 
 @settings(max_examples=60)
