@@ -133,8 +133,8 @@ def test_the_preset_gives_the_tutorials_figures(processes, tmp_path):
         if name in ("vehicles", "packets", "delivery", "latency", "busy ratio"):
             assert figures in first
 
-    works = tmp_path / "works.yaml"
-    works.write_text(works.read_text().replace("radio:\n", "radio:\n  preset: sepulcre2022\n"))
+    with (tmp_path / "works.yaml").open("a") as works:
+        works.write("radio: {preset: sepulcre2022}\n")
     assert processes.run(sys.executable, "compare.py") == program("tutorial/compare.txt")
 
 
