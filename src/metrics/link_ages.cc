@@ -189,7 +189,7 @@ void LinkAges::follow(const Layout& layout, std::vector<Link>& links, const Link
     const Layout::Station* const sender = layout.find(event->sender);
     if (!sender)
         return;
-    rows.assign(layout.numbers(), -1);
+    rows.resize(std::max(rows.size(), layout.numbers()), -1);
     for (std::size_t i = 0; i < links.size(); ++i)
         rows[links[i].receiver] = std::int32_t(i);
 
@@ -231,6 +231,8 @@ void LinkAges::follow(const Layout& layout, std::vector<Link>& links, const Link
                 open(layout.find(candidates[i]));
         }
     }
+    for (const Link& link : links)
+        rows[link.receiver] = -1;
 }
 
 inline void LinkAges::hear(Link& link, const LinkEvent& event)

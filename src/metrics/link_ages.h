@@ -99,7 +99,7 @@ private:
     std::vector<std::vector<Link>> linksBySender;
     std::vector<Sums> sums;  ///< up to the farthest bin that was used
     // These two are working space for one sender.
-    std::vector<std::int32_t> rows;  ///< in its links, by receiver
+    std::vector<std::int32_t> rows;  ///< in its links, by receiver; -1 for all others
     std::vector<std::int32_t> candidates;
 };
 
