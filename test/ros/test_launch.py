@@ -41,7 +41,9 @@ def check_against_bag(run, bologna_poses):
 def test_omnetpp_follows_bologna_over_dds(processes, bologna_poses, rate, timestep):
     """Snapshots come as often as the steps, ten times as often, and a tenth as often."""
     simulator = Simulator(processes, config="RealTime")
-    bridge = launch(processes, "bridge.launch.py", port=0, timestep=timestep, wait_for_data=True)
+    # With the long timeout, the last vehicles stay however long the player takes to exit.
+    settings = {"timestep": timestep, "wait_for_data": True, "stale_timeout": 600}
+    bridge = launch(processes, "bridge.launch.py", port=0, **settings)
     run = simulator.start(bridge.port)
     bridge.expect("client 1: started")
     processes.cli("play", require("data") / "bologna", "--rate", rate)
