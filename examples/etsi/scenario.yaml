@@ -5,7 +5,8 @@ radio: {path_loss: winner_b1, environment_height_m: 0.5, shadowing_db: 3, freque
 behaviours:
   cam: {use: "ers_bridge.its:CamService", with: {longest_interval_s: 0.1}}
 duration_s: 13
-measure: {max_m: 500}
+# This channel is too quiet for the adaptive control to act, so it needs less than its 20 s.
+measure: {max_m: 500, warm_up_s: 10}
 sweep:
   case:
     802.11p: {}

@@ -46,6 +46,15 @@ def test_the_radio_settles_where_the_equations_say(count, security_bytes, durati
     assert np.std(settled) < 0.07
 
 
+@pytest.mark.slow
+def test_the_default_warm_up_outlasts_a_load_just_below_the_target():
+    keys = crowd(100, "adaptive", 25)
+    del keys["measure"]["after_s"]
+    summary = study.run(keys).summary
+    assert summary["settled"]
+    assert summary["busy_ratio"] == approx(100 * BETA * TARGET / (ALPHA + 100 * BETA), abs=0.01)
+
+
 def test_the_reactive_table_is_climbed_a_state_at_a_time():
     control, pauses = Reactive(), []
     for busy_ratio in (0.29, 0.9, 0.9, 0.9, 0.9, 0.9, 0.55, 0.45, 0.35, 0.35, 0):
